@@ -1,0 +1,48 @@
+project(
+  'opscope',
+  'c',
+  'cpp',
+  version: '0.1.0',
+  meson_version: '>=1.0.0',
+  default_options: ['cpp_std=c++20', 'c_std=c11', 'buildtype=release', 'warning_level=2', 'b_lundef=false'],
+)
+
+root_inc = include_directories('.')
+public_inc = include_directories('runcore/include')
+
+boost_container = dependency('boost', include_type: 'system') # Only its headers are used.
+robin_map = declare_dependency() # Header-only, and Debian ships no pkg-config file for it.
+meson.get_compiler('cpp').has_header('tsl/robin_map.h', required: true)
+threads = dependency('threads')
+
+# The recorder's cost ends up in every profile, so it is optimised even in a parent project's
+# debug build.
+recorder_options = get_option('b_sanitize') == 'none' ? ['optimization=2'] : []
+
+# Host modules have the same layout under here as under hosts/ in the build folder.
+module_dir = get_option('libdir') / 'opscope'
+
+# Inside the profiled process.
+subdir('lineinfo')
+subdir('emitters')
+subdir('runcore')
+subdir('hosts')
+
+# Afterwards.
+if get_option('tools').disable_auto_if(meson.is_subproject()).allowed()
+  fmt = dependency('fmt', include_type: 'system')
+  json = dependency('nlohmann_json', include_type: 'system')
+  zlib = dependency('zlib')
+  zstd = dependency('libzstd')
+  program_options = dependency('boost', modules: ['program_options'], include_type: 'system')
+
+  subdir('profile')
+  subdir('reports')
+  subdir('cli')
+  subdir('examples')
+  subdir('bench')
+  doctest = dependency('doctest', required: get_option('tests'), include_type: 'system')
+  if doctest.found()
+    subdir('tests')
+  endif
+endif

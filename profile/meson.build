@@ -1,0 +1,1 @@
+profile_dep = declare_dependency(include_directories: root_inc)

@@ -1,0 +1,138 @@
+// The one model of a profile: every reader makes it, and every report is a function of it.
+#pragma once
+
+#include "emitters/mode.hpp"
+
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace opscope::profile {
+
+/// A position in one of the profile's tables.
+using Index = std::uint32_t;
+inline constexpr Index no_index = std::numeric_limits<Index>::max();
+
+/// A figure that the profile did not measure is 0 here: `Measured` tells the two apart.
+struct Cost {
+    std::uint64_t ops = 0;
+    std::uint64_t ns = 0;
+    std::uint64_t samples = 0;
+
+    Cost& operator+=(const Cost& other) {
+        ops += other.ops;
+        ns += other.ns;
+        samples += other.samples;
+        return *this;
+    }
+    bool operator==(const Cost&) const = default;
+};
+
+struct Measured {
+    bool ops = false;     ///< Op counts, and with them hits, pairs and escapes.
+    bool calls = false;   ///< Call counts.
+    bool time = false;    ///< The time of functions.
+    bool op_time = false; ///< The time of sites, and so of lines and opcodes.
+    bool samples = false; ///< The times rest on samples.
+};
+
+/// All text in the model is raw bytes: escaping is the job of whatever shows it.
+struct Function {
+    std::string name;
+    Index file = 0;
+    std::uint32_t line = 0;
+    std::uint64_t calls = 0; ///< Starts, not resumes: 0 if it was running when recording began.
+    Cost self;
+    Cost inclusive; ///< Counts a recursive function once.
+};
+
+struct Site {
+    Index function = 0;
+    Index file = 0;
+    Index op = 0;
+    Index annotations = 0;
+    std::uint32_t offset = 0;
+    std::uint32_t line = 0;
+    Cost self; ///< `ops` is how often it ran.
+    std::uint64_t escapes = 0;
+};
+
+/// All calls of one function from one site.
+struct Call {
+    Index caller = no_index; ///< `no_index` for a call from outside guest code.
+    Index callee = 0;
+    std::uint32_t line = 0;   ///< Of the calling site; 0 if unknown.
+    std::uint32_t offset = 0;
+    std::uint64_t count = 0;
+    /// Nothing for a call made while the callee was already on the stack, so the calls into a
+    /// function sum to its inclusive cost.
+    Cost inclusive;
+};
+
+/// A node of the calling-context tree, with recursion folded. Parents come before children.
+struct Node {
+    Index parent = no_index;
+    Index function = no_index; ///< `no_index` is `[truncated]`: paths that did not fit.
+    std::uint64_t calls = 0;
+    Cost self;
+};
+
+/// Two opcodes that ran one after the other in the same frame.
+struct Pair {
+    Index first = 0;
+    Index second = 0;
+    std::uint64_t count = 0;
+};
+
+/// A stretch of a timeline.
+struct Span {
+    std::uint64_t start_ns = 0;
+    std::uint64_t duration_ns = 0;
+    Index function = no_index; ///< `no_index` is time outside guest code.
+};
+
+struct Thread {
+    std::uint32_t pid = 0; ///< 0 if unknown.
+    std::uint32_t number = 0;
+    std::string name;
+    Cost self;
+    std::vector<Span> timeline; ///< Empty where there is none.
+};
+
+struct File {
+    std::string name;
+    std::string source; ///< As it was when it ran; empty if it was not kept.
+};
+
+using Annotations = std::map<std::string, std::string>;
+
+struct Profile {
+    std::string command;
+    Mode mode = Mode::timed;
+    std::string clock = "wall";
+    Measured measured;
+    bool complete = true;        ///< False if a run was killed, is still going, or is cut.
+    bool calls_inferred = false; ///< Read from pprof text, which has only context switches.
+    std::uint32_t runs = 1;      ///< How many processes were merged.
+    Cost total;                  ///< The sum of all functions' self costs.
+    std::uint64_t overhead_ns = 0; ///< An estimate of how much of `total.ns` is the profiler's.
+    std::map<std::string, std::string> notes; ///< What the recorder noted, such as `language`.
+    std::vector<std::string> warnings;        ///< For the user, from recording or reading.
+
+    std::vector<File> files;
+    std::vector<std::string> ops;
+    std::vector<Annotations> annotations{{}}; ///< The first set is the empty one.
+    std::vector<Function> functions;
+    std::vector<Site> sites;
+    std::vector<Call> calls;
+    std::vector<Node> tree;
+    std::vector<Pair> pairs;
+    std::vector<Thread> threads;
+};
+
+/// Throws `std::runtime_error`, naming the rule, if an index dangles or the sums disagree.
+void validate(const Profile& profile);
+
+} // namespace opscope::profile
