@@ -2,3 +2,28 @@ output_file = declare_dependency(
   link_with: static_library('output_file', 'output_file.cpp', include_directories: root_inc),
   include_directories: root_inc,
 )
+
+cli_dep = declare_dependency(
+  link_with: static_library(
+    'cli',
+    'command.cpp',
+    'load.cpp',
+    dependencies: [reports_dep, program_options],
+  ),
+  dependencies: [reports_dep, program_options],
+)
+
+opscope_sources = files(
+  'opscope.cpp',
+  'report.cpp',
+)
+
+if import('fs').exists('../profile/read.cpp')
+  opscope = executable(
+    'opscope',
+    opscope_sources,
+    cpp_args: '-DOPSCOPE_VERSION="@0@"'.format(meson.project_version()),
+    dependencies: [cli_dep, output_file],
+    install: true,
+  )
+endif

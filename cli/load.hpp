@@ -1,0 +1,18 @@
+// Opens the profiles that a command names, and keeps the user told while it does.
+#pragma once
+
+#include "cli/command.hpp"
+#include "profile/profile.hpp"
+
+namespace opscope::cli {
+
+/// `own`, followed by the options that `load` understands.
+std::vector<Option> with_load_options(std::vector<Option> own);
+
+/// The operands; with none, the newest profile in the current folder and its children's.
+std::vector<std::string> profile_paths(const Arguments& arguments);
+
+/// Reads and merges. Shows progress on a terminal, and the profile's warnings on stderr.
+profile::Profile load(const std::vector<std::string>& paths, const Arguments& arguments);
+
+} // namespace opscope::cli

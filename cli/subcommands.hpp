@@ -1,0 +1,10 @@
+// The subcommands of opscope, each defined in the file of its name.
+#pragma once
+
+#include "cli/command.hpp"
+
+namespace opscope::cli {
+
+Command report_command();
+
+} // namespace opscope::cli

@@ -1,0 +1,85 @@
+#include "reports/lines.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+namespace opscope::reports {
+namespace {
+
+std::vector<Line> sum_lines(const Profile& profile, bool functions_apart) {
+    std::vector<Line> lines;
+    for (const Index index : sites_by_line(profile)) {
+        const profile::Site& site = profile.sites[index];
+        if (lines.empty() || lines.back().file != site.file || lines.back().line != site.line ||
+            (functions_apart && lines.back().function != site.function)) {
+            lines.push_back({site.file, site.line, site.function, 0, {}});
+        }
+        Line& line = lines.back();
+        line.self += site.self;
+        if (site.self.ops > line.hits) {
+            line.hits = site.self.ops;
+            line.function = site.function;
+        }
+    }
+    return lines;
+}
+
+} // namespace
+
+std::vector<Line> by_line(const Profile& profile) {
+    return sum_lines(profile, false);
+}
+
+std::vector<Line> by_line_and_function(const Profile& profile) {
+    return sum_lines(profile, true);
+}
+
+std::vector<Opcode> by_opcode(const Profile& profile) {
+    std::vector<Opcode> opcodes(profile.ops.size());
+    for (const profile::Site& site : profile.sites) {
+        opcodes[site.op].op = site.op;
+        opcodes[site.op].self += site.self;
+    }
+    std::erase_if(opcodes, [](const Opcode& opcode) { return opcode.self == Cost{}; });
+    return opcodes;
+}
+
+std::vector<Index> sites_by_line(const Profile& profile) {
+    std::vector<Index> order;
+    for (Index i = 0; i < profile.sites.size(); ++i) {
+        if (profile.sites[i].self != Cost{}) {
+            order.push_back(i);
+        }
+    }
+    std::ranges::stable_sort(order, {}, [&](Index i) {
+        const profile::Site& site = profile.sites[i];
+        return std::tie(site.file, site.line, site.function, site.offset);
+    });
+    return order;
+}
+
+std::vector<profile::Call> calls_by_line(const Profile& profile) {
+    const auto key = [](const profile::Call& call) {
+        return std::tie(call.caller, call.callee, call.line);
+    };
+    std::vector<profile::Call> calls = profile.calls;
+    std::erase_if(calls, [](const profile::Call& call) { return call.caller == no_index; });
+    std::ranges::stable_sort(calls, {}, key);
+
+    std::vector<profile::Call> sums;
+    for (const profile::Call& call : calls) {
+        if (sums.empty() || key(sums.back()) != key(call)) {
+            sums.push_back(call);
+        } else {
+            sums.back().count += call.count;
+            sums.back().inclusive += call.inclusive;
+        }
+    }
+    return sums;
+}
+
+bool ran(const profile::Function& function) {
+    return function.calls != 0 || function.self != Cost{} || function.inclusive != Cost{};
+}
+
+} // namespace opscope::reports

@@ -1,0 +1,46 @@
+// Sums a profile's sites by line and by opcode, and its calls by calling line.
+#pragma once
+
+#include "profile/profile.hpp"
+
+#include <vector>
+
+namespace opscope::reports {
+
+using profile::Cost;
+using profile::Index;
+using profile::no_index;
+using profile::Profile;
+
+struct Line {
+    Index file = 0;
+    std::uint32_t line = 0;
+    Index function = 0;     ///< Where several share the line, that of its most executed op.
+    std::uint64_t hits = 0; ///< The count of its most executed op.
+    Cost self;
+};
+
+struct Opcode {
+    Index op = 0;
+    Cost self;
+};
+
+/// The lines that ran, in order of file index and line.
+std::vector<Line> by_line(const Profile& profile);
+
+/// As `by_line`, but a line comes once for each function that has code on it.
+std::vector<Line> by_line_and_function(const Profile& profile);
+
+/// The opcodes that ran, in order of index.
+std::vector<Opcode> by_opcode(const Profile& profile);
+
+/// The sites that ran, in order of file index, line, function and offset.
+std::vector<Index> sites_by_line(const Profile& profile);
+
+/// The calls that have a caller, summed per caller, callee and line, and in that order.
+std::vector<profile::Call> calls_by_line(const Profile& profile);
+
+/// False for a function with no calls and no cost, which reports leave out.
+bool ran(const profile::Function& function);
+
+} // namespace opscope::reports

@@ -1,0 +1,223 @@
+#include "reports/text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+namespace opscope::reports {
+namespace {
+
+constexpr std::string_view ellipsis = "…";
+constexpr char32_t invalid = 0xffffffff;
+
+struct Character {
+    char32_t code;
+    std::size_t size;
+};
+
+struct Range {
+    char32_t first;
+    char32_t last;
+};
+
+template <std::size_t N>
+bool within(char32_t code, const std::array<Range, N>& ranges) {
+    return std::ranges::any_of(ranges, [&](Range r) { return r.first <= code && code <= r.last; });
+}
+
+/// The first character of `text`, or one invalid byte.
+Character decode(std::string_view text) {
+    const auto lead = static_cast<unsigned char>(text.front());
+    if (lead < 0x80) {
+        return {lead, 1};
+    }
+    const std::size_t size = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
+    if (lead < 0xc2 || lead > 0xf4 || size > text.size()) {
+        return {invalid, 1};
+    }
+    char32_t code = lead & (0x7fU >> size);
+    for (const unsigned char next : text.substr(1, size - 1)) {
+        if ((next & 0xc0U) != 0x80) {
+            return {invalid, 1};
+        }
+        code = code << 6U | (next & 0x3fU);
+    }
+    const bool overlong = (size == 3 && code < 0x800) || (size == 4 && code < 0x10000);
+    const bool surrogate = code >= 0xd800 && code <= 0xdfff;
+    return overlong || surrogate || code > 0x10ffff ? Character{invalid, 1} : Character{code, size};
+}
+
+/// C0, C1, and the characters that break a line or reorder the text around them.
+bool is_control(char32_t code) {
+    constexpr std::array<Range, 4> ranges{
+        {{0, 0x1f}, {0x7f, 0x9f}, {0x2028, 0x202e}, {0x2066, 0x2069}}};
+    return within(code, ranges);
+}
+
+/// Not `wcwidth`, which needs a UTF-8 locale: a report should be the same everywhere.
+std::size_t columns_of(char32_t code) {
+    constexpr std::array<Range, 3> combining{{{0x300, 0x36f}, {0x200b, 0x200f}, {0xfe00, 0xfe0f}}};
+    constexpr std::array<Range, 8> wide{{{0x1100, 0x115f},
+                                         {0x2e80, 0xa4cf},
+                                         {0xac00, 0xd7a3},
+                                         {0xf900, 0xfaff},
+                                         {0xff00, 0xff60},
+                                         {0xffe0, 0xffe6},
+                                         {0x1f300, 0x1faff},
+                                         {0x20000, 0x3fffd}}};
+    if (code < 0x300) {
+        return 1;
+    }
+    return within(code, combining) ? 0 : within(code, wide) ? 2 : 1;
+}
+
+bool looks_escaped(std::string_view text) {
+    const auto is_hex = [](unsigned char c) { return std::isxdigit(c) != 0; };
+    return text.size() >= 4 && text.starts_with("\\x") && is_hex(text[2]) && is_hex(text[3]);
+}
+
+/// Escapes invalid bytes, and each character that `unsafe` picks given the text from there on.
+template <class Unsafe>
+std::string escape(std::string_view bytes, Unsafe unsafe) {
+    std::string text;
+    text.reserve(bytes.size());
+    while (!bytes.empty()) {
+        const auto [code, size] = decode(bytes);
+        if (code == invalid || unsafe(code, bytes)) {
+            for (const unsigned char byte : bytes.substr(0, size)) {
+                text += fmt::format("\\x{:02x}", byte);
+            }
+        } else {
+            text += bytes.substr(0, size);
+        }
+        bytes.remove_prefix(size);
+    }
+    return text;
+}
+
+} // namespace
+
+std::string printable(std::string_view bytes) {
+    return escape(bytes, [](char32_t code, std::string_view rest) {
+        return is_control(code) || looks_escaped(rest);
+    });
+}
+
+std::string valid_utf8(std::string_view bytes) {
+    return escape(bytes, [](char32_t, std::string_view rest) { return looks_escaped(rest); });
+}
+
+std::string printable_source(std::string_view line) {
+    constexpr std::size_t tab_stop = 8;
+    std::string text;
+    for (;;) {
+        const std::size_t tab = line.find('\t');
+        const std::string piece = escape(
+            line.substr(0, tab), [](char32_t code, std::string_view) { return is_control(code); });
+        text += piece;
+        if (tab == std::string_view::npos) {
+            return text;
+        }
+        text.append(tab_stop - width_of(piece) % tab_stop, ' ');
+        line.remove_prefix(tab + 1);
+    }
+}
+
+std::vector<std::string_view> split_lines(std::string_view source) {
+    constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+    if (source.starts_with(byte_order_mark)) {
+        source.remove_prefix(byte_order_mark.size());
+    }
+    std::vector<std::string_view> lines;
+    while (!source.empty()) {
+        std::string_view line = source.substr(0, source.find('\n'));
+        source.remove_prefix(std::min(source.size(), line.size() + 1));
+        if (line.ends_with('\r')) {
+            line.remove_suffix(1);
+        }
+        lines.push_back(line);
+    }
+    return lines;
+}
+
+std::string_view trimmed(std::string_view text) {
+    text.remove_prefix(std::min(text.size(), text.find_first_not_of(" \t")));
+    return text.substr(0, text.find_last_not_of(" \t") + 1);
+}
+
+std::size_t width_of(std::string_view text) {
+    std::size_t width = 0;
+    while (!text.empty()) {
+        const auto [code, size] = decode(text);
+        width += columns_of(code);
+        text.remove_prefix(size);
+    }
+    return width;
+}
+
+std::string clip_end(std::string_view text, std::size_t width) {
+    if (width_of(text) <= width) {
+        return std::string(text);
+    }
+    std::size_t end = 0;
+    for (std::size_t used = 0;;) {
+        const auto [code, size] = decode(text.substr(end));
+        used += columns_of(code);
+        if (used >= width) {
+            return fmt::format("{}{}", text.substr(0, end), ellipsis);
+        }
+        end += size;
+    }
+}
+
+std::string clip_start(std::string_view text, std::size_t width) {
+    std::size_t left = width_of(text);
+    if (left <= width) {
+        return std::string(text);
+    }
+    while (left >= width && !text.empty()) {
+        const auto [code, size] = decode(text);
+        left -= columns_of(code);
+        text.remove_prefix(size);
+    }
+    return fmt::format("{}{}", ellipsis, text);
+}
+
+std::string duration(std::uint64_t ns) {
+    if (ns < 1000) {
+        return fmt::format("{} ns", ns);
+    }
+    constexpr std::array<std::string_view, 3> units{"µs", "ms", "s"};
+    double value = static_cast<double>(ns) / 1000;
+    std::size_t unit = 0;
+    for (; value >= 999.5 && unit + 1 < units.size(); ++unit) {
+        value /= 1000;
+    }
+    const int decimals = value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
+    return fmt::format("{:.{}f} {}", value, decimals, units.at(unit));
+}
+
+std::string grouped(std::uint64_t count) {
+    std::string text = std::to_string(count);
+    for (std::size_t end = text.size(); end > 3; end -= 3) {
+        text.insert(end - 3, 1, ',');
+    }
+    return text;
+}
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+    const std::string_view plural = noun.ends_with('s') ? "es" : "s";
+    return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : plural);
+}
+
+double share(std::uint64_t part, std::uint64_t whole) {
+    return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+}
+
+std::string percent(std::uint64_t part, std::uint64_t whole) {
+    return fmt::format("{:.1f}%", 100 * share(part, whole));
+}
+
+} // namespace opscope::reports

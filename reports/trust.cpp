@@ -1,0 +1,91 @@
+#include "reports/trust.hpp"
+
+#include "reports/text.hpp"
+
+#include <fmt/format.h>
+
+namespace opscope::reports {
+
+using profile::Profile;
+
+bool too_short_to_sample(const Profile& profile) {
+    return profile.measured.samples && profile.total.samples < enough_samples_for_a_run;
+}
+
+Metric metric_of(const Profile& profile) {
+    const bool has_time =
+        profile.measured.time && profile.total.ns != 0 && !too_short_to_sample(profile);
+    return has_time || !profile.measured.ops ? Metric::time : Metric::ops;
+}
+
+Metric site_metric_of(const Profile& profile) {
+    return profile.measured.op_time ? metric_of(profile) : Metric::ops;
+}
+
+bool is_rough(const Profile& profile, const profile::Cost& cost) {
+    return profile.measured.samples && cost.samples < enough_samples_for_a_figure;
+}
+
+std::string headline(const Profile& profile) {
+    std::vector<std::string> parts{fmt::format("{} mode", name_of(profile.mode))};
+    if (profile.measured.time) {
+        parts.push_back(
+            fmt::format("{} {} time", duration(profile.total.ns), printable(profile.clock)));
+    }
+    if (profile.measured.ops) {
+        parts.push_back(counted(profile.total.ops, "op"));
+    }
+    if (profile.measured.samples) {
+        parts.push_back(counted(profile.total.samples, "sample"));
+    }
+    if (profile.runs > 1) {
+        parts.push_back(counted(profile.runs, "process"));
+    }
+    if (profile.threads.size() > profile.runs) {
+        parts.push_back(counted(profile.threads.size(), "thread"));
+    }
+    if (profile.overhead_ns != 0 && profile.total.ns != 0) {
+        parts.push_back(fmt::format("about {:.0f}% profiler overhead",
+                                    100 * share(profile.overhead_ns, profile.total.ns)));
+    }
+    return joined(parts, ", ");
+}
+
+std::string mode_advice(const Profile& profile) {
+    switch (profile.mode) {
+    case Mode::timed:
+        return "Counts are exact. Timing every op makes code with many cheap ops look slower than "
+               "it is: check shares with mode sample.";
+    case Mode::count:
+        return "Counts are exact. No time was measured, and one op may cost far more than another.";
+    case Mode::calls:
+        return "Calls are exact. Timing every call makes small, often-called functions look "
+               "slower than they are.";
+    case Mode::sample:
+        return "Times are estimated from samples, which barely disturb the program. Nothing was "
+               "counted.";
+    case Mode::mixed:
+        return "Counts are exact. Times are estimated from samples.";
+    }
+    return {};
+}
+
+std::vector<std::string> caveats(const Profile& profile) {
+    std::vector<std::string> sentences;
+    if (!profile.complete) {
+        sentences.emplace_back("The profile is incomplete: the program is still running, or it "
+                               "ended abruptly, or the file is cut.");
+    }
+    if (too_short_to_sample(profile)) {
+        sentences.push_back(fmt::format(
+            "The run was too short to sample{}. For times, run longer, raise --rate or use -m "
+            "timed.",
+            profile.measured.ops ? ", so this ranks by op counts" : ""));
+    }
+    if (profile.calls_inferred) {
+        sentences.emplace_back("Calls are inferred from the context switches in pprof text.");
+    }
+    return sentences;
+}
+
+} // namespace opscope::reports

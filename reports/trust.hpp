@@ -1,0 +1,42 @@
+// Says what a profile measured, and how far its figures can be trusted.
+#pragma once
+
+#include "profile/profile.hpp"
+
+#include <string>
+#include <vector>
+
+namespace opscope::reports {
+
+/// A figure from N samples is uncertain by about 1/sqrt(N): a third, at this many.
+inline constexpr std::uint64_t enough_samples_for_a_figure = 10;
+inline constexpr std::uint64_t enough_samples_for_a_run = 20;
+
+/// The figure of a `Cost` that a report ranks by and takes shares of.
+enum class Metric : std::uint8_t { time, ops };
+
+constexpr std::uint64_t amount(const profile::Cost& cost, Metric metric) {
+    return metric == Metric::time ? cost.ns : cost.ops;
+}
+
+bool too_short_to_sample(const profile::Profile& profile);
+
+/// Time, unless there is none worth ranking by and there are op counts.
+Metric metric_of(const profile::Profile& profile);
+
+/// As `metric_of`, for sites, lines and opcodes.
+Metric site_metric_of(const profile::Profile& profile);
+
+/// Whether the time in `cost` rests on too few samples.
+bool is_rough(const profile::Profile& profile, const profile::Cost& cost);
+
+/// One line: mode, clock, totals, samples and the profiler's own share.
+std::string headline(const profile::Profile& profile);
+
+/// A sentence or two on what this mode's figures mean.
+std::string mode_advice(const profile::Profile& profile);
+
+/// A sentence for each thing about this run that a reader must know. Often there is none.
+std::vector<std::string> caveats(const profile::Profile& profile);
+
+} // namespace opscope::reports
