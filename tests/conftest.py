@@ -1,5 +1,6 @@
 """Fixtures for the tests that run the built programs as a user would."""
 
+import functools
 import json
 import os
 import subprocess
@@ -9,6 +10,37 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("OPSCOPE_BUILD", ROOT / "build")).resolve()
+
+# Other people's tools, which load none of our code and do not all bear a preloaded ASan.
+FOREIGN_TOOLS = {"callgrind_annotate", "chicken-profile", "go", "node", "valgrind", "gcc", "g++"}
+
+
+@functools.cache
+def is_sanitized():
+    options = json.loads((BUILD / "meson-info/intro-buildoptions.json").read_text())
+    return any(
+        option["name"] == "b_sanitize" and "address" in option["value"] for option in options
+    )
+
+
+@functools.cache
+def sanitizer_environment():
+    """Lets a sanitized host module load into an interpreter that was built without ASan."""
+    if not is_sanitized():
+        return {}
+    # ASan must come first, and can only intercept `throw` if it finds libstdc++ at start-up.
+    libraries = [
+        subprocess.check_output(["g++", f"-print-file-name={name}"], text=True).strip()
+        for name in ("libasan.so", "libstdc++.so")
+    ]
+    # Interpreters leak on purpose, and a program that crashes must still die of its signal.
+    options = "detect_leaks=0:handle_segv=0:handle_sigbus=0:handle_sigfpe=0:exitcode=99"
+    return {"LD_PRELOAD": ":".join(libraries), "ASAN_OPTIONS": options}
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("unsanitized") and is_sanitized():
+        pytest.skip("not meaningful in a sanitized build")
 
 
 class Shell:
@@ -25,6 +57,7 @@ class Shell:
             if not name.startswith(("OPSCOPE_", "PARROT_PROFILING_"))
         }
         self.env["PATH"] = f"{BUILD / 'cli'}:/usr/bin:{os.environ['PATH']}"
+        self.env.update(sanitizer_environment())
 
     def run(self, *command, status=0, env=None, **options):
         """Runs a command and checks its exit status, unless `status` is None."""
@@ -34,9 +67,12 @@ class Shell:
             options.setdefault("errors", "surrogateescape")
         if "input" not in options:
             options.setdefault("stdin", subprocess.DEVNULL)
+        env = {**self.env, **(env or {})}
+        if Path(command[0]).name in FOREIGN_TOOLS:
+            env.pop("LD_PRELOAD", None)
         done = subprocess.run(
             [str(word) for word in command],
-            env={**self.env, **(env or {})},
+            env=env,
             capture_output=True,
             **options,
         )
