@@ -91,3 +91,8 @@ class Shell:
 @pytest.fixture
 def sh(tmp_path):
     return Shell(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def build():
+    return BUILD

@@ -1,0 +1,70 @@
+"""The project's own checks can fail, and count what really ran."""
+
+import sys
+
+import pytest
+
+DOCTEST = "[doctest] test cases:  9 |  {} passed | {} failed | 1 skipped"
+
+
+def junit(*cases):
+    return (
+        "<testsuite>" + "".join(f"<testcase>{case}</testcase>" for case in cases) + "</testsuite>"
+    )
+
+
+def score(sh, checks, status):
+    sh.env.pop("CHECK_LEDGER", None)
+    script = f"""
+        source {sh.root}/scripts/common.sh
+        runner() {{ cp results.xml "$junit"; return "$1"; }}
+        open_ledger; {checks}; close_ledger"""
+    return sh.run("bash", "-c", script, status=status).stdout.splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    "results, runner_status, line",
+    [
+        (junit("", "", "<skipped/>"), 0, "3 passed, 0 failed, 1 skipped"),
+        (junit("", "<failure/>", "<error/>"), 1, "2 passed, 2 failed"),
+        (junit(""), 139, "2 passed, 1 failed"),
+        (junit(), 0, "1 passed, 1 failed"),
+        (
+            junit(f"<system-out>{DOCTEST.format(9, 0)}</system-out>"),
+            0,
+            "10 passed, 0 failed, 1 skipped",
+        ),
+        (
+            junit(f"<error/><system-out>{DOCTEST.format(9, 0)}</system-out>"),
+            1,
+            "10 passed, 1 failed, 1 skipped",
+        ),
+    ],
+    ids=["passes", "failures", "runner crashed", "nothing ran", "doctest", "leak after doctest"],
+)
+def test_the_closing_line_counts_cases_and_checks(sh, results, runner_status, line):
+    sh.write("results.xml", results)
+    checks = f"check lint true; check tests runner {runner_status}"
+    assert score(sh, checks, status=0 if " 0 failed" in line else 1) == line
+
+
+def test_a_failed_check_fails_the_whole_though_later_ones_pass(sh):
+    assert score(sh, "check one false; check two true", status=1) == "1 passed, 1 failed"
+
+
+@pytest.mark.parametrize(
+    "folder, header, allowed",
+    [
+        ("hosts", "runcore/recorder.hpp", True),
+        ("cli", "runcore/settings.hpp", True),
+        ("cli", "runcore/recorder.hpp", False),
+        ("emitters", "profile/profile.hpp", False),
+        ("lineinfo", "../emitters/mode.hpp", False),
+    ],
+)
+def test_an_include_against_the_arrows_is_refused(sh, folder, header, allowed):
+    (sh.folder / folder).mkdir()
+    sh.write(f"{folder}/a.cpp", f'#include <vector>\n#include "{header}"\n')
+    checker = sh.root / "scripts/check_includes.py"
+    done = sh.run(sys.executable, checker, f"{folder}/a.cpp", status=0 if allowed else 1)
+    assert (f"{folder}/a.cpp:2:" in done.stderr) != allowed
