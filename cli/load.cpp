@@ -1,6 +1,7 @@
 #include "cli/load.hpp"
 
 #include "profile/read.hpp"
+#include "reports/high_level.hpp"
 #include "reports/text.hpp"
 
 #include <fmt/format.h>
@@ -93,6 +94,7 @@ std::vector<std::string> newest_run() {
 
 std::vector<Option> with_load_options(std::vector<Option> own) {
     own.push_back({"thread", "N", "keep only the threads numbered N"});
+    own.push_back({"high-level", nullptr, "place ops by their 'file' and 'line' annotations"});
     return own;
 }
 
@@ -122,6 +124,9 @@ profile::Profile load(const std::vector<std::string>& paths, const Arguments& ar
     }
     for (const std::string& warning : loaded.warnings) {
         warn(warning);
+    }
+    if (arguments.has("high-level")) {
+        loaded = reports::at_high_level(std::move(loaded));
     }
     return loaded;
 }

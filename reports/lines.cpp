@@ -6,9 +6,13 @@
 namespace opscope::reports {
 namespace {
 
-std::vector<Line> sum_lines(const Profile& profile, bool functions_apart) {
+bool counts(const profile::Site& site, const Kept& kept) {
+    return site.self != Cost{} && (kept.empty() || kept[site.function]);
+}
+
+std::vector<Line> sum_lines(const Profile& profile, const Kept& kept, bool functions_apart) {
     std::vector<Line> lines;
-    for (const Index index : sites_by_line(profile)) {
+    for (const Index index : sites_by_line(profile, kept)) {
         const profile::Site& site = profile.sites[index];
         if (lines.empty() || lines.back().file != site.file || lines.back().line != site.line ||
             (functions_apart && lines.back().function != site.function)) {
@@ -26,28 +30,30 @@ std::vector<Line> sum_lines(const Profile& profile, bool functions_apart) {
 
 } // namespace
 
-std::vector<Line> by_line(const Profile& profile) {
-    return sum_lines(profile, false);
+std::vector<Line> by_line(const Profile& profile, const Kept& kept) {
+    return sum_lines(profile, kept, false);
 }
 
 std::vector<Line> by_line_and_function(const Profile& profile) {
-    return sum_lines(profile, true);
+    return sum_lines(profile, {}, true);
 }
 
-std::vector<Opcode> by_opcode(const Profile& profile) {
+std::vector<Opcode> by_opcode(const Profile& profile, const Kept& kept) {
     std::vector<Opcode> opcodes(profile.ops.size());
     for (const profile::Site& site : profile.sites) {
-        opcodes[site.op].op = site.op;
-        opcodes[site.op].self += site.self;
+        if (counts(site, kept)) {
+            opcodes[site.op].op = site.op;
+            opcodes[site.op].self += site.self;
+        }
     }
     std::erase_if(opcodes, [](const Opcode& opcode) { return opcode.self == Cost{}; });
     return opcodes;
 }
 
-std::vector<Index> sites_by_line(const Profile& profile) {
+std::vector<Index> sites_by_line(const Profile& profile, const Kept& kept) {
     std::vector<Index> order;
     for (Index i = 0; i < profile.sites.size(); ++i) {
-        if (profile.sites[i].self != Cost{}) {
+        if (counts(profile.sites[i], kept)) {
             order.push_back(i);
         }
     }

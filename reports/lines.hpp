@@ -25,17 +25,20 @@ struct Opcode {
     Cost self;
 };
 
+/// For each function, whether its sites count. Empty means that all do.
+using Kept = std::vector<bool>;
+
 /// The lines that ran, in order of file index and line.
-std::vector<Line> by_line(const Profile& profile);
+std::vector<Line> by_line(const Profile& profile, const Kept& kept = {});
 
 /// As `by_line`, but a line comes once for each function that has code on it.
 std::vector<Line> by_line_and_function(const Profile& profile);
 
 /// The opcodes that ran, in order of index.
-std::vector<Opcode> by_opcode(const Profile& profile);
+std::vector<Opcode> by_opcode(const Profile& profile, const Kept& kept = {});
 
 /// The sites that ran, in order of file index, line, function and offset.
-std::vector<Index> sites_by_line(const Profile& profile);
+std::vector<Index> sites_by_line(const Profile& profile, const Kept& kept = {});
 
 /// The calls that have a caller, summed per caller, callee and line, and in that order.
 std::vector<profile::Call> calls_by_line(const Profile& profile);

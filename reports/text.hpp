@@ -18,13 +18,17 @@ std::string valid_utf8(std::string_view bytes);
 /// A line of source as an editor shows it: tabs expanded and backslashes left alone.
 std::string printable_source(std::string_view line);
 
+/// A line of source for a table: printable, without its indent, and cut if it is very long.
+std::string excerpt(std::string_view line);
+
 /// Without their line ends. Line N is element N - 1.
 std::vector<std::string_view> split_lines(std::string_view source);
 
 std::string_view trimmed(std::string_view text);
 
 /// Not `fmt::join`: with fmt 9, g++ 12 at -O3 warns falsely about it.
-template <class Parts> std::string joined(const Parts& parts, std::string_view separator) {
+template <class Parts>
+std::string joined(const Parts& parts, std::string_view separator) {
     std::string text;
     std::string_view before;
     for (const auto& part : parts) {

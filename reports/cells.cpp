@@ -1,0 +1,72 @@
+#include "reports/cells.hpp"
+
+#include "reports/text.hpp"
+
+namespace opscope::reports {
+
+std::string Scale::title(std::string_view title) const {
+    return std::string(title).append(is_time() ? "" : " ops");
+}
+
+double Scale::share_of(const Cost& cost) const {
+    return share(amount(cost, metric), amount(profile.total, metric));
+}
+
+Style Scale::heat(const Cost& cost) const {
+    const double part = share_of(cost);
+    return part >= 0.10 ? Style::hot : part >= 0.02 ? Style::warm : Style::plain;
+}
+
+Cell Scale::amount_cell(const Cost& cost) const {
+    if (amount(cost, metric) == 0) {
+        return {"-", Style::dim};
+    }
+    return {format_amount(amount(cost, metric), metric), Style::plain,
+            is_time() && is_rough(profile, cost)};
+}
+
+Cell Scale::share_cell(const Cost& cost) const {
+    if (amount(cost, metric) == 0) {
+        return {"-", Style::dim};
+    }
+    return {percent(amount(cost, metric), amount(profile.total, metric)), heat(cost)};
+}
+
+std::string format_amount(std::uint64_t amount, Metric metric) {
+    return metric == Metric::time ? duration(amount) : grouped(amount);
+}
+
+Cell count_cell(std::uint64_t count) {
+    return {grouped(count)};
+}
+
+Cell function_cell(const Profile& profile, Index function) {
+    return {function == no_index ? "[truncated]" : printable(profile.functions[function].name)};
+}
+
+Cell place_cell(const Profile& profile, Index file, std::uint32_t line) {
+    std::string place = printable(profile.files[file].name);
+    if (line != 0) {
+        place.append(":").append(std::to_string(line));
+    }
+    return {place, Style::dim};
+}
+
+Cell place_cell(const Profile& profile, Index function) {
+    if (function == no_index) {
+        return {};
+    }
+    return place_cell(profile, profile.functions[function].file, profile.functions[function].line);
+}
+
+Cell op_cell(const Profile& profile, const profile::Site& site) {
+    std::string text = printable(profile.ops[site.op]);
+    for (const auto& [key, value] : profile.annotations[site.annotations]) {
+        if (key != "file" && key != "line") {
+            text.append(" ").append(printable(key)).append("=").append(printable(value));
+        }
+    }
+    return {text};
+}
+
+} // namespace opscope::reports

@@ -1,0 +1,44 @@
+// The cells that every view is made of: costs, shares, counts, names and places.
+#pragma once
+
+#include "reports/lines.hpp"
+#include "reports/table.hpp"
+#include "reports/trust.hpp"
+
+namespace opscope::reports {
+
+/// Shows costs in one metric, as parts of a profile's total.
+struct Scale {
+    const Profile& profile;
+    Metric metric;
+
+    [[nodiscard]] bool is_time() const { return metric == Metric::time; }
+    /// Op counts need a column of their own when the metric is not ops.
+    [[nodiscard]] bool has_ops_too() const { return is_time() && profile.measured.ops; }
+    [[nodiscard]] bool has_samples() const { return is_time() && profile.measured.samples; }
+
+    /// `title` for a column of times, and `title ops` for one of op counts.
+    [[nodiscard]] std::string title(std::string_view title) const;
+    [[nodiscard]] double share_of(const Cost& cost) const;
+    [[nodiscard]] Style heat(const Cost& cost) const;
+    [[nodiscard]] Cell amount_cell(const Cost& cost) const;
+    [[nodiscard]] Cell share_cell(const Cost& cost) const;
+};
+
+std::string format_amount(std::uint64_t amount, Metric metric);
+
+Cell count_cell(std::uint64_t count);
+
+/// `no_index` is `[truncated]`.
+Cell function_cell(const Profile& profile, Index function);
+
+/// `file:line`, or the file alone for line 0.
+Cell place_cell(const Profile& profile, Index file, std::uint32_t line);
+
+/// Where the function is defined.
+Cell place_cell(const Profile& profile, Index function);
+
+/// The op's name, and what the site's annotations add to it.
+Cell op_cell(const Profile& profile, const profile::Site& site);
+
+} // namespace opscope::reports

@@ -1,0 +1,115 @@
+#include "reports/ranking.hpp"
+
+#include "reports/text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <stdexcept>
+#include <tuple>
+
+namespace opscope::reports {
+namespace {
+
+std::uint64_t weight_of(const Entry& entry, Sort sort, Metric metric) {
+    switch (sort) {
+    case Sort::self:
+        return amount(entry.self, metric);
+    case Sort::inclusive: // A row that calls nothing has only its self cost.
+        return std::max(amount(entry.inclusive, metric), amount(entry.self, metric));
+    case Sort::count:
+        return entry.count;
+    case Sort::ops:
+        return entry.self.ops;
+    case Sort::name:
+        break;
+    }
+    return 0;
+}
+
+void sort_entries(std::vector<Entry>& entries, Sort sort, Metric metric) {
+    // Equal weights are common where few samples were taken, and then exact counts decide.
+    const auto weights = [&](const Entry& entry) {
+        return std::tuple(weight_of(entry, sort, metric), sort == Sort::name ? 0 : entry.self.ops);
+    };
+    std::ranges::sort(entries, [&](const Entry& a, const Entry& b) {
+        return weights(a) != weights(b) ? weights(a) > weights(b)
+                                        : std::tie(a.name, a.item) < std::tie(b.name, b.item);
+    });
+}
+
+} // namespace
+
+std::string header(const Profile& profile, const Terminal& terminal) {
+    std::string text;
+    if (!profile.command.empty()) {
+        text = terminal.line(printable(profile.command), Style::bold);
+    }
+    text += terminal.paragraph(headline(profile));
+    for (const std::string& caveat : caveats(profile)) {
+        text += terminal.paragraph(caveat, Style::warm);
+    }
+    return text;
+}
+
+std::string ranking(std::vector<Entry> entries, const Scale& scale, const ViewOptions& options,
+                    std::vector<Column> columns, const MakeRow& make_row) {
+    sort_entries(entries, options.sort, scale.metric);
+    const std::size_t shown = within_limit(entries.size(), options);
+    Table table(std::move(columns));
+    Cost rest;
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+        if (i < shown) {
+            table.add(make_row(entries[i]));
+        } else {
+            rest += entries[i].self;
+        }
+    }
+    if (options.brief) {
+        return table.render(options.terminal);
+    }
+    const std::string detail =
+        amount(rest, scale.metric) == 0 ? "" : fmt::format(" ({})", scale.share_cell(rest).text);
+    return table.render(options.terminal) + rest_note(entries.size() - shown, detail, options) +
+           table.footnote(options.terminal);
+}
+
+std::vector<bool> kept_functions(const Profile& profile, const ViewOptions& options) {
+    std::vector<bool> kept = functions_matching(profile, options.focus, true);
+    const std::vector<bool> ignored = functions_matching(profile, options.ignore, false);
+    for (std::size_t i = 0; i < kept.size(); ++i) {
+        kept[i] = kept[i] && !ignored[i];
+    }
+    return kept;
+}
+
+std::size_t within_limit(std::size_t rows, const ViewOptions& options) {
+    return options.limit == 0 ? rows : std::min(rows, options.limit);
+}
+
+std::string rest_note(std::size_t rows, std::string_view detail, const ViewOptions& options) {
+    if (rows == 0) {
+        return {};
+    }
+    return options.terminal.paragraph(
+        fmt::format("… and {} more{}: --limit 0 shows all.", grouped(rows), detail), Style::dim);
+}
+
+void require_sites(const Profile& profile, std::string_view what) {
+    if (!profile.measured.ops && !profile.measured.op_time) {
+        throw std::runtime_error(
+            fmt::format("this profile knows only functions, not {}: record with -m count, sample, "
+                        "mixed or timed",
+                        what));
+    }
+}
+
+void require_op_counts(const Profile& profile, std::string_view what) {
+    if (!profile.measured.ops) {
+        throw std::runtime_error(fmt::format(
+            "this profile has no op counts, and so no {}: record with -m count, mixed or timed",
+            what));
+    }
+}
+
+} // namespace opscope::reports

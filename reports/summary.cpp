@@ -1,0 +1,59 @@
+#include "reports/summary.hpp"
+
+#include "reports/text.hpp"
+#include "reports/trust.hpp"
+#include "reports/view.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+
+namespace opscope::reports {
+namespace {
+
+constexpr std::size_t rows = 5;
+
+std::string shell_word(std::string_view path) {
+    const bool plain = std::ranges::all_of(path, [](unsigned char c) {
+        return std::isalnum(c) != 0 ||
+               std::string_view("+,-./:=@_").find(static_cast<char>(c)) != std::string_view::npos;
+    });
+    std::string word = path.starts_with('-') ? "./" : "";
+    for (const char c : printable(path)) {
+        word += c == '\'' ? std::string("'\\''") : std::string(1, c);
+    }
+    return plain ? word : fmt::format("'{}'", word);
+}
+
+/// Children write `FILE.PID`, so one pattern names any number of them.
+std::string shell_words(std::span<const std::string> paths) {
+    const auto is_child = [&](const std::string& path) { return path.starts_with(paths[0] + '.'); };
+    if (paths.size() > 2 && std::ranges::all_of(paths.subspan(1), is_child)) {
+        return fmt::format("{0} {0}.[0-9]*", shell_word(paths[0]));
+    }
+    std::vector<std::string> words;
+    std::ranges::transform(paths, std::back_inserter(words), shell_word);
+    return joined(words, " ");
+}
+
+} // namespace
+
+std::string summary(const profile::Profile& profile, std::span<const std::string> paths,
+                    const Terminal& terminal) {
+    std::string text = terminal.paragraph("opscope: " + headline(profile), Style::bold);
+    for (const std::string& caveat : caveats(profile)) {
+        text += terminal.paragraph(caveat, Style::warm);
+    }
+    if (profile.total != profile::Cost{}) {
+        const ViewOptions options{.terminal = terminal, .limit = rows, .brief = true};
+        text.append("\n").append(function_view(profile, options));
+        if (profile.measured.ops || profile.measured.op_time) {
+            text.append("\n").append(line_view(profile, options));
+        }
+    }
+    return fmt::format("{0}\nNext: opscope report {1}\n      opscope annotate {1}\n", text,
+                       shell_words(paths));
+}
+
+} // namespace opscope::reports

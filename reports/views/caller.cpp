@@ -1,0 +1,80 @@
+// One function, with the lines that call it and the functions that it calls.
+#include "reports/ranking.hpp"
+#include "reports/text.hpp"
+
+#include <fmt/format.h>
+
+namespace opscope::reports {
+namespace {
+
+std::string describe(const Scale& scale, const profile::Function& function) {
+    const auto figure = [&](const Cost& cost) {
+        return fmt::format(
+            "{}{} ({})", format_amount(amount(cost, scale.metric), scale.metric),
+            scale.is_time() ? "" : " ops",
+            percent(amount(cost, scale.metric), amount(scale.profile.total, scale.metric)));
+    };
+    return fmt::format("{}self {}, inclusive {}",
+                       scale.profile.measured.calls ? counted(function.calls, "call") + ", " : "",
+                       figure(function.self), figure(function.inclusive));
+}
+
+/// The calls into `function` or out of it, each shown by its other end.
+std::string edges(const Scale& scale, const std::vector<profile::Call>& calls, Index function,
+                  bool incoming, const ViewOptions& options) {
+    using enum Column::Kind;
+    const Profile& profile = scale.profile;
+    const std::vector<bool> kept = kept_functions(profile, options);
+    std::vector<Entry> entries;
+    for (Index i = 0; i < calls.size(); ++i) {
+        const profile::Call& call = calls[i];
+        const Index other = incoming ? call.caller : call.callee;
+        if ((incoming ? call.callee : call.caller) == function &&
+            (other == no_index || kept[other])) {
+            entries.push_back({i, call.inclusive, call.inclusive, call.count,
+                               other == no_index ? std::string_view("[outside guest code]")
+                                                 : profile.functions[other].name});
+        }
+    }
+    if (entries.empty()) {
+        return incoming ? "It has no callers.\n" : "It calls nothing.\n";
+    }
+    return ranking(
+        std::move(entries), scale, options,
+        {{"share"},
+         {scale.title("inclusive")},
+         {"calls", figure, profile.measured.calls},
+         {incoming ? "called by" : "callee", name},
+         {"called at", place}},
+        [&](const Entry& entry) -> std::vector<Cell> {
+            const profile::Call& call = calls[entry.item];
+            return {scale.share_cell(call.inclusive),
+                    scale.amount_cell(call.inclusive),
+                    count_cell(call.count),
+                    {printable(entry.name)},
+                    call.caller == no_index
+                        ? Cell{}
+                        : place_cell(profile, profile.functions[call.caller].file, call.line)};
+        });
+}
+
+} // namespace
+
+std::string caller_view(const Profile& profile, Index function, const ViewOptions& options) {
+    const Scale scale{profile, metric_of(profile)};
+    std::vector<profile::Call> calls = calls_by_line(profile);
+    for (const profile::Call& call : profile.calls) {
+        if (call.caller == no_index) {
+            calls.push_back(call);
+        }
+    }
+    const Terminal& terminal = options.terminal;
+    return terminal.paragraph(fmt::format("{} at {}", function_cell(profile, function).text,
+                                          place_cell(profile, function).text),
+                              Style::bold) +
+           terminal.paragraph(describe(scale, profile.functions[function])) + '\n' +
+           edges(scale, calls, function, true, options) + '\n' +
+           edges(scale, calls, function, false, options);
+}
+
+} // namespace opscope::reports

@@ -1,0 +1,43 @@
+// A row for each instruction that left its fast path.
+#include "reports/ranking.hpp"
+#include "reports/text.hpp"
+
+namespace opscope::reports {
+
+std::string escape_view(const Profile& profile, const ViewOptions& options) {
+    using enum Column::Kind;
+    require_op_counts(profile, "escapes");
+    const std::vector<bool> kept = kept_functions(profile, options);
+    std::vector<Entry> entries;
+    for (Index i = 0; i < profile.sites.size(); ++i) {
+        const profile::Site& site = profile.sites[i];
+        if (kept[site.function] && site.escapes != 0) {
+            entries.push_back({i, {}, {}, site.escapes, profile.functions[site.function].name});
+        }
+    }
+    if (entries.empty()) {
+        return "No escapes were recorded.\n";
+    }
+    ViewOptions by_count = options;
+    by_count.sort = options.sort == Sort::name ? Sort::name : Sort::count;
+    return ranking(std::move(entries), {profile, Metric::ops}, by_count,
+                   {{"escapes"},
+                    {"share"},
+                    {"executions", extra},
+                    {"offset"},
+                    {"op", text},
+                    {"function", name},
+                    {"line", place}},
+                   [&](const Entry& entry) -> std::vector<Cell> {
+                       const profile::Site& site = profile.sites[entry.item];
+                       return {count_cell(site.escapes),
+                               {percent(site.escapes, site.self.ops)},
+                               count_cell(site.self.ops),
+                               {std::to_string(site.offset)},
+                               op_cell(profile, site),
+                               function_cell(profile, site.function),
+                               place_cell(profile, site.file, site.line)};
+                   });
+}
+
+} // namespace opscope::reports

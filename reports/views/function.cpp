@@ -1,0 +1,41 @@
+// A row for each function.
+#include "reports/ranking.hpp"
+
+namespace opscope::reports {
+
+std::string function_view(const Profile& profile, const ViewOptions& options) {
+    using enum Column::Kind;
+    const Scale scale{profile, metric_of(profile)};
+    const std::vector<bool> kept = kept_functions(profile, options);
+    std::vector<Entry> entries;
+    for (Index i = 0; i < profile.functions.size(); ++i) {
+        const profile::Function& function = profile.functions[i];
+        if (kept[i] && ran(function)) {
+            entries.push_back(
+                {i, function.self, function.inclusive, function.calls, function.name});
+        }
+    }
+    return ranking(std::move(entries), scale, options,
+                   {{"share"},
+                    {scale.title("self")},
+                    {"inclusive"},
+                    {"share", extra, !options.brief},
+                    {"calls", figure, profile.measured.calls},
+                    {"samples", extra, scale.has_samples() && !options.brief},
+                    {"ops", options.sort == Sort::ops ? figure : extra, scale.has_ops_too()},
+                    {"function", name},
+                    {"defined at", place}},
+                   [&](const Entry& entry) -> std::vector<Cell> {
+                       return {scale.share_cell(entry.self),
+                               scale.amount_cell(entry.self),
+                               scale.amount_cell(entry.inclusive),
+                               {scale.share_cell(entry.inclusive).text},
+                               count_cell(entry.count),
+                               count_cell(entry.self.samples),
+                               count_cell(entry.self.ops),
+                               function_cell(profile, entry.item),
+                               place_cell(profile, entry.item)};
+                   });
+}
+
+} // namespace opscope::reports

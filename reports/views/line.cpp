@@ -1,0 +1,42 @@
+// A row for each line of source.
+#include "reports/ranking.hpp"
+#include "reports/sources.hpp"
+#include "reports/text.hpp"
+
+namespace opscope::reports {
+
+std::string line_view(const Profile& profile, const ViewOptions& options) {
+    using enum Column::Kind;
+    require_sites(profile, "lines");
+    const Scale scale{profile, site_metric_of(profile)};
+    const std::vector<Line> lines = by_line(profile, kept_functions(profile, options));
+    std::vector<Entry> entries;
+    for (Index i = 0; i < lines.size(); ++i) {
+        entries.push_back({i, lines[i].self, {}, lines[i].hits, profile.files[lines[i].file].name});
+    }
+    Sources sources(profile);
+    return ranking(
+        std::move(entries), scale, options,
+        {{"share"},
+         {scale.title("self")},
+         {"hits", figure, profile.measured.ops},
+         {"samples", extra, scale.has_samples() && !options.brief},
+         {"ops", options.sort == Sort::ops ? figure : extra, scale.has_ops_too() && !options.brief},
+         {"line", place},
+         {"source", text}},
+        [&](const Entry& entry) -> std::vector<Cell> {
+            const Line& line = lines[entry.item];
+            const std::string_view source = trimmed(sources.line(line.file, line.line));
+            return {scale.share_cell(line.self),
+                    scale.amount_cell(line.self),
+                    count_cell(line.hits),
+                    count_cell(line.self.samples),
+                    count_cell(line.self.ops),
+                    place_cell(profile, line.file, line.line),
+                    source.empty()
+                        ? Cell{"in " + function_cell(profile, line.function).text, Style::dim}
+                        : Cell{excerpt(source)}};
+        });
+}
+
+} // namespace opscope::reports

@@ -1,0 +1,41 @@
+// A row for each instruction.
+#include "reports/ranking.hpp"
+
+namespace opscope::reports {
+
+std::string site_view(const Profile& profile, const ViewOptions& options) {
+    using enum Column::Kind;
+    require_sites(profile, "sites");
+    const Scale scale{profile, site_metric_of(profile)};
+    const std::vector<bool> kept = kept_functions(profile, options);
+    std::vector<Entry> entries;
+    for (Index i = 0; i < profile.sites.size(); ++i) {
+        const profile::Site& site = profile.sites[i];
+        if (kept[site.function] && site.self != Cost{}) {
+            entries.push_back(
+                {i, site.self, {}, site.self.ops, profile.functions[site.function].name});
+        }
+    }
+    return ranking(std::move(entries), scale, options,
+                   {{"share"},
+                    {"self", figure, scale.is_time()},
+                    {"count", figure, profile.measured.ops},
+                    {"samples", extra, scale.has_samples()},
+                    {"offset"},
+                    {"op", text},
+                    {"function", name},
+                    {"line", place}},
+                   [&](const Entry& entry) -> std::vector<Cell> {
+                       const profile::Site& site = profile.sites[entry.item];
+                       return {scale.share_cell(site.self),
+                               scale.amount_cell(site.self),
+                               count_cell(site.self.ops),
+                               count_cell(site.self.samples),
+                               {std::to_string(site.offset)},
+                               op_cell(profile, site),
+                               function_cell(profile, site.function),
+                               place_cell(profile, site.file, site.line)};
+                   });
+}
+
+} // namespace opscope::reports

@@ -1,0 +1,35 @@
+// A row for each thread of each process.
+#include "reports/ranking.hpp"
+#include "reports/text.hpp"
+
+namespace opscope::reports {
+
+std::string thread_view(const Profile& profile, const ViewOptions& options) {
+    using enum Column::Kind;
+    const Scale scale{profile, metric_of(profile)};
+    std::vector<Entry> entries;
+    for (Index i = 0; i < profile.threads.size(); ++i) {
+        const profile::Thread& thread = profile.threads[i];
+        entries.push_back({i, thread.self, {}, thread.self.ops, thread.name});
+    }
+    return ranking(std::move(entries), scale, options,
+                   {{"share"},
+                    {"time", figure, scale.is_time()},
+                    {"samples", extra, scale.has_samples()},
+                    {"ops", figure, profile.measured.ops},
+                    {"pid"},
+                    {"thread"},
+                    {"name", text}},
+                   [&](const Entry& entry) -> std::vector<Cell> {
+                       const profile::Thread& thread = profile.threads[entry.item];
+                       return {scale.share_cell(thread.self),
+                               scale.amount_cell(thread.self),
+                               count_cell(thread.self.samples),
+                               count_cell(thread.self.ops),
+                               {thread.pid == 0 ? "" : std::to_string(thread.pid)},
+                               {std::to_string(thread.number)},
+                               {printable(thread.name)}};
+                   });
+}
+
+} // namespace opscope::reports

@@ -1,0 +1,154 @@
+// Which function ran when: for each thread, a strip for each function and a list of runs.
+#include "reports/ranking.hpp"
+#include "reports/text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+#include <stdexcept>
+
+namespace opscope::reports {
+namespace {
+
+using profile::Span;
+using Spans = std::vector<Span>;
+
+constexpr std::size_t most_strips = 8;
+
+std::uint64_t end_of(const Span& span) {
+    return span.start_ns + span.duration_ns;
+}
+
+Cell name_of_run(const Profile& profile, Index function) {
+    return function == no_index ? Cell{"[outside guest code]", Style::dim}
+                                : function_cell(profile, function);
+}
+
+Spans merge_neighbours(Spans spans) {
+    std::ranges::stable_sort(spans, {}, &Span::start_ns);
+    Spans runs;
+    for (const Span& span : spans) {
+        if (!runs.empty() && runs.back().function == span.function &&
+            end_of(runs.back()) == span.start_ns) {
+            runs.back().duration_ns += span.duration_ns;
+        } else {
+            runs.push_back(span);
+        }
+    }
+    return runs;
+}
+
+/// A character for each slice of the time from `start` to `end`: the taller, the busier.
+std::string strip(const Spans& runs, Index function, std::uint64_t start, std::uint64_t end,
+                  std::size_t slices) {
+    constexpr std::array<std::string_view, 9> bars{"·", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    const auto position = [&](std::uint64_t ns) {
+        return share(ns - start, end - start) * static_cast<double>(slices);
+    };
+    std::string text;
+    for (std::size_t slice = 0; slice < slices; ++slice) {
+        const auto left = static_cast<double>(slice);
+        double busy = 0;
+        for (const Span& run : runs) {
+            if (run.function == function) {
+                busy += std::max(0.0, std::min(left + 1, position(end_of(run))) -
+                                          std::max(left, position(run.start_ns)));
+            }
+        }
+        // The small term keeps rounding error from drawing a bar in an idle slice.
+        text += bars.at(static_cast<std::size_t>(std::clamp(std::ceil(busy * 8 - 1e-6), 0.0, 8.0)));
+    }
+    return text;
+}
+
+std::string strips(const Profile& profile, const Spans& runs, const Spans& all, std::uint64_t total,
+                   const Terminal& terminal) {
+    using enum Column::Kind;
+    std::map<Index, std::uint64_t> sums;
+    for (const Span& run : runs) {
+        sums[run.function] += run.duration_ns;
+    }
+    std::vector<std::pair<Index, std::uint64_t>> busiest(sums.begin(), sums.end());
+    std::ranges::stable_sort(busiest, std::greater{}, [](const auto& sum) { return sum.second; });
+    busiest.resize(std::min(busiest.size(), most_strips));
+
+    const std::uint64_t start = all.front().start_ns;
+    const std::uint64_t end = end_of(std::ranges::max(all, {}, end_of));
+    const std::size_t slices =
+        terminal.width == 0 ? 60 : std::max<std::size_t>(terminal.width * 9 / 20, 20);
+    const std::string from = duration(start);
+    const std::string to = duration(end);
+    const std::size_t between = slices - std::min(slices - 1, width_of(from) + width_of(to));
+    Table table({{"share"}, {"time"}, {from + std::string(between, ' ') + to}, {"function", name}});
+    for (const auto& [function, ns] : busiest) {
+        table.add({{percent(ns, total)},
+                   {duration(ns)},
+                   {strip(runs, function, start, end, slices), Style::warm},
+                   name_of_run(profile, function)});
+    }
+    return table.render(terminal);
+}
+
+/// The longest runs that the limit allows, in the order in which they ran.
+std::string list(const Profile& profile, Spans runs, const ViewOptions& options) {
+    using enum Column::Kind;
+    const std::size_t shown = within_limit(runs.size(), options);
+    const std::string rest = rest_note(runs.size() - shown, ", all shorter", options);
+    std::ranges::stable_sort(runs, std::greater{}, &Span::duration_ns);
+    runs.resize(shown);
+    std::ranges::stable_sort(runs, {}, &Span::start_ns);
+    Table table({{"start"}, {"for"}, {"function", name}, {"defined at", place}});
+    for (const Span& run : runs) {
+        table.add({{fmt::format("{:.3f} s", static_cast<double>(run.start_ns) / 1e9)},
+                   {duration(run.duration_ns)},
+                   name_of_run(profile, run.function),
+                   place_cell(profile, run.function)});
+    }
+    return table.render(options.terminal) + rest;
+}
+
+std::string timeline_of(const Profile& profile, const profile::Thread& thread,
+                        const std::vector<bool>& kept, const ViewOptions& options) {
+    const Spans all = merge_neighbours(thread.timeline);
+    std::uint64_t total = 0;
+    Spans runs;
+    for (const Span& run : all) {
+        total += run.duration_ns;
+        if (run.function == no_index ? !options.focus : kept[run.function]) {
+            runs.push_back(run);
+        }
+    }
+    std::string text;
+    if (profile.threads.size() > 1) {
+        text = options.terminal.line(fmt::format("Thread {} of process {}{}{}", thread.number,
+                                                 thread.pid, thread.name.empty() ? "" : ": ",
+                                                 printable(thread.name)),
+                                     Style::bold);
+    }
+    if (!runs.empty()) {
+        text += strips(profile, runs, all, total, options.terminal) + '\n';
+    }
+    return text + list(profile, runs, options) +
+           fmt::format("Total: {} in {}.\n", duration(total), counted(all.size(), "run"));
+}
+
+} // namespace
+
+std::string timeline_view(const Profile& profile, const ViewOptions& options) {
+    const std::vector<bool> kept = kept_functions(profile, options);
+    std::vector<std::string> timelines;
+    for (const profile::Thread& thread : profile.threads) {
+        if (!thread.timeline.empty()) {
+            timelines.push_back(timeline_of(profile, thread, kept, options));
+        }
+    }
+    if (timelines.empty() && !too_short_to_sample(profile)) {
+        throw std::runtime_error("this profile has no timeline: record with -m sample or -m mixed");
+    }
+    return timelines.empty() ? "Nothing to show.\n" : joined(timelines, "\n");
+}
+
+} // namespace opscope::reports
