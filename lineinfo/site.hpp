@@ -52,7 +52,7 @@ struct Site {
     std::uint32_t line = 0;
     Function* function = nullptr;
     std::string_view op;
-    std::string_view file; ///< Empty means the function's file.
+    std::string_view file;                    ///< Empty means the function's file.
     const Annotations* annotations = nullptr; ///< Never null in a site with an id.
 };
 

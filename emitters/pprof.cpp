@@ -1,0 +1,210 @@
+#include "emitters/pprof.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstring>
+
+namespace opscope {
+namespace {
+
+constexpr std::size_t buffer_size = std::size_t{128} << 10;
+constexpr std::size_t block = 32;
+constexpr std::size_t longest_number = 20;
+
+/// Below this, subs and contexts mean the bogus `main` (1) or canonical output (3).
+constexpr std::uint64_t first_address = 0x10;
+constexpr std::uint64_t canonical_address = 0x3;
+
+constexpr std::string_view main_context =
+    "CS:{x{ns:main}x}{x{file:no_file}x}{x{sub:0x1}x}{x{ctx:0x1}x}\n";
+
+std::string hex(std::uint64_t number) {
+    std::array<char, longest_number> digits{};
+    return {digits.data(), std::to_chars(digits.begin(), digits.end(), number, 16).ptr};
+}
+
+/// Writes as \xNN each byte that could end a field or a record, or be taken for such an escape.
+std::string escaped(std::string_view text) {
+    std::string out;
+    for (std::size_t i = 0; i < text.size(); ++i) {
+        const std::string_view rest = text.substr(i);
+        const auto byte = static_cast<unsigned char>(text[i]);
+        if (byte < 0x20 || rest.starts_with("}x}") || rest == "}x" || rest.starts_with("{x{") ||
+            rest.starts_with("\\x")) {
+            out += (byte < 0x10 ? "\\x0" : "\\x") + hex(byte);
+        } else {
+            out += text[i];
+        }
+    }
+    return out;
+}
+
+std::string field(std::string_view name, std::string_view value) {
+    return "{x{" + std::string(name) + ":" + escaped(value) + "}x}";
+}
+
+/// May write up to a block past the end, and read as far.
+char* copy_blocks(char* out, const char* text, std::size_t size) {
+    std::memcpy(out, text, block);
+    for (std::size_t done = block; done < size; done += block) {
+        std::memcpy(out + done, text + done, block);
+    }
+    return out + size;
+}
+
+/// Most times have two or three digits, and which is hard to predict, so a table holds them all.
+struct SmallNumbers {
+    struct Text {
+        std::array<char, 3> digits;
+        std::uint8_t size;
+    };
+    std::array<Text, 1000> texts{};
+
+    constexpr SmallNumbers() {
+        for (std::size_t number = 0; number < texts.size(); ++number) {
+            Text& text = texts[number];
+            text.size = 1 + (number >= 10 ? 1 : 0) + (number >= 100 ? 1 : 0);
+            for (std::size_t place = text.size, rest = number; place > 0; rest /= 10) {
+                text.digits[--place] = static_cast<char>('0' + rest % 10);
+            }
+        }
+    }
+};
+constexpr SmallNumbers small_numbers;
+
+template <int Base>
+char* put_number(char* out, std::uint64_t number) {
+    if (Base == 10 && number < small_numbers.texts.size()) {
+        const auto& text = small_numbers.texts[number];
+        std::memcpy(out, &text, sizeof text);
+        return out + text.size;
+    }
+    return std::to_chars(out, out + longest_number, number, Base).ptr;
+}
+
+} // namespace
+
+PprofEmitter::PprofEmitter(Sink& sink, const PprofOptions& options)
+    : canonical_(options.canonical), annotations_(options.annotations),
+      next_context_(first_address), sink_(sink), buffer_(buffer_size) {
+    cursor_ = buffer_.data();
+    limit_ = cursor_ + buffer_.size();
+    append("CLI: " + escaped(options.command) + "\nVERSION:2\n");
+    bogus_main();
+}
+
+void PprofEmitter::flush() {
+    if (cursor_ != buffer_.data()) {
+        sink_.write({buffer_.data(), cursor_});
+        cursor_ = buffer_.data();
+    }
+}
+
+void PprofEmitter::make_room(std::size_t size) {
+    flush();
+    buffer_.resize(std::max(buffer_.size(), size));
+    cursor_ = buffer_.data();
+    limit_ = cursor_ + buffer_.size();
+}
+
+void PprofEmitter::append(std::string_view text) {
+    if (static_cast<std::size_t>(limit_ - cursor_) < text.size()) {
+        make_room(text.size());
+    }
+    cursor_ = std::ranges::copy(text, cursor_).out;
+}
+
+template <int Base>
+void PprofEmitter::fill_in(const Template& record, std::uint64_t number) {
+    const std::size_t size = record.text.size() + longest_number;
+    if (static_cast<std::size_t>(limit_ - cursor_) < size) [[unlikely]] {
+        make_room(size);
+    }
+    const char* text = record.text.data();
+    const std::size_t before = record.before;
+    const std::size_t after = record.after;
+    char* out = put_number<Base>(copy_blocks(cursor_, text, before), number);
+    cursor_ = copy_blocks(out, text + before, after);
+}
+
+PprofEmitter::Template* PprofEmitter::prepare(const std::string& before, const std::string& after,
+                                              bool ends_frame) {
+    return &templates_.emplace_back(Template{before + after + std::string(block, ' '),
+                                             static_cast<std::uint32_t>(before.size()),
+                                             static_cast<std::uint32_t>(after.size()), ends_frame});
+}
+
+void PprofEmitter::define(Function& function) {
+    const std::uint64_t sub = canonical_ ? canonical_address : first_address + raw(function.id);
+    function.prepared = prepare("CS:" + field("ns", function.ns) + field("file", function.file) +
+                                    field("sub", "0x" + hex(sub)) + "{x{ctx:0x",
+                                "}x}\n", false);
+}
+
+void PprofEmitter::define(Site& site) {
+    std::string before;
+    if (annotations_) {
+        for (const auto& [name, value] : *site.annotations) {
+            before += "AN:" + field("name", name) + field("value", value) + "\n";
+        }
+    }
+    before += "OP:" + field("line", std::to_string(site.line)) + "{x{time:";
+    // A reader keeps a tail caller as the parent, but ends it with its callee.
+    const bool ends_frame = site.op == "returncc" || site.op == "yield" || site.op == "tailcall" ||
+                            site.op == "tailcallmethod";
+    site.prepared = prepare(before, "}x}" + field("op", site.op) + "\n", ends_frame);
+}
+
+void PprofEmitter::enter(Function& function, const Site* /*from*/, Entry /*entry*/) {
+    frames_.push_back({static_cast<const Template*>(function.prepared),
+                       canonical_ ? canonical_address : next_context_++});
+    switched_ = true;
+}
+
+void PprofEmitter::leave() {
+    frames_.pop_back();
+    if (announced_ > frames_.size()) {
+        announced_ = frames_.size();
+        reader_is_astray_ |= !last_op_ || !last_op_->ends_frame;
+        last_op_ = nullptr;
+        switched_ = true;
+    }
+}
+
+// A reader takes an unknown context as a call from its top frame. So where that is not the real
+// parent, the parent is named first, even though none of its ops comes between.
+void PprofEmitter::switch_context() {
+    std::size_t first = announced_;
+    if (first > 0 && (reader_is_astray_ || first == frames_.size())) {
+        --first;
+    } else if (reader_is_astray_ && !reader_is_at_main_) {
+        append(main_context);
+    }
+    for (; first < frames_.size(); ++first) {
+        fill_in<16>(*frames_[first].record, frames_[first].context);
+    }
+    announced_ = frames_.size();
+    switched_ = reader_is_astray_ = reader_is_at_main_ = false;
+}
+
+void PprofEmitter::op(const Site& site, Nanoseconds time) {
+    if (switched_) {
+        switch_context();
+    }
+    last_op_ = static_cast<const Template*>(site.prepared);
+    fill_in<10>(*last_op_, canonical_ ? 1 : time);
+}
+
+void PprofEmitter::bogus_main() {
+    append(main_context);
+    append("OP:{x{line:" + std::to_string(runloops_++) + "}x}{x{time:0}x}{x{op:noop}x}\n");
+}
+
+void PprofEmitter::end_runloop() {
+    append("END_OF_RUNLOOP:1\n");
+    bogus_main();
+    switched_ = reader_is_astray_ = reader_is_at_main_ = true;
+}
+
+} // namespace opscope

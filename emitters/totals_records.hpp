@@ -1,0 +1,125 @@
+// The records in a container's `totals` chunks. The recorder counts in them where they lie.
+//
+// Texts, annotation sets, functions and nodes are numbered from 1 in the order of their records,
+// each kind and each thread apart, and are defined before use; 0 is "none". A reader skips kinds
+// that it does not know, and bytes past the fields that it knows.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace opscope::totals {
+
+enum class Kind : std::uint32_t {
+    text = 1,
+    annotations = 2,
+    function = 3,
+    site = 4,
+    call = 5,
+    node = 6,
+    pair = 7,
+    timeline = 8,
+};
+
+struct RecordHeader {
+    Kind kind;
+    std::uint32_t size; ///< Of the whole record, padding included.
+};
+
+struct Cost {
+    std::uint64_t ops = 0;
+    std::uint64_t ns = 0;
+    std::uint64_t samples = 0;
+
+    Cost& operator+=(const Cost& other) {
+        ops += other.ops;
+        ns += other.ns;
+        samples += other.samples;
+        return *this;
+    }
+    Cost& operator-=(const Cost& other) {
+        ops -= other.ops;
+        ns -= other.ns;
+        samples -= other.samples;
+        return *this;
+    }
+};
+
+/// `length` bytes follow.
+struct TextRecord {
+    static constexpr Kind kind = Kind::text;
+    RecordHeader header;
+    std::uint64_t length;
+};
+
+/// `count` pairs of 32-bit text numbers follow: a name and a value.
+struct AnnotationsRecord {
+    static constexpr Kind kind = Kind::annotations;
+    RecordHeader header;
+    std::uint64_t count;
+};
+
+struct FunctionRecord {
+    static constexpr Kind kind = Kind::function;
+    RecordHeader header;
+    Cost unplaced; ///< Self cost that belongs to none of its sites, as in mode `calls`.
+    std::uint32_t name;
+    std::uint32_t file;
+    std::uint32_t line;
+    std::uint32_t reserved;
+};
+
+struct SiteRecord {
+    static constexpr Kind kind = Kind::site;
+    RecordHeader header;
+    Cost self;
+    std::uint64_t escapes;
+    std::uint32_t function;
+    std::uint32_t op; ///< A text.
+    std::uint32_t offset;
+    std::uint32_t line;
+    std::uint32_t file; ///< A text; 0 means the function's file.
+    std::uint32_t annotations;
+};
+
+struct CallRecord {
+    static constexpr Kind kind = Kind::call;
+    RecordHeader header;
+    /// While a call is open, the thread's total at its start, plus 1, has been taken off each
+    /// figure, which makes it negative as a signed number. So one store opens or closes it, and
+    /// a reader of a killed or running process closes it by adding the thread's total, plus 1.
+    Cost inclusive;
+    std::uint64_t count;
+    std::uint32_t caller;
+    std::uint32_t callee;
+    std::uint32_t offset;
+    std::uint32_t line;
+};
+
+struct NodeRecord {
+    static constexpr Kind kind = Kind::node;
+    RecordHeader header;
+    Cost self;
+    std::uint64_t calls;
+    std::uint32_t parent;
+    std::uint32_t function; ///< 0 is `[truncated]`.
+};
+
+struct PairRecord {
+    static constexpr Kind kind = Kind::pair;
+    RecordHeader header;
+    std::uint64_t count;
+    std::uint32_t first; ///< Texts.
+    std::uint32_t second;
+};
+
+/// Slot i holds the function that was running i × `slot_ns` into the run, or 0 outside guest code.
+struct TimelineRecord {
+    static constexpr Kind kind = Kind::timeline;
+    RecordHeader header;
+    std::uint64_t slot_ns;
+    std::uint64_t used;
+    std::array<std::uint32_t, 2048> slots;
+};
+
+} // namespace opscope::totals

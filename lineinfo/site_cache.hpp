@@ -1,0 +1,39 @@
+// The pc → site cache, which spares a VM from working out an op's line more than once.
+#pragma once
+
+#include "lineinfo/hash.hpp"
+#include "lineinfo/site.hpp"
+
+#include <tsl/robin_map.h>
+
+namespace opscope {
+
+/// No pc may be null.
+class SiteCache {
+public:
+    /// The site of `pc` in the function of `previous`, or null. Most ops are followed by the op
+    /// that followed them last time, which takes no hashing to find.
+    Site* find(Site& previous, Pc pc) {
+        Site* predicted = previous.next;
+        return predicted->pc == pc ? predicted : look_up(previous, pc);
+    }
+
+    void insert(Pc pc, Site& site);
+
+    /// Drops the pcs in [begin, begin + size), whose memory is about to hold other code.
+    void forget(Pc begin, std::size_t size);
+    void clear();
+
+private:
+    struct PcHash {
+        std::size_t operator()(std::uintptr_t pc) const { return (pc * hash_multiplier) >> 32; }
+    };
+
+    Site* look_up(Site& previous, Pc pc);
+    void drop(std::uintptr_t pc);
+
+    tsl::robin_map<std::uintptr_t, Site*, PcHash> sites_;
+    std::uintptr_t address_bits_ = 0; ///< All pcs, or-ed: it shows how they are aligned.
+};
+
+} // namespace opscope
