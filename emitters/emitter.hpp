@@ -1,6 +1,7 @@
 // The event vocabulary: what one thread's recorder tells its output.
 #pragma once
 
+#include "emitters/stopwatch.hpp"
 #include "lineinfo/site.hpp"
 
 namespace opscope {
@@ -36,6 +37,15 @@ public:
 
     /// Puts all events so far where the death of the process cannot lose them.
     virtual void flush() {}
+
+    void set_stopwatch(Stopwatch& stopwatch) { stopwatch_ = &stopwatch; }
+
+protected:
+    /// For the slow paths of events other than definitions, which are untimed anyway.
+    Untimed untimed() const { return Untimed(stopwatch_); }
+
+private:
+    Stopwatch* stopwatch_ = nullptr;
 };
 
 } // namespace opscope

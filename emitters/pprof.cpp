@@ -102,6 +102,7 @@ void PprofEmitter::flush() {
 }
 
 void PprofEmitter::make_room(std::size_t size) {
+    const Untimed scope = untimed();
     flush();
     buffer_.resize(std::max(buffer_.size(), size));
     cursor_ = buffer_.data();

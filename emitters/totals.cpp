@@ -82,12 +82,14 @@ void Totals::escape(const Site& site) {
 }
 
 std::uint64_t* Totals::add_pair(const Site& second) {
+    const Untimed scope = untimed();
     const std::uint32_t second_text = static_cast<Followers*>(second.prepared_op)->text;
     PairRecord& record = arena_.add(PairRecord{{}, 0, followers_->text, second_text});
     return followers_->counters[raw(second.op_id)] = &record.count;
 }
 
 Totals::Route Totals::find_route(const Site* from, const Tally& callee) {
+    const Untimed scope = untimed();
     CallRecord*& call = calls_[Words<2>{word(from), callee.number}];
     if (!call) {
         CallRecord record{};

@@ -68,6 +68,7 @@ void TraceEmitter::event(const Fields&... fields) {
 }
 
 void TraceEmitter::next_chunk(std::size_t least) {
+    const Untimed scope = untimed();
     constexpr std::size_t smallest = std::size_t{4} << 10;
     constexpr std::size_t largest = (std::size_t{256} << 10) - sizeof(container::ChunkHeader);
     flush();

@@ -23,6 +23,12 @@ void SiteCache::insert(Pc pc, Site& site) {
     address_bits_ |= word(pc);
 }
 
+void SiteCache::insert(Pc code, Function& function) {
+    functions_[word(code)] = &function;
+    last_code_ = nullptr;
+    address_bits_ |= word(code);
+}
+
 void SiteCache::drop(std::uintptr_t pc) {
     if (const auto found = sites_.find(pc); found != sites_.end()) {
         if (word(found->second->pc) == pc) {
@@ -33,9 +39,10 @@ void SiteCache::drop(std::uintptr_t pc) {
 }
 
 void SiteCache::forget(Pc begin, std::size_t size) {
-    if (sites_.empty()) {
+    if (address_bits_ == 0) {
         return;
     }
+    last_code_ = nullptr;
     const std::uintptr_t first = word(begin);
     const std::uintptr_t stride = address_bits_ & -address_bits_;
     if (size / stride > std::max(sites_.bucket_count(), widest_probe)) {
@@ -44,6 +51,7 @@ void SiteCache::forget(Pc begin, std::size_t size) {
     }
     for (std::uintptr_t pc = (first + stride - 1) & -stride; pc - first < size; pc += stride) {
         drop(pc);
+        functions_.erase(pc);
     }
 }
 
@@ -52,6 +60,8 @@ void SiteCache::clear() {
         site->pc = nullptr;
     }
     sites_.clear();
+    functions_.clear();
+    last_code_ = nullptr;
 }
 
 } // namespace opscope

@@ -20,7 +20,22 @@ public:
 
     void insert(Pc pc, Site& site);
 
-    /// Drops the pcs in [begin, begin + size), whose memory is about to hold other code.
+    /// The function that a VM keeps at the address `code`, or null.
+    Function* find_function(Pc code) {
+        if (code != last_code_) {
+            const auto found = functions_.find(word(code));
+            if (found == functions_.end()) {
+                return nullptr;
+            }
+            last_code_ = code;
+            last_function_ = found->second;
+        }
+        return last_function_;
+    }
+
+    void insert(Pc code, Function& function);
+
+    /// Drops the pcs and functions in [begin, begin + size), whose memory is about to hold other code.
     void forget(Pc begin, std::size_t size);
     void clear();
 
@@ -33,6 +48,9 @@ private:
     void drop(std::uintptr_t pc);
 
     tsl::robin_map<std::uintptr_t, Site*, PcHash> sites_;
+    tsl::robin_map<std::uintptr_t, Function*, PcHash> functions_;
+    Pc last_code_ = nullptr;
+    Function* last_function_ = nullptr;
     std::uintptr_t address_bits_ = 0; ///< All pcs, or-ed: it shows how they are aligned.
 };
 
