@@ -14,6 +14,8 @@ cli_dep = declare_dependency(
 )
 
 opscope_sources = files(
+  'annotate.cpp',
+  'diff.cpp',
   'opscope.cpp',
   'report.cpp',
 )

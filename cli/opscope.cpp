@@ -11,6 +11,8 @@ namespace {
 std::vector<Command> subcommands() {
     return {
         report_command(),
+        annotate_command(),
+        diff_command(),
     };
 }
 

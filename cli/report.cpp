@@ -2,6 +2,7 @@
 #include "cli/load.hpp"
 #include "cli/subcommands.hpp"
 #include "reports/json.hpp"
+#include "reports/sources.hpp"
 #include "reports/trust.hpp"
 #include "reports/view.hpp"
 
@@ -66,10 +67,13 @@ int report(const Arguments& arguments) {
         .focus = pattern(arguments, "focus"),
         .ignore = pattern(arguments, "ignore"),
     };
-    const profile::Profile profile = load(profile_paths(arguments), arguments);
+    profile::Profile profile = load(profile_paths(arguments), arguments);
     if (arguments.has("json")) {
         reports::write_json(profile, std::cout);
         return 0;
+    }
+    if (view.name == "line") {
+        reports::add_sources_from_disk(profile);
     }
     std::string body;
     if (const auto name = arguments.text("function")) {

@@ -6,5 +6,7 @@
 namespace opscope::cli {
 
 Command report_command();
+Command annotate_command();
+Command diff_command();
 
 } // namespace opscope::cli

@@ -2,6 +2,8 @@
 
 #include "reports/text.hpp"
 
+#include <fmt/format.h>
+
 namespace opscope::reports {
 
 std::string Scale::title(std::string_view title) const {
@@ -32,6 +34,18 @@ Cell Scale::share_cell(const Cost& cost) const {
     return {percent(amount(cost, metric), amount(profile.total, metric)), heat(cost)};
 }
 
+std::string Scale::phrase(const Cost& cost) const {
+    return fmt::format("{}{} ({})", is_time() && is_rough(profile, cost) ? "~" : "",
+                       is_time() ? duration(cost.ns) : counted(cost.ops, "op"),
+                       percent(amount(cost, metric), amount(profile.total, metric)));
+}
+
+std::string describe(const Scale& scale, const profile::Function& function) {
+    return fmt::format("{}self {}, inclusive {}",
+                       scale.profile.measured.calls ? counted(function.calls, "call") + ", " : "",
+                       scale.phrase(function.self), scale.phrase(function.inclusive));
+}
+
 std::string format_amount(std::uint64_t amount, Metric metric) {
     return metric == Metric::time ? duration(amount) : grouped(amount);
 }
@@ -57,6 +71,15 @@ Cell place_cell(const Profile& profile, Index function) {
         return {};
     }
     return place_cell(profile, profile.functions[function].file, profile.functions[function].line);
+}
+
+Cell source_cell(const Profile& profile, Sources& sources, const Line& line) {
+    constexpr std::size_t longest = 120;
+    const std::string_view source = trimmed(sources.line(line.file, line.line));
+    if (source.empty()) {
+        return {fmt::format("in {}", function_cell(profile, line.function).text), Style::dim};
+    }
+    return {clip_end(printable_source(source), longest)};
 }
 
 Cell op_cell(const Profile& profile, const profile::Site& site) {

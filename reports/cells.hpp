@@ -2,6 +2,7 @@
 #pragma once
 
 #include "reports/lines.hpp"
+#include "reports/sources.hpp"
 #include "reports/table.hpp"
 #include "reports/trust.hpp"
 
@@ -23,7 +24,12 @@ struct Scale {
     [[nodiscard]] Style heat(const Cost& cost) const;
     [[nodiscard]] Cell amount_cell(const Cost& cost) const;
     [[nodiscard]] Cell share_cell(const Cost& cost) const;
+    /// For use in a sentence: `1.25 ms (12.5%)`.
+    [[nodiscard]] std::string phrase(const Cost& cost) const;
 };
+
+/// Its calls, self cost and inclusive cost, as a phrase.
+std::string describe(const Scale& scale, const profile::Function& function);
 
 std::string format_amount(std::uint64_t amount, Metric metric);
 
@@ -37,6 +43,9 @@ Cell place_cell(const Profile& profile, Index file, std::uint32_t line);
 
 /// Where the function is defined.
 Cell place_cell(const Profile& profile, Index function);
+
+/// The line's text, or failing that its function.
+Cell source_cell(const Profile& profile, Sources& sources, const Line& line);
 
 /// The op's name, and what the site's annotations add to it.
 Cell op_cell(const Profile& profile, const profile::Site& site);

@@ -43,6 +43,11 @@ std::vector<Index> sites_by_line(const Profile& profile, const Kept& kept = {});
 /// The calls that have a caller, summed per caller, callee and line, and in that order.
 std::vector<profile::Call> calls_by_line(const Profile& profile);
 
+/// False where the mode knows only functions.
+inline bool has_sites(const Profile& profile) {
+    return profile.measured.ops || profile.measured.op_time;
+}
+
 /// False for a function with no calls and no cost, which reports leave out.
 bool ran(const profile::Function& function);
 

@@ -1,9 +1,12 @@
 reports_sources = files(
+  'annotate.cpp',
   'cells.cpp',
+  'diff.cpp',
   'filter.cpp',
   'high_level.cpp',
   'json.cpp',
   'lines.cpp',
+  'listing.cpp',
   'match.cpp',
   'ranking.cpp',
   'sources.cpp',

@@ -96,7 +96,7 @@ std::string rest_note(std::size_t rows, std::string_view detail, const ViewOptio
 }
 
 void require_sites(const Profile& profile, std::string_view what) {
-    if (!profile.measured.ops && !profile.measured.op_time) {
+    if (!has_sites(profile)) {
         throw std::runtime_error(
             fmt::format("this profile knows only functions, not {}: record with -m count, sample, "
                         "mixed or timed",

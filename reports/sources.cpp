@@ -2,7 +2,43 @@
 
 #include "reports/text.hpp"
 
+#include <filesystem>
+#include <fstream>
+
 namespace opscope::reports {
+namespace {
+
+constexpr std::uintmax_t largest_source = 64U << 20U;
+constexpr const char* disk_note = "sources from disk";
+
+/// Empty unless `path` is an ordinary text file: a VM may name a device, or its bytecode.
+std::string read_source(const std::string& path) {
+    std::error_code error;
+    const std::uintmax_t size = std::filesystem::file_size(path, error);
+    if (error || size > largest_source) {
+        return {};
+    }
+    std::string text(size, '\0');
+    std::ifstream(path, std::ios::binary).read(text.data(), static_cast<std::streamsize>(size));
+    return text.find('\0') == std::string::npos ? text : std::string();
+}
+
+} // namespace
+
+void add_sources_from_disk(profile::Profile& profile) {
+    for (profile::File& file : profile.files) {
+        if (file.source.empty()) {
+            file.source = read_source(file.name);
+            if (!file.source.empty()) {
+                profile.notes[disk_note] = "yes";
+            }
+        }
+    }
+}
+
+bool has_sources_from_disk(const profile::Profile& profile) {
+    return profile.notes.contains(disk_note);
+}
 
 const std::vector<std::string_view>& Sources::lines(profile::Index file) {
     if (lines_[file].empty()) {

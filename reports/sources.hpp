@@ -8,6 +8,12 @@
 
 namespace opscope::reports {
 
+/// Fills in the sources that the profile did not keep from the files as they are now, and notes
+/// that it did, for `caveats`.
+void add_sources_from_disk(profile::Profile& profile);
+
+bool has_sources_from_disk(const profile::Profile& profile);
+
 /// Splits a file when it is first asked for. The profile must outlive it.
 class Sources {
 public:

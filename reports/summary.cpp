@@ -1,5 +1,6 @@
 #include "reports/summary.hpp"
 
+#include "reports/lines.hpp"
 #include "reports/text.hpp"
 #include "reports/trust.hpp"
 #include "reports/view.hpp"
@@ -48,7 +49,7 @@ std::string summary(const profile::Profile& profile, std::span<const std::string
     if (profile.total != profile::Cost{}) {
         const ViewOptions options{.terminal = terminal, .limit = rows, .brief = true};
         text.append("\n").append(function_view(profile, options));
-        if (profile.measured.ops || profile.measured.op_time) {
+        if (has_sites(profile)) {
             text.append("\n").append(line_view(profile, options));
         }
     }

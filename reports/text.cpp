@@ -125,11 +125,6 @@ std::string printable_source(std::string_view line) {
     }
 }
 
-std::string excerpt(std::string_view line) {
-    constexpr std::size_t longest = 120;
-    return clip_end(printable_source(trimmed(line)), longest);
-}
-
 std::vector<std::string_view> split_lines(std::string_view source) {
     constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
     if (source.starts_with(byte_order_mark)) {

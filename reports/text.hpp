@@ -18,9 +18,6 @@ std::string valid_utf8(std::string_view bytes);
 /// A line of source as an editor shows it: tabs expanded and backslashes left alone.
 std::string printable_source(std::string_view line);
 
-/// A line of source for a table: printable, without its indent, and cut if it is very long.
-std::string excerpt(std::string_view line);
-
 /// Without their line ends. Line N is element N - 1.
 std::vector<std::string_view> split_lines(std::string_view source);
 

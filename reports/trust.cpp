@@ -1,5 +1,6 @@
 #include "reports/trust.hpp"
 
+#include "reports/sources.hpp"
 #include "reports/text.hpp"
 
 #include <fmt/format.h>
@@ -84,6 +85,9 @@ std::vector<std::string> caveats(const Profile& profile) {
     }
     if (profile.calls_inferred) {
         sentences.emplace_back("Calls are inferred from the context switches in pprof text.");
+    }
+    if (has_sources_from_disk(profile)) {
+        sentences.emplace_back("Sources that the profile did not keep are shown as they are now.");
     }
     return sentences;
 }

@@ -7,18 +7,6 @@
 namespace opscope::reports {
 namespace {
 
-std::string describe(const Scale& scale, const profile::Function& function) {
-    const auto figure = [&](const Cost& cost) {
-        return fmt::format(
-            "{}{} ({})", format_amount(amount(cost, scale.metric), scale.metric),
-            scale.is_time() ? "" : " ops",
-            percent(amount(cost, scale.metric), amount(scale.profile.total, scale.metric)));
-    };
-    return fmt::format("{}self {}, inclusive {}",
-                       scale.profile.measured.calls ? counted(function.calls, "call") + ", " : "",
-                       figure(function.self), figure(function.inclusive));
-}
-
 /// The calls into `function` or out of it, each shown by its other end.
 std::string edges(const Scale& scale, const std::vector<profile::Call>& calls, Index function,
                   bool incoming, const ViewOptions& options) {

@@ -1,7 +1,5 @@
 // A row for each line of source.
 #include "reports/ranking.hpp"
-#include "reports/sources.hpp"
-#include "reports/text.hpp"
 
 namespace opscope::reports {
 
@@ -26,16 +24,13 @@ std::string line_view(const Profile& profile, const ViewOptions& options) {
          {"source", text}},
         [&](const Entry& entry) -> std::vector<Cell> {
             const Line& line = lines[entry.item];
-            const std::string_view source = trimmed(sources.line(line.file, line.line));
             return {scale.share_cell(line.self),
                     scale.amount_cell(line.self),
                     count_cell(line.hits),
                     count_cell(line.self.samples),
                     count_cell(line.self.ops),
                     place_cell(profile, line.file, line.line),
-                    source.empty()
-                        ? Cell{"in " + function_cell(profile, line.function).text, Style::dim}
-                        : Cell{excerpt(source)}};
+                    source_cell(profile, sources, line)};
         });
 }
 
