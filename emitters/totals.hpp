@@ -38,6 +38,8 @@ public:
         node_cost_->ns += time;
     }
 
+    static std::uint64_t executions(const Site& site) { return cost_of(site).ops; }
+
     void charge_samples(const Site& site, std::uint64_t samples) {
         cost_of(site).samples += samples;
         node_cost_->samples += samples;

@@ -7,3 +7,47 @@ settings_dep = declare_dependency(
   ),
   include_directories: root_inc,
 )
+
+runcore_lib = static_library(
+  'runcore',
+  'clock.cpp',
+  'destination.cpp',
+  'levels.cpp',
+  'output.cpp',
+  'process_hooks.cpp',
+  'recorder.cpp',
+  'sampler.cpp',
+  'session.cpp',
+  'sources.cpp',
+  dependencies: [emitters_dep, settings_dep],
+  gnu_symbol_visibility: 'hidden',
+  override_options: recorder_options,
+)
+
+runcore_dep = declare_dependency(
+  link_with: runcore_lib,
+  include_directories: public_inc,
+  dependencies: [emitters_dep, settings_dep],
+)
+
+# For whatever is loaded into a profiled process. Its fork and exit handlers and its sampler
+# thread outlive any dlclose. Each module adds a version script that lists its entry points.
+guest_link_args = ['-Wl,-z,nodelete']
+
+libopscope = shared_library(
+  'opscope',
+  'c_api.cpp',
+  dependencies: runcore_dep,
+  gnu_symbol_visibility: 'hidden',
+  link_args: guest_link_args + ['-Wl,--version-script=' + meson.current_source_dir() / 'libopscope.map'],
+  link_depends: 'libopscope.map',
+  override_options: recorder_options,
+  version: '1.0.0',
+  install: true,
+)
+
+opscope_dep = declare_dependency(link_with: libopscope, include_directories: public_inc)
+meson.override_dependency('opscope', opscope_dep)
+
+install_headers('include/opscope/opscope.h', 'include/opscope/runloop.hpp', subdir: 'opscope')
+import('pkgconfig').generate(libopscope, description: 'An opcode-level profiler to embed in a VM')

@@ -38,7 +38,8 @@ void opscope_source(opscope_session* session, const char* file, const char* text
 /* Asked once for each new pc. It calls opscope_locate, and opscope_annotate if it likes. */
 typedef void (*opscope_describe)(void* vm, const void* pc, opscope_site* site);
 /* `is_call`: running guest code is this op's job. When any other op does, that is an escape. */
-void opscope_locate(opscope_site* site, uint32_t offset, uint32_t line, const char* op, int is_call);
+void opscope_locate(opscope_site* site, uint32_t offset, uint32_t line, const char* op,
+                    int is_call);
 void opscope_annotate(opscope_site* site, const char* name, const char* value);
 
 opscope_thread* opscope_thread_open(opscope_session* session, const char* name,

@@ -1,0 +1,102 @@
+#include "runcore/destination.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <system_error>
+
+namespace opscope {
+namespace {
+
+[[noreturn]] void refuse(const std::string& name) {
+    throw std::system_error(errno, std::generic_category(), "cannot write the profile to " + name);
+}
+
+} // namespace
+
+Destination::Destination(const Settings& settings, std::string folder)
+    : settings_(settings), folder_(std::move(folder)),
+      output_(settings.output.empty() ? settings.default_output(getpid()) : settings.output) {}
+
+bool Destination::is_first_process() const {
+    return settings_.run.empty() || settings_.run.starts_with(std::to_string(getpid()) + ":");
+}
+
+std::string Destination::path_of(const std::string& name) const {
+    return name.starts_with('/') ? name : folder_ + "/" + name;
+}
+
+bool Destination::is_stream() const {
+    struct stat status {};
+    return settings_.writes_to_stream() ||
+           (stat(path_of(output_).c_str(), &status) == 0 && !S_ISREG(status.st_mode));
+}
+
+std::unique_ptr<FileSink> Destination::open_stream() const {
+    const int shared = output_ == "stdout"   ? STDOUT_FILENO
+                       : output_ == "stderr" ? STDERR_FILENO
+                                             : -1;
+    const int descriptor = shared >= 0 ? fcntl(shared, F_DUPFD_CLOEXEC, 0)
+                                       : open(path_of(output_).c_str(), O_WRONLY | O_CLOEXEC);
+    if (descriptor < 0) {
+        refuse(output_);
+    }
+    return std::make_unique<FileSink>(descriptor, output_, path_of(output_), shared);
+}
+
+// A recorder holds a lock on its file for as long as it lives. Null means that the file is taken.
+std::unique_ptr<FileSink> Destination::claim(const std::string& name, bool replace) const {
+    const int descriptor = open(path_of(name).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (descriptor < 0) {
+        refuse(name);
+    }
+    const bool in_use = flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    if (in_use || (replace ? ftruncate(descriptor, 0) : lseek(descriptor, 0, SEEK_END)) != 0) {
+        close(descriptor);
+        return nullptr;
+    }
+    return std::make_unique<FileSink>(descriptor, name, path_of(name));
+}
+
+// A pid comes twice when a process executes another program, and when the kernel reuses it.
+std::unique_ptr<FileSink> Destination::claim_new(const std::string& name) const {
+    std::unique_ptr<FileSink> sink = claim(name, false);
+    for (int attempt = 2; !sink; ++attempt) {
+        sink = claim(name + "." + std::to_string(attempt), false);
+    }
+    return sink;
+}
+
+std::unique_ptr<FileSink> Destination::open_for_process(bool forked) {
+    const bool stream = is_stream();
+    // Two processes' records would mingle in one stream, so there a child has a default name.
+    process_file_ = stream ? settings_.default_output(getpid()) : output_;
+    if (stream && !forked && is_first_process()) {
+        return open_stream();
+    }
+    // `opscope run` has left the file empty for the first interpreter that comes.
+    const bool alone = settings_.run.empty();
+    if (auto sink = stream || forked ? nullptr : claim(output_, alone)) {
+        return sink;
+    }
+    if (!settings_.children && (forked || !alone)) {
+        return nullptr;
+    }
+    auto sink = claim_new(stream ? process_file_ : output_ + "." + std::to_string(getpid()));
+    process_file_ = sink->name();
+    if (alone && !forked) {
+        tell_user("opscope: another process is writing " + output_ + ", so this one writes " +
+                  process_file_ + "\n");
+    }
+    return sink;
+}
+
+std::unique_ptr<FileSink> Destination::open_for_thread(std::uint32_t number) const {
+    const std::string name = process_file_ + ".t" + std::to_string(number);
+    auto sink = claim(name, true);
+    return sink ? std::move(sink) : claim_new(name);
+}
+
+} // namespace opscope

@@ -1,0 +1,41 @@
+// Decides which file each process and thread writes, so that none overwrites another's.
+#pragma once
+
+#include "emitters/file_sink.hpp"
+#include "runcore/settings.hpp"
+
+#include <memory>
+
+namespace opscope {
+
+/// Its functions throw `std::system_error`, naming the file, when one cannot be opened.
+class Destination {
+public:
+    /// A relative output is taken in `folder`, wherever the program goes later.
+    Destination(const Settings& settings, std::string folder);
+
+    /// Whether someone is waiting to hear that the settings are bad: false in a program that a
+    /// profiled one executed, which must run as it would have without us.
+    bool is_first_process() const;
+
+    /// The output itself if it is this process's to take, else `FILE.PID`; or null for a child
+    /// that is not to be profiled.
+    std::unique_ptr<FileSink> open_for_process(bool forked);
+
+    /// `FILE.tN`, beside the process's file.
+    std::unique_ptr<FileSink> open_for_thread(std::uint32_t number) const;
+
+private:
+    bool is_stream() const;
+    std::string path_of(const std::string& name) const;
+    std::unique_ptr<FileSink> open_stream() const;
+    std::unique_ptr<FileSink> claim(const std::string& name, bool replace) const;
+    std::unique_ptr<FileSink> claim_new(const std::string& name) const;
+
+    Settings settings_;
+    std::string folder_;
+    std::string output_;
+    std::string process_file_;
+};
+
+} // namespace opscope

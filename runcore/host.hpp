@@ -1,0 +1,27 @@
+// What a recorder asks of the VM that it records.
+#pragma once
+
+#include "lineinfo/site.hpp"
+
+namespace opscope {
+
+class Host {
+public:
+    /// Describes a pc that is not in the cache. Its texts must last until the next call. In modes
+    /// `calls` and `sample` the op may have run already.
+    virtual void describe(Pc pc, SiteInfo& site) = 0;
+
+    /// A host that leaves the frames alone while recording is stopped, or in mode `sample`, brings
+    /// them up to date here: before recording starts, and before a sample is charged. `sampled` is
+    /// the op that the sample fell in, if the recorder knows it; the host may `locate` another.
+    virtual void rebuild_frames(Pc /*sampled*/) {}
+
+    /// Called on the sampler's thread when a sample falls due. A host with no per-op work makes
+    /// its VM call `Recorder::poll` soon.
+    virtual void request_poll() {}
+
+protected:
+    ~Host() = default;
+};
+
+} // namespace opscope

@@ -1,0 +1,60 @@
+// How other threads reach a recorder, which checks one word per op and takes no lock.
+#pragma once
+
+#include "lineinfo/ids.hpp"
+
+#include <atomic>
+#include <mutex>
+#include <optional>
+#include <utility>
+#include <vector>
+
+namespace opscope {
+
+class Mailbox {
+public:
+    enum Flag : std::uint32_t {
+        sample_due = 1,
+        code_freed = 2,
+        session_changed = 4, ///< It started, stopped, ended or forked.
+    };
+
+    struct Sample {
+        Nanoseconds time;
+        std::uint64_t ticks;
+    };
+
+    using Ranges = std::vector<std::pair<Pc, std::size_t>>;
+
+    std::uint32_t flags() const { return flags_.load(std::memory_order_relaxed); }
+    void raise(Flag flag) { flags_.fetch_or(flag); }
+    bool take(Flag flag) { return (flags() & flag) != 0 && (flags_.fetch_and(~flag) & flag) != 0; }
+
+    /// Ticks add up until they are taken, so an op that outlasts many gets them all.
+    void post_tick(Nanoseconds weight) {
+        time_ += weight;
+        ++ticks_;
+        raise(sample_due);
+    }
+    Sample take_sample() { return {time_.exchange(0), ticks_.exchange(0)}; }
+
+    /// The session's mutex guards these two. No ranges means that there were too many to keep.
+    void post_freed(Pc begin, std::size_t size) {
+        constexpr std::size_t most = 4096;
+        if (freed_ && freed_->size() < most) {
+            freed_->emplace_back(begin, size);
+        } else {
+            freed_.reset();
+        }
+        raise(code_freed);
+    }
+    std::optional<Ranges> take_freed() { return std::exchange(freed_, Ranges{}); }
+
+private:
+    std::atomic<std::uint32_t> flags_{0};
+    std::atomic<Nanoseconds> time_{0};
+    std::atomic<std::uint64_t> ticks_{0};
+    std::optional<Ranges> freed_{std::in_place};
+};
+
+} // namespace opscope

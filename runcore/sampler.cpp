@@ -1,0 +1,90 @@
+#include "runcore/sampler.hpp"
+
+#include "runcore/clock.hpp"
+
+#include <csignal>
+#include <random>
+#include <system_error>
+
+namespace opscope {
+
+Sampler::Sampler(std::uint32_t rate, ClockKind clock)
+    : period_(1'000'000'000 / rate), clock_(clock) {
+    // The thread inherits this mask, so the kernel never gives it one of the program's signals.
+    sigset_t all;
+    sigset_t old;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &old);
+    const auto body = [](void* self) -> void* {
+        static_cast<Sampler*>(self)->run();
+        return nullptr;
+    };
+    const int error = pthread_create(&thread_, nullptr, body, this);
+    pthread_sigmask(SIG_SETMASK, &old, nullptr);
+    if (error != 0) {
+        throw std::system_error(error, std::generic_category(), "cannot start the sampler");
+    }
+}
+
+Sampler::~Sampler() {
+    {
+        const std::lock_guard lock(mutex_);
+        ending_ = true;
+    }
+    changed_.notify_one();
+    pthread_join(thread_, nullptr);
+}
+
+void Sampler::add(Mailbox& mailbox, Host& host) {
+    clockid_t clock = CLOCK_MONOTONIC;
+    if (clock_ == ClockKind::cpu) {
+        pthread_getcpuclockid(pthread_self(), &clock);
+    }
+    const std::lock_guard lock(mutex_);
+    const Nanoseconds now = read_system_clock(clock);
+    targets_.push_back({&mailbox, &host, clock, now, now});
+    changed_.notify_one();
+}
+
+void Sampler::remove(const Mailbox& mailbox) {
+    const std::lock_guard lock(mutex_);
+    std::erase_if(targets_, [&](const Target& target) { return target.mailbox == &mailbox; });
+}
+
+// A tick weighs the time that really passed since the last one, however late it comes.
+void Sampler::tick(Target& target, Nanoseconds interval) const {
+    const Nanoseconds now = read_system_clock(target.clock);
+    const Nanoseconds before = std::exchange(target.seen_at_last_tick, now);
+    if (now <= target.counted_until) {
+        return;
+    }
+    // CPU time must not go to the op that the thread has since fallen asleep in. A thread is awake
+    // if its clock is moving, or if it ran until this thread took its core.
+    if (clock_ == ClockKind::cpu && now - before < interval * 9 / 10 &&
+        read_system_clock(target.clock) == now) {
+        return;
+    }
+    target.mailbox->post_tick(now - std::exchange(target.counted_until, now));
+    target.host->request_poll();
+}
+
+void Sampler::run() {
+    using Steady = std::chrono::steady_clock;
+    // Uneven intervals cannot fall into step with a loop in the program.
+    std::minstd_rand random; // NOLINT(cert-msc32-c,cert-msc51-cpp): any sequence will do.
+    std::uniform_int_distribution<Nanoseconds> intervals(period_ * 3 / 4, period_ * 5 / 4);
+    std::unique_lock lock(mutex_);
+    for (auto due = Steady::now(); !ending_;) {
+        const Nanoseconds interval = intervals(random);
+        const std::chrono::nanoseconds wait(interval);
+        changed_.wait(lock, [this] { return ending_ || !targets_.empty(); });
+        due = std::max(due, Steady::now() - wait / 2) + wait;
+        if (!changed_.wait_until(lock, due, [this] { return ending_; })) {
+            for (Target& target : targets_) {
+                tick(target, interval);
+            }
+        }
+    }
+}
+
+} // namespace opscope

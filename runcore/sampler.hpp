@@ -1,0 +1,49 @@
+// The ticker thread that tells recorders when a sample is due. It uses no signal and no timer of
+// the process, so it cannot cut a sleep short or take anything from the program.
+#pragma once
+
+#include "runcore/host.hpp"
+#include "runcore/mailbox.hpp"
+#include "runcore/settings.hpp"
+
+#include <pthread.h>
+
+#include <condition_variable>
+
+namespace opscope {
+
+class Sampler {
+public:
+    /// Throws `std::system_error` if the thread cannot be started.
+    Sampler(std::uint32_t rate, ClockKind clock);
+    Sampler(const Sampler&) = delete;
+    Sampler& operator=(const Sampler&) = delete;
+    ~Sampler();
+
+    /// Samples the calling thread.
+    void add(Mailbox& mailbox, Host& host);
+    /// Once this returns, neither is touched again.
+    void remove(const Mailbox& mailbox);
+
+private:
+    struct Target {
+        Mailbox* mailbox;
+        Host* host;
+        clockid_t clock;
+        Nanoseconds counted_until;
+        Nanoseconds seen_at_last_tick;
+    };
+
+    void run();
+    void tick(Target& target, Nanoseconds interval) const;
+
+    Nanoseconds period_;
+    ClockKind clock_;
+    std::mutex mutex_;
+    std::condition_variable changed_;
+    std::vector<Target> targets_;
+    bool ending_ = false;
+    pthread_t thread_{};
+};
+
+} // namespace opscope

@@ -1,0 +1,38 @@
+// The text of the profiled code: files on disk, and code that the program made as it ran.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+namespace opscope {
+
+class Sources {
+public:
+    static constexpr std::size_t largest_file = std::size_t{16} << 20;
+    static constexpr std::size_t most_texts_of_one_origin = 200;
+    static constexpr std::size_t most_texts = 20'000;
+    static constexpr std::size_t most_bytes = std::size_t{64} << 20;
+
+    /// Relative names that the program's current folder lacks are tried in `first_folder`.
+    explicit Sources(std::string first_folder) : first_folder_(std::move(first_folder)) {}
+
+    void keep(std::string_view file, std::string_view text);
+
+    /// A file name for `text`, made at `origin`: that for the first text, then `origin #2` and so
+    /// on. The same text gets the same name again. Past the limits all share `origin [truncated]`,
+    /// so a program that evaluates strings for ever has a profile of bounded size.
+    std::string name(std::string_view origin, std::string_view text);
+
+    /// Empty if it cannot be had.
+    std::string text_of(std::string_view file) const;
+
+private:
+    std::string first_folder_;
+    std::map<std::string, std::string, std::less<>> texts_;
+    std::map<std::string, std::map<std::size_t, std::string>, std::less<>> names_by_hash_;
+    std::size_t names_ = 0;
+    std::size_t bytes_ = 0;
+};
+
+} // namespace opscope
