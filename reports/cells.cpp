@@ -92,4 +92,19 @@ Cell op_cell(const Profile& profile, const profile::Site& site) {
     return {text};
 }
 
+std::vector<Column> with_site_columns(std::vector<Column> columns) {
+    using enum Column::Kind;
+    columns.insert(columns.end(), {{"offset"}, {"op", text}, {"function", name}, {"line", place}});
+    return columns;
+}
+
+std::vector<Cell> with_site_cells(const Profile& profile, const profile::Site& site,
+                                  std::vector<Cell> cells) {
+    cells.insert(cells.end(), {{std::to_string(site.offset)},
+                               op_cell(profile, site),
+                               function_cell(profile, site.function),
+                               place_cell(profile, site.file, site.line)});
+    return cells;
+}
+
 } // namespace opscope::reports

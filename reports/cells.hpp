@@ -50,4 +50,9 @@ Cell source_cell(const Profile& profile, Sources& sources, const Line& line);
 /// The op's name, and what the site's annotations add to it.
 Cell op_cell(const Profile& profile, const profile::Site& site);
 
+/// `columns` or `cells`, followed by those that say which site a row is about.
+std::vector<Column> with_site_columns(std::vector<Column> columns);
+std::vector<Cell> with_site_cells(const Profile& profile, const profile::Site& site,
+                                  std::vector<Cell> cells);
+
 } // namespace opscope::reports

@@ -21,22 +21,13 @@ std::string escape_view(const Profile& profile, const ViewOptions& options) {
     ViewOptions by_count = options;
     by_count.sort = options.sort == Sort::name ? Sort::name : Sort::count;
     return ranking(std::move(entries), {profile, Metric::ops}, by_count,
-                   {{"escapes"},
-                    {"share"},
-                    {"executions", extra},
-                    {"offset"},
-                    {"op", text},
-                    {"function", name},
-                    {"line", place}},
-                   [&](const Entry& entry) -> std::vector<Cell> {
+                   with_site_columns({{"escapes"}, {"share"}, {"executions", extra}}),
+                   [&](const Entry& entry) {
                        const profile::Site& site = profile.sites[entry.item];
-                       return {count_cell(site.escapes),
-                               {percent(site.escapes, site.self.ops)},
-                               count_cell(site.self.ops),
-                               {std::to_string(site.offset)},
-                               op_cell(profile, site),
-                               function_cell(profile, site.function),
-                               place_cell(profile, site.file, site.line)};
+                       return with_site_cells(profile, site,
+                                              {count_cell(site.escapes),
+                                               {percent(site.escapes, site.self.ops)},
+                                               count_cell(site.self.ops)});
                    });
 }
 

@@ -17,24 +17,16 @@ std::string site_view(const Profile& profile, const ViewOptions& options) {
         }
     }
     return ranking(std::move(entries), scale, options,
-                   {{"share"},
-                    {"self", figure, scale.is_time()},
-                    {"count", figure, profile.measured.ops},
-                    {"samples", extra, scale.has_samples()},
-                    {"offset"},
-                    {"op", text},
-                    {"function", name},
-                    {"line", place}},
-                   [&](const Entry& entry) -> std::vector<Cell> {
+                   with_site_columns({{"share"},
+                                      {"self", figure, scale.is_time()},
+                                      {"count", figure, profile.measured.ops},
+                                      {"samples", extra, scale.has_samples()}}),
+                   [&](const Entry& entry) {
                        const profile::Site& site = profile.sites[entry.item];
-                       return {scale.share_cell(site.self),
-                               scale.amount_cell(site.self),
-                               count_cell(site.self.ops),
-                               count_cell(site.self.samples),
-                               {std::to_string(site.offset)},
-                               op_cell(profile, site),
-                               function_cell(profile, site.function),
-                               place_cell(profile, site.file, site.line)};
+                       return with_site_cells(
+                           profile, site,
+                           {scale.share_cell(site.self), scale.amount_cell(site.self),
+                            count_cell(site.self.ops), count_cell(site.self.samples)});
                    });
 }
 
