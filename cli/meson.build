@@ -20,12 +20,18 @@ opscope_sources = files(
   'report.cpp',
 )
 
-if import('fs').exists('../profile/read.cpp')
-  opscope = executable(
-    'opscope',
-    opscope_sources,
-    cpp_args: '-DOPSCOPE_VERSION="@0@"'.format(meson.project_version()),
-    dependencies: [cli_dep, output_file],
-    install: true,
-  )
-endif
+opscope = executable(
+  'opscope',
+  opscope_sources,
+  cpp_args: '-DOPSCOPE_VERSION="@0@"'.format(meson.project_version()),
+  dependencies: [cli_dep, output_file],
+  install: true,
+)
+
+pprof2cg = executable(
+  'pprof2cg',
+  'pprof2cg.cpp',
+  cpp_args: '-DOPSCOPE_VERSION="@0@"'.format(meson.project_version()),
+  dependencies: [cli_dep, output_file],
+  install: true,
+)

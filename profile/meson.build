@@ -1,1 +1,28 @@
-profile_dep = declare_dependency(include_directories: root_inc)
+profile_sources = files(
+  'aggregator.cpp',
+  'builder.cpp',
+  'chunk_reader.cpp',
+  'container_reader.cpp',
+  'decode.cpp',
+  'foreign.cpp',
+  'input.cpp',
+  'merge.cpp',
+  'pprof_reader.cpp',
+  'pprof_records.cpp',
+  'pprof_run.cpp',
+  'pprof_stack.cpp',
+  'read.cpp',
+  'replay.cpp',
+  'totals_reader.cpp',
+  'trace_reader.cpp',
+  'validate.cpp',
+)
+
+profile_dep = declare_dependency(
+  link_with: static_library(
+    'profile',
+    profile_sources,
+    dependencies: [emitters_dep, fmt, zlib, zstd],
+  ),
+  include_directories: root_inc,
+)

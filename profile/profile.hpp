@@ -38,6 +38,14 @@ struct Measured {
     bool samples = false; ///< The times rest on samples.
 };
 
+constexpr Measured measured_in(Mode mode) {
+    return {.ops = counts_ops(mode),
+            .calls = counts_calls(mode),
+            .time = measures_time(mode),
+            .op_time = measures_time(mode) && mode != Mode::calls,
+            .samples = takes_samples(mode)};
+}
+
 /// All text in the model is raw bytes: escaping is the job of whatever shows it.
 struct Function {
     std::string name;
@@ -63,7 +71,7 @@ struct Site {
 struct Call {
     Index caller = no_index; ///< `no_index` for a call from outside guest code.
     Index callee = 0;
-    std::uint32_t line = 0;   ///< Of the calling site; 0 if unknown.
+    std::uint32_t line = 0; ///< Of the calling site; 0 if unknown.
     std::uint32_t offset = 0;
     std::uint64_t count = 0;
     /// Nothing for a call made while the callee was already on the stack, so the calls into a
@@ -113,10 +121,10 @@ struct Profile {
     Mode mode = Mode::timed;
     std::string clock = "wall";
     Measured measured;
-    bool complete = true;        ///< False if a run was killed, is still going, or is cut.
-    bool calls_inferred = false; ///< Read from pprof text, which has only context switches.
-    std::uint32_t runs = 1;      ///< How many processes were merged.
-    Cost total;                  ///< The sum of all functions' self costs.
+    bool complete = true;          ///< False if a run was killed, is still going, or is cut.
+    bool calls_inferred = false;   ///< Read from pprof text, which has only context switches.
+    std::uint32_t runs = 1;        ///< How many processes were merged.
+    Cost total;                    ///< The sum of all functions' self costs.
     std::uint64_t overhead_ns = 0; ///< An estimate of how much of `total.ns` is the profiler's.
     std::map<std::string, std::string> notes; ///< What the recorder noted, such as `language`.
     std::vector<std::string> warnings;        ///< For the user, from recording or reading.

@@ -1,5 +1,6 @@
 reports_sources = files(
   'annotate.cpp',
+  'callgrind.cpp',
   'cells.cpp',
   'diff.cpp',
   'filter.cpp',

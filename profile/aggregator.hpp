@@ -1,0 +1,27 @@
+// Sums replayed events with the recorder's own aggregator, so that all formats agree.
+#pragma once
+
+#include "emitters/totals.hpp"
+#include "profile/builder.hpp"
+
+namespace opscope::profile {
+
+class Aggregator {
+public:
+    Totals& thread(std::uint32_t number);
+
+    /// Ends the run. Frames that are still open end with it.
+    void finish(Builder& builder);
+
+private:
+    struct Memory : Sink {
+        void write(std::string_view more) override { bytes += more; }
+        std::string bytes;
+    };
+
+    Memory memory_;
+    ChunkFile file_{memory_};
+    std::map<std::uint32_t, Totals> threads_;
+};
+
+} // namespace opscope::profile

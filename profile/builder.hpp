@@ -1,0 +1,45 @@
+// Fills a profile's tables, with one row for each distinct thing however often it is named.
+#pragma once
+
+#include "profile/profile.hpp"
+
+#include <memory>
+#include <string_view>
+
+namespace opscope::profile {
+
+/// Each function finds or adds the row that its argument names, adds the argument's figures to
+/// that row, and returns its index. Threads and processes that ran the same code so share rows.
+class Builder {
+public:
+    Builder();
+    Builder(Builder&&) noexcept;
+    Builder& operator=(Builder&&) noexcept;
+    ~Builder();
+
+    Index file(std::string_view name);
+    Index op(std::string_view name);
+    Index annotations(const Annotations& set);
+    Index add(const Function& function);
+    Index add(const Site& site);
+    Index add(const Call& call);
+    /// Once the tree is full, a new path goes to `[truncated]`.
+    Index add(const Node& node);
+    Index add(const Pair& pair);
+
+    /// Keeps the first text of a file, and warns of a different one.
+    void source(Index file, std::string_view text);
+    /// Drops repeats, and all but the first hundred.
+    void warn(const std::string& warning);
+
+    /// The profile so far. Its tables must grow only through the functions above.
+    Profile& profile() { return profile_; }
+
+private:
+    struct Indexes;
+
+    Profile profile_;
+    std::unique_ptr<Indexes> indexes_;
+};
+
+} // namespace opscope::profile

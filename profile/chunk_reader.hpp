@@ -1,0 +1,51 @@
+// Walks the runs and chunks of a container.
+#pragma once
+
+#include "emitters/container.hpp"
+#include "profile/input.hpp"
+#include "profile/limits.hpp"
+
+#include <optional>
+#include <utility>
+
+namespace opscope::profile {
+
+bool is_container(std::string_view head);
+
+struct StoredChunk {
+    container::ChunkType type;
+    std::uint32_t thread;
+    std::uint64_t offset;  ///< Of `data` in the file.
+    std::string_view data; ///< Lasts until the reader's next call.
+    bool cut;              ///< The file ended inside it, so it may end inside a record.
+
+    /// Of a note or a source.
+    [[nodiscard]] std::pair<std::string_view, std::string_view> key_and_value() const;
+};
+
+[[noreturn]] void fail_at_byte(std::uint64_t offset, std::string_view cause);
+
+class ChunkReader {
+public:
+    ChunkReader(Input& input, const Limits& limits) : input_(input), limits_(limits) {}
+
+    /// Starts on the first run, or on the next once `next` has given nothing.
+    bool next_run();
+    /// Gives nothing at the end of the run. Drops a note or source that is cut.
+    std::optional<StoredChunk> next();
+
+    /// What to tell the user about the run that has just ended; empty if it ended in good order.
+    [[nodiscard]] std::string_view shortfall() const;
+
+private:
+    bool skip_padding();
+
+    Input& input_;
+    Limits limits_;
+    std::uint64_t unread_ = 0; ///< What is left of the last chunk.
+    bool ended_ = false;
+    bool cut_ = false;
+    bool first_run_ = true;
+};
+
+} // namespace opscope::profile

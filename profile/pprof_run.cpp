@@ -1,0 +1,107 @@
+#include "profile/pprof_run.hpp"
+
+#include "profile/input.hpp"
+
+#include <fmt/core.h>
+
+namespace opscope::profile::pprof {
+
+std::uint32_t Run::Numbering::number(std::string_view text) {
+    if (const std::uint32_t known = find(text)) {
+        return known;
+    }
+    texts_.emplace_back(text);
+    return numbers_[texts_.back()] = static_cast<std::uint32_t>(texts_.size());
+}
+
+/// The catalog stops growing at its limit, and so must what we remember of it.
+void Run::forget_if_full() {
+    if (std::max({sites_.size(), texts_.size(), places_.size()}) > limits_.sites) {
+        sites_.clear();
+        texts_ = {};
+        place_numbers_ = {};
+        places_.clear();
+    }
+}
+
+bool Run::add(const Switch& record) {
+    annotations_.clear();
+    at_main_ = record.context == 1 && record.sub == 1 && record.place == "main}x}{x{file:no_file";
+    if (at_main_) {
+        stack_.park();
+        return true;
+    }
+    std::uint32_t number = place_numbers_.find(record.place);
+    if (number == 0) {
+        const auto fields = split_place(record.place);
+        if (!fields) {
+            return false;
+        }
+        forget_if_full();
+        places_.push_back(&catalog_.function({function_name(fields->first), fields->second}));
+        number = place_numbers_.number(record.place);
+    }
+    place_ = places_[number - 1];
+    stack_.switch_to(*places_[number - 1], record.sub, record.context);
+    return true;
+}
+
+bool Run::add_annotation(std::string_view record) {
+    if (record.find('\0') != std::string_view::npos || !parse_annotation(record)) {
+        return false;
+    }
+    if (annotations_.size() + record.size() > limits_.record_bytes) {
+        throw BadInput(fmt::format("an op's annotations are longer than the limit of {} bytes",
+                                   limits_.record_bytes));
+    }
+    annotations_ += record;
+    annotations_ += '\0';
+    return true;
+}
+
+Run::Known Run::learn(const SiteKey& key, opscope::Function& function, const Op& op) {
+    const std::string name = unescape(op.name);
+    Known known{nullptr, effect_of(name)};
+    if (op.name.find("{x{") == std::string_view::npos) {
+        std::map<std::string, std::string> sorted;
+        for (std::string_view rest = annotations_; !rest.empty();) {
+            const std::size_t size = rest.find('\0');
+            if (const auto fields = parse_annotation(rest.substr(0, size))) {
+                sorted[fields->first] = fields->second;
+            }
+            rest.remove_prefix(size + 1);
+        }
+        opscope::Site& site = catalog_.site(function, {.line = op.line,
+                                                       .op = name,
+                                                       .file = place_->file,
+                                                       .annotations{sorted.begin(), sorted.end()}});
+        if (site.prepared == nullptr) {
+            totals_.define(site);
+        }
+        known.site = &site;
+    }
+    sites_[key] = known;
+    forget_if_full();
+    return known;
+}
+
+bool Run::refuse(const opscope::Function* function) {
+    if (function != nullptr) {
+        throw BadInput("the times add up to more than a century");
+    }
+    return false;
+}
+
+void Run::finish(Builder& builder) {
+    aggregator_.finish(builder);
+    // The text does not say where a function is defined. Its first op comes closest.
+    Profile& profile = builder.profile();
+    for (const Site& site : profile.sites) {
+        Function& function = profile.functions[site.function];
+        if (function.line == 0 && site.file == function.file) {
+            function.line = site.line;
+        }
+    }
+}
+
+} // namespace opscope::profile::pprof
