@@ -23,8 +23,8 @@ using Numbers = std::set<std::uint32_t>;
 /// Turns the chosen lines of one listing into a table.
 class Page {
 public:
-    Page(const Scale& scale, const AnnotateOptions& options)
-        : scale_(scale), profile_(scale.profile), options_(options),
+    Page(const Scale& scale, const AnnotateOptions& options, bool offsets)
+        : scale_(scale), profile_(scale.profile), options_(options), offsets_(offsets),
           table_({{"share"},
                   {scale.title("self")},
                   {has_sites(profile_) ? "hits" : "calls", Column::Kind::figure,
@@ -90,7 +90,8 @@ private:
             count_cell(site.self.ops),
             {},
             {},
-            {fmt::format("{}  @{} {}{}", indent, site.offset, op_cell(profile_, site).text,
+            {fmt::format("{}  @{} {}{}", indent, offsets_ ? std::to_string(site.offset) : "",
+                         op_cell(profile_, site).text,
                          site.escapes == 0 ? "" : ", " + counted(site.escapes, "escape"))}};
         for (Cell& cell : row) {
             cell.style = cell.style == Style::plain ? Style::dim : cell.style;
@@ -114,6 +115,7 @@ private:
     const Scale& scale_;
     const Profile& profile_;
     const AnnotateOptions& options_;
+    bool offsets_;
     Table table_;
 };
 
@@ -130,8 +132,9 @@ public:
         std::erase_if(files_, [&](const Listing& listing) {
             return !options.files.empty() && std::ranges::count(options.files, listing.file) == 0;
         });
-        std::ranges::stable_sort(files_, std::greater{},
-                                 [&](const Listing& listing) { return weight(listing.self); });
+        std::ranges::stable_sort(files_, std::greater{}, [&](const Listing& listing) {
+            return std::pair(!sources_.lines(listing.file).empty(), weight(listing.self));
+        });
     }
 
     std::string render() {
@@ -219,7 +222,7 @@ private:
 
     std::string render_file(const Listing& listing, const Numbers& numbers) {
         const bool has_source = !sources_.lines(listing.file).empty();
-        Page page(scale_, options_);
+        Page page(scale_, options_, offsets_);
         std::uint32_t previous = 0;
         for (const std::uint32_t number : numbers) {
             if (has_source && previous != 0 && number != previous + 1) {
@@ -243,8 +246,9 @@ private:
 
     Scale scale_;
     const AnnotateOptions& options_;
+    bool offsets_ = has_offsets(scale_.profile);
     Sources sources_;
-    std::vector<Listing> files_; ///< The costliest first.
+    std::vector<Listing> files_; ///< Those with source first, and then the costliest.
     std::string footnote_;
 };
 

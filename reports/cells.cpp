@@ -92,9 +92,12 @@ Cell op_cell(const Profile& profile, const profile::Site& site) {
     return {text};
 }
 
-std::vector<Column> with_site_columns(std::vector<Column> columns) {
+std::vector<Column> with_site_columns(const Profile& profile, std::vector<Column> columns) {
     using enum Column::Kind;
-    columns.insert(columns.end(), {{"offset"}, {"op", text}, {"function", name}, {"line", place}});
+    columns.insert(columns.end(), {{"offset", figure, has_offsets(profile)},
+                                   {"op", text},
+                                   {"function", name},
+                                   {"line", place}});
     return columns;
 }
 

@@ -51,7 +51,7 @@ Cell source_cell(const Profile& profile, Sources& sources, const Line& line);
 Cell op_cell(const Profile& profile, const profile::Site& site);
 
 /// `columns` or `cells`, followed by those that say which site a row is about.
-std::vector<Column> with_site_columns(std::vector<Column> columns);
+std::vector<Column> with_site_columns(const Profile& profile, std::vector<Column> columns);
 std::vector<Cell> with_site_cells(const Profile& profile, const profile::Site& site,
                                   std::vector<Cell> cells);
 

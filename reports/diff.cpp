@@ -81,8 +81,9 @@ struct Differ {
         std::ranges::stable_sort(changes, std::greater{}, &Change::size);
         const std::size_t rest = changes.size() - within_limit(changes.size(), options);
         changes.resize(changes.size() - rest);
-        const auto savings = std::ranges::stable_partition(changes, &Change::grew);
-        std::ranges::reverse(savings);
+        std::reverse(
+            std::stable_partition(changes.begin(), changes.end(), std::mem_fn(&Change::grew)),
+            changes.end());
 
         labels.insert(labels.begin(), {{"change"}, {"by"}, {"old"}, {"new"}});
         Table table(std::move(labels));

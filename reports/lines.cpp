@@ -84,6 +84,10 @@ std::vector<profile::Call> calls_by_line(const Profile& profile) {
     return sums;
 }
 
+bool has_offsets(const Profile& profile) {
+    return std::ranges::any_of(profile.sites, &profile::Site::offset);
+}
+
 bool ran(const profile::Function& function) {
     return function.calls != 0 || function.self != Cost{} || function.inclusive != Cost{};
 }

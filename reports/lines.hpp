@@ -48,6 +48,9 @@ inline bool has_sites(const Profile& profile) {
     return profile.measured.ops || profile.measured.op_time;
 }
 
+/// False for pprof text, which does not say where in its function an op is.
+bool has_offsets(const Profile& profile);
+
 /// False for a function with no calls and no cost, which reports leave out.
 bool ran(const profile::Function& function);
 

@@ -21,7 +21,7 @@ std::string escape_view(const Profile& profile, const ViewOptions& options) {
     ViewOptions by_count = options;
     by_count.sort = options.sort == Sort::name ? Sort::name : Sort::count;
     return ranking(std::move(entries), {profile, Metric::ops}, by_count,
-                   with_site_columns({{"escapes"}, {"share"}, {"executions", extra}}),
+                   with_site_columns(profile, {{"escapes"}, {"share"}, {"executions", extra}}),
                    [&](const Entry& entry) {
                        const profile::Site& site = profile.sites[entry.item];
                        return with_site_cells(profile, site,

@@ -17,10 +17,10 @@ std::string site_view(const Profile& profile, const ViewOptions& options) {
         }
     }
     return ranking(std::move(entries), scale, options,
-                   with_site_columns({{"share"},
-                                      {"self", figure, scale.is_time()},
-                                      {"count", figure, profile.measured.ops},
-                                      {"samples", extra, scale.has_samples()}}),
+                   with_site_columns(profile, {{"share"},
+                                               {"self", figure, scale.is_time()},
+                                               {"count", figure, profile.measured.ops},
+                                               {"samples", extra, scale.has_samples()}}),
                    [&](const Entry& entry) {
                        const profile::Site& site = profile.sites[entry.item];
                        return with_site_cells(
