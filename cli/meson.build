@@ -13,18 +13,21 @@ cli_dep = declare_dependency(
   dependencies: [reports_dep, program_options],
 )
 
+subdir('launch')
+
 opscope_sources = files(
   'annotate.cpp',
   'diff.cpp',
   'opscope.cpp',
   'report.cpp',
+  'run.cpp',
 )
 
 opscope = executable(
   'opscope',
   opscope_sources,
   cpp_args: '-DOPSCOPE_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: [cli_dep, output_file],
+  dependencies: [cli_dep, launch_dep, output_file],
   install: true,
 )
 

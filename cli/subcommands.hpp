@@ -5,6 +5,7 @@
 
 namespace opscope::cli {
 
+Command run_command();
 Command report_command();
 Command annotate_command();
 Command diff_command();

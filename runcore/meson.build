@@ -4,6 +4,7 @@ settings_dep = declare_dependency(
     'settings.cpp',
     include_directories: root_inc,
     gnu_symbol_visibility: 'hidden',
+    override_options: recorder_options,
   ),
   include_directories: root_inc,
 )

@@ -1,0 +1,60 @@
+#include "cli/launch/append.hpp"
+
+#include "cli/launch/system.hpp"
+#include "emitters/container.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <filesystem>
+
+namespace opscope::cli {
+namespace {
+
+/// Starts the copy at a multiple of the alignment, where a reader looks for the next run.
+void copy_to_end(const std::string& part, int target, const std::string& failure) {
+    const OwnedFd source(checked(open(part.c_str(), O_RDONLY | O_CLOEXEC), failure));
+    const auto end = static_cast<std::size_t>(checked(lseek(target, 0, SEEK_END), failure));
+    checked(lseek(target, static_cast<off_t>(container::aligned(end)), SEEK_SET), failure);
+    std::vector<char> block(std::size_t{1} << 16);
+    while (const ssize_t size = checked(read(source.get(), block.data(), block.size()), failure)) {
+        checked(write_all(target, {block.data(), static_cast<std::size_t>(size)}) ? 0 : -1,
+                failure);
+    }
+}
+
+} // namespace
+
+void check_appendable(const std::string& path) {
+    const std::string failure = "cannot append to " + path;
+    const OwnedFd file(open(path.c_str(), O_RDWR | O_CLOEXEC));
+    if (!file && errno == ENOENT) {
+        checked(access(std::filesystem::absolute(path).parent_path().c_str(), W_OK), failure);
+        return;
+    }
+    checked(file.get(), failure);
+    auto start = container::magic;
+    if (checked(read(file.get(), start.data(), start.size()), failure) > 0 &&
+        start != container::magic) {
+        throw std::runtime_error(failure + ": it is not an uncompressed totals or trace file");
+    }
+}
+
+void append_containers(const std::string& path, const std::vector<std::string>& parts) {
+    const std::string failure = "cannot append to " + path;
+    const OwnedFd file(
+        checked(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, DEFFILEMODE), failure));
+    checked(flock(file.get(), LOCK_EX), failure);
+    const off_t size = checked(lseek(file.get(), 0, SEEK_END), failure);
+    try {
+        for (const std::string& part : parts) {
+            copy_to_end(part, file.get(), failure);
+        }
+    } catch (const std::system_error&) {
+        checked(ftruncate(file.get(), size), failure);
+        throw;
+    }
+}
+
+} // namespace opscope::cli

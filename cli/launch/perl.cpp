@@ -1,0 +1,54 @@
+// Loads the recorder into perl.
+#include "cli/launch/host.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace opscope::cli {
+namespace {
+
+constexpr const char* use_module = "-MDevel::Opscope";
+
+/// Not PERL5LIB: a program that replaced it would start children that cannot find the module.
+std::string include_switch(const std::filesystem::path& modules) {
+    const std::string folder = modules / "perl";
+    if (folder.find_first_of(" \t\n\v\f\r") == std::string::npos) {
+        return "-I" + folder;
+    }
+    // PERL5OPT is split at white space and has no quoting, but -M takes code.
+    std::string escaped;
+    for (const unsigned char byte : folder) {
+        escaped += fmt::format("\\x{:02x}", byte);
+    }
+    return fmt::format("-M5;BEGIN{{unshift@INC,\"{}\"}}", escaped);
+}
+
+void set_perl5opt(Launch& launch, const std::filesystem::path& modules) {
+    launch.extend("PERL5OPT", include_switch(modules) + ' ' + use_module, ' ');
+}
+
+/// Taint mode ignores PERL5OPT. To load the module twice is harmless, so a guess is enough.
+void add_switches_if_tainted(Launch& launch, const std::filesystem::path& modules) {
+    const auto may_taint = [](const std::string& word) {
+        return word.starts_with('-') && !word.starts_with("--") &&
+               word.find_first_of("Tt") != std::string::npos;
+    };
+    if (std::ranges::any_of(launch.argv, may_taint) ||
+        may_taint(launch.variable("PERL5OPT").substr(0, 2))) {
+        launch.argv.insert(launch.argv.begin() + 1, {include_switch(modules), use_module});
+    }
+}
+
+} // namespace
+
+Host perl_host() {
+    return {.name = "perl",
+            .kind = Host::Kind::wrapper,
+            .extensions = {".pl", ".PL", ".pm", ".t"},
+            .interpreters = {"perl"},
+            .attach_below = set_perl5opt,
+            .attach_program = add_switches_if_tainted};
+}
+
+} // namespace opscope::cli

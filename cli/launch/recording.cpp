@@ -1,0 +1,176 @@
+#include "cli/launch/recording.hpp"
+
+#include "cli/command.hpp"
+#include "cli/launch/append.hpp"
+#include "cli/launch/closing.hpp"
+#include "cli/launch/replay.hpp"
+#include "reports/text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <iostream>
+
+namespace opscope::cli {
+
+namespace fs = std::filesystem;
+
+Recording::Recording(Program program, Settings settings, bool append)
+    : program_(std::move(program)), settings_(std::move(settings)), append_(append),
+      unique_(fmt::format("{:x}-{:x}", getpid(),
+                          std::chrono::system_clock::now().time_since_epoch().count())) {
+    // Opened by name, a redirected stream would be a file with an offset of its own.
+    if (settings_.output == "/dev/stdout" || settings_.output == "/dev/stderr") {
+        settings_.output = fs::path(settings_.output).filename();
+    }
+    if (append_ && (settings_.format != Format::totals || is_stream(settings_.output))) {
+        throw UsageError("--append adds to a file of totals: use it with -f totals and -o FILE");
+    }
+}
+
+bool Recording::runs_twice() const {
+    return settings_.mode == Mode::mixed && program_.host != nullptr &&
+           program_.host->kind == Host::Kind::hook;
+}
+
+bool Recording::writes_files() const {
+    return settings_.format != Format::none && !is_stream(settings_.output);
+}
+
+Ending Recording::run() {
+    if (program_.host == nullptr && settings_.format != Format::none && !writes_files()) {
+        warn(fmt::format("only the program's own process writes to {}, and {} is no interpreter "
+                         "that opscope knows: any that it starts write files with default names",
+                         settings_.output, program_.file));
+    }
+    return runs_twice() ? run_twice() : run_once({}, STDIN_FILENO);
+}
+
+Ending Recording::run_twice() {
+    const auto announce = [this](const std::string& text) {
+        std::cerr << (settings_.quiet ? "" : "opscope: " + text + '\n');
+    };
+    InputReplay input;
+    announce(fmt::format("on {}, mode mixed runs the program twice, with all its output and side "
+                         "effects. Run 1 counts.",
+                         program_.host->name));
+    const Ending first = run_once({{"OPSCOPE_MODE", "count"}}, input.first());
+    if (first.interrupted) {
+        warn("the program was stopped, so there is no second run, and the profile has no times");
+        return first;
+    }
+    announce("run 2 samples.");
+    const Ending second = run_once({{"OPSCOPE_MODE", "sample"}}, input.second());
+    if (!second.interrupted && second.status != first.status) {
+        warn(fmt::format("run 1 ended with status {} and run 2 with {}, so the counts and the "
+                         "times may be of different work",
+                         first.status, second.status));
+    }
+    return second.interrupted || first.status == 0 ? second : first;
+}
+
+Ending Recording::run_once(Variables variables, int input) {
+    Child child(program_.launch, input);
+    if (output_.empty()) {
+        choose_output(child.pid());
+    }
+    std::string output = output_;
+    if (joins_files()) {
+        const std::string name = fmt::format("{}.part{}", output_, child.pid());
+        output = scratch_.emplace_back(name, child.pid()).path();
+    }
+    // Absolute, since the program may change folder before it starts a child.
+    variables["OPSCOPE_OUTPUT"] =
+        settings_.writes_to_stream() ? output : fs::absolute(output).string();
+    variables["OPSCOPE_FORMAT"] = name_of(settings_.format);
+    variables["OPSCOPE_RUN"] = fmt::format("{}:{}", child.pid(), unique_);
+    return child.run(variables);
+}
+
+void Recording::choose_output(pid_t pid) {
+    output_ = !settings_.output.empty() ? settings_.output
+              : append_                 ? "opscope.out"
+                                        : settings_.default_output(pid);
+    if (append_) {
+        check_appendable(output_);
+    } else if (writes_files()) {
+        refuse_to_overwrite_input();
+        output_ = files_.emplace(output_, pid).path();
+    } else if (settings_.format != Format::none && !settings_.writes_to_stream()) {
+        checked(access(output_.c_str(), W_OK), "cannot write " + output_);
+    }
+}
+
+void Recording::refuse_to_overwrite_input() const {
+    const auto is_output = [this](const std::string& word) {
+        std::error_code missing;
+        return fs::equivalent(word, output_, missing);
+    };
+    if (is_output(program_.file) || std::ranges::any_of(program_.launch.argv, is_output) ||
+        is_output("/dev/stdin")) {
+        throw std::runtime_error(
+            fmt::format("the profile would replace {}, which is the program or its input: give -o "
+                        "another name",
+                        output_));
+    }
+}
+
+void Recording::warn_of_no_profile() const {
+    std::vector<std::string> names;
+    for (const Host& host : hosts()) {
+        names.push_back(host.name);
+    }
+    const std::string why =
+        settings_.paused ? "recording was paused, and the program never started it"
+        : program_.host != nullptr
+            ? fmt::format("{} ran no code with the recorder loaded", program_.host->name)
+            : fmt::format("{} is no interpreter that opscope knows ({}), and started none with "
+                          "our environment",
+                          program_.file, reports::joined(names, ", "));
+    warn("nothing was recorded: " + why);
+}
+
+void Recording::join(const std::vector<std::string>& parts) const {
+    try {
+        append_containers(output_, parts);
+    } catch (const std::system_error& error) {
+        throw std::runtime_error(fmt::format("{}. This run's profile is left in {}", error.what(),
+                                             reports::joined(parts, ", ")));
+    }
+}
+
+void Recording::finish() {
+    if (!writes_files()) {
+        return;
+    }
+    std::vector<std::string> paths;
+    bool any_running = false;
+    for (const RunFiles& files : scratch_) {
+        for (const std::string& path : files.written(unique_)) {
+            if (is_being_recorded(path)) {
+                warn(fmt::format("a child is still writing {}, so it stays a file apart", path));
+                any_running = true;
+            } else {
+                paths.push_back(path);
+            }
+        }
+    }
+    if (!joins_files()) {
+        paths = files_->written(unique_);
+    }
+    if (paths.empty()) {
+        return any_running ? void() : warn_of_no_profile();
+    }
+    if (joins_files()) {
+        join(paths);
+    }
+    if (!settings_.quiet) {
+        print_closing(paths, joins_files() ? std::vector{output_} : paths, settings_.format);
+    }
+    if (joins_files()) {
+        std::ranges::for_each(paths, [](const std::string& path) { unlink(path.c_str()); });
+    }
+}
+
+} // namespace opscope::cli

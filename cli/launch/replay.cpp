@@ -1,0 +1,88 @@
+#include "cli/launch/replay.hpp"
+
+#include "cli/command.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+#include <filesystem>
+
+namespace opscope::cli {
+namespace {
+
+OwnedFd temporary_file() {
+    std::string name = std::filesystem::temp_directory_path() / "opscope.XXXXXX";
+    OwnedFd file(checked(mkostemp(name.data(), O_CLOEXEC), "cannot keep a copy of stdin"));
+    unlink(name.c_str());
+    return file;
+}
+
+/// The copy is written first, so it holds at least what the program has read.
+[[noreturn]] void copy_input(int copy, int program) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, nullptr); // The program may well outlive a Ctrl-C.
+    std::array<char, 65536> block{};
+    bool copying = true;
+    pollfd input{STDIN_FILENO, POLLIN, 0};
+    for (ssize_t size = 0;
+         poll(&input, 1, -1) > 0 && (size = read(STDIN_FILENO, block.data(), block.size())) > 0;) {
+        const std::string_view bytes(block.data(), static_cast<std::size_t>(size));
+        if (copying && !write_all(copy, bytes)) {
+            copying = false;
+            warn("cannot keep a copy of stdin, so the second run gets only part of it: " +
+                 std::generic_category().message(errno));
+        }
+        if (!write_all(program, bytes)) {
+            break;
+        }
+    }
+    _exit(0);
+}
+
+} // namespace
+
+InputReplay::InputReplay() : start_(lseek(STDIN_FILENO, 0, SEEK_CUR)) {
+    if (start_ < 0 && isatty(STDIN_FILENO) == 0) {
+        start_copier();
+    }
+}
+
+void InputReplay::start_copier() {
+    copy_ = temporary_file();
+    std::array<int, 2> ends{};
+    checked(pipe2(ends.data(), O_CLOEXEC), "cannot keep a copy of stdin");
+    pipe_ = OwnedFd(ends[0]);
+    const OwnedFd to_program(ends[1]);
+    copier_ = checked(fork(), "cannot keep a copy of stdin");
+    if (copier_ == 0) {
+        pipe_.reset();
+        copy_input(copy_.get(), to_program.get());
+    }
+}
+
+void InputReplay::stop_copier() {
+    if (copier_ > 0) {
+        kill(copier_, SIGKILL);
+        waitpid(std::exchange(copier_, 0), nullptr, 0);
+    }
+}
+
+int InputReplay::second() {
+    stop_copier();
+    if (copy_) {
+        lseek(copy_.get(), 0, SEEK_SET);
+        return copy_.get();
+    }
+    if (start_ >= 0) {
+        lseek(STDIN_FILENO, start_, SEEK_SET);
+    }
+    return STDIN_FILENO;
+}
+
+} // namespace opscope::cli

@@ -1,0 +1,44 @@
+// The files of one run: reserves the output before it, and finds what its processes wrote.
+#pragma once
+
+#include "cli/launch/system.hpp"
+
+#include <filesystem>
+#include <map>
+#include <vector>
+
+namespace opscope::cli {
+
+/// Whether `output` is stdout, stderr, a pipe or a device, and so cannot be read back.
+bool is_stream(const std::string& output);
+
+/// Whether a recorder is still writing this file.
+bool is_being_recorded(const std::string& path);
+
+class RunFiles {
+public:
+    /// Makes `path` a new, empty file; or `path.PID`, with a warning, if another run is using it.
+    /// Throws if it cannot be written.
+    RunFiles(std::string path, pid_t pid);
+    RunFiles(const RunFiles&) = delete;
+    RunFiles& operator=(const RunFiles&) = delete;
+    /// Removes the file if nothing was written to it.
+    ~RunFiles();
+
+    [[nodiscard]] const std::string& path() const { return path_; }
+
+    /// That file, then those of child processes and threads. A container must name `run`.
+    [[nodiscard]] std::vector<std::string> written(const std::string& run) const;
+
+private:
+    using Listing = std::map<std::string, std::filesystem::file_time_type>;
+
+    bool reserve();
+    [[nodiscard]] Listing siblings() const;
+
+    std::string path_;
+    OwnedFd reservation_;
+    Listing earlier_;
+};
+
+} // namespace opscope::cli

@@ -1,0 +1,67 @@
+#include "cli/launch/witness.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <fstream>
+#include <optional>
+
+namespace opscope::cli {
+namespace {
+
+std::optional<bool> is_pending(pid_t pid, int signal) {
+    constexpr std::string_view key = "ShdPnd:";
+    std::ifstream status("/proc/" + std::to_string(pid) + "/status");
+    for (std::string line; std::getline(status, line);) {
+        if (line.starts_with(key)) {
+            return (std::stoull(line.substr(key.size()), nullptr, 16) >> (signal - 1) & 1) != 0;
+        }
+    }
+    return std::nullopt;
+}
+
+} // namespace
+
+void Witness::start() {
+    std::array<int, 2> ends{};
+    if (pipe2(ends.data(), O_CLOEXEC) != 0) {
+        return;
+    }
+    const OwnedFd input(ends[0]);
+    lifeline_ = OwnedFd(ends[1]);
+
+    // It must hold open none of the pipes that the program may close.
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, input.get(), STDIN_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO);
+    std::string name = "cat";
+    std::array<char*, 2> argv{name.data(), nullptr};
+    if (posix_spawn(&pid_, "/bin/cat", &actions, nullptr, argv.data(), &argv.back()) != 0) {
+        pid_ = 0;
+    }
+    posix_spawn_file_actions_destroy(&actions);
+}
+
+void Witness::stop() {
+    if (pid_ > 0) {
+        kill(pid_, SIGKILL);
+        waitpid(std::exchange(pid_, 0), nullptr, 0);
+    }
+}
+
+bool Witness::also_got(const siginfo_t& signal) {
+    const std::optional<bool> pending = is_pending(pid_, signal.si_signo);
+    if (pending.value_or(false)) {
+        // Only its owner can take a pending signal, so the next one needs a new witness.
+        stop();
+        start();
+    }
+    // Without a witness, we can still tell the terminal's signals.
+    return pending.value_or(signal.si_code == SI_KERNEL);
+}
+
+} // namespace opscope::cli

@@ -1,0 +1,119 @@
+// opscope run: profiles a program.
+#include "cli/launch/recording.hpp"
+#include "cli/subcommands.hpp"
+
+#include <fcntl.h>
+
+#include <array>
+
+namespace opscope::cli {
+namespace {
+
+/// A flag that the recorder reads, in every process of the run, from a variable.
+struct Setting {
+    const char* flag;
+    const char* key;
+    const char* variable;
+    const char* switch_value; ///< Null if the flag takes a value.
+};
+
+constexpr std::array<Setting, 9> settings_of_flags{{
+    {"mode", "mode", "OPSCOPE_MODE", nullptr},
+    {"format", "format", "OPSCOPE_FORMAT", nullptr},
+    {"output", "output", "OPSCOPE_OUTPUT", nullptr},
+    {"clock", "clock", "OPSCOPE_CLOCK", nullptr},
+    {"rate", "rate", "OPSCOPE_RATE", nullptr},
+    {"paused", "paused", "OPSCOPE_PAUSED", "1"},
+    {"no-children", "children", "OPSCOPE_CHILDREN", "0"},
+    {"no-sources", "sources", "OPSCOPE_SOURCES", "0"},
+    {"quiet", "quiet", "OPSCOPE_QUIET", "1"},
+}};
+
+/// Resolves the flags and the environment, and adds the flags' variables to `variables`.
+Settings resolve_settings(const Arguments& arguments, Variables& variables) {
+    std::string options;
+    for (const Setting& setting : settings_of_flags) {
+        if (const auto given = arguments.text(setting.flag)) {
+            const std::string value = setting.switch_value ? setting.switch_value : *given;
+            variables[setting.variable] = value;
+            options.append(setting.key).append("=");
+            for (const char letter : value) {
+                options += {'\\', letter};
+            }
+            options += ',';
+        }
+    }
+    // With no mode given, each host picks its own. Here it only must not be taken for `mixed`.
+    return Settings::resolve(options, {Format::totals, Mode::timed});
+}
+
+bool wants_append(const Arguments& arguments) {
+    const std::string value = Launch{}.variable("OPSCOPE_APPEND");
+    if (!value.empty() && value != "0" && value != "1") {
+        throw std::invalid_argument("'" + value + "' is not a valid OPSCOPE_APPEND: use 0 or 1");
+    }
+    return arguments.has("append") || value == "1";
+}
+
+/// Keeps our files off a closed descriptor 0, 1 or 2. The program still finds it closed.
+void occupy_standard_descriptors() {
+    int fd = 0;
+    do {
+        fd = open("/dev/null", O_RDWR | O_CLOEXEC);
+    } while (fd >= 0 && fd <= STDERR_FILENO);
+    close(fd);
+}
+
+Ending record(const Arguments& arguments) {
+    Variables variables;
+    Settings settings = resolve_settings(arguments, variables);
+    Program program = prepare_program(arguments.operands, settings.children);
+    program.launch.environment.merge(variables);
+
+    Recording recording(std::move(program), std::move(settings), wants_append(arguments));
+    const Ending ending = recording.run();
+    // From here on, no trouble of ours may change how the run ends.
+    std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGXFSZ, SIG_IGN);
+    try {
+        recording.finish();
+    } catch (const std::exception& error) {
+        warn(error.what());
+    }
+    return ending;
+}
+
+int run(const Arguments& arguments) {
+    if (arguments.operands.empty()) {
+        throw UsageError("name a program to run");
+    }
+    occupy_standard_descriptors();
+    return end_as(record(arguments));
+}
+
+} // namespace
+
+Command run_command() {
+    return {"opscope run",
+            "Run a program and record its profile.",
+            "[OPTION...] [--] PROGRAM [ARG...]",
+            {"opscope run script.pl input.txt", "opscope run -m count -o tests.opscope make check",
+             "opscope run -m sample python3 -m json.tool big.json"},
+            {{"mode,m", "MODE",
+              "timed, count, calls, sample or mixed (default: mixed on Perl and Parrot, timed on "
+              "Lua and Python)"},
+             {"format,f", "FORMAT", "totals (the default), trace, pprof or none"},
+             {"output,o", "FILE",
+              "a file, stdout or stderr (default: opscope.out.PID, or parrot.pprof.PID for pprof)"},
+             {"clock", "CLOCK", "wall (the default) or cpu"},
+             {"rate", "HZ", "samples a second (default: 1000)"},
+             {"append", nullptr, "add this run's totals to the output (default: opscope.out)"},
+             {"paused", nullptr, "record nothing until the program asks for it"},
+             {"no-children", nullptr, "profile only the first process that runs guest code"},
+             {"no-sources", nullptr, "keep the program's source text out of the profile"},
+             {"quiet,q", nullptr, "print no summary"}},
+            run,
+            true};
+}
+
+} // namespace opscope::cli
