@@ -96,12 +96,13 @@ Chunk ChunkFile::allocate(ChunkType type, ThreadId thread, std::size_t capacity)
     capacity = container::aligned(capacity);
     const std::size_t size = sizeof(ChunkHeader) + capacity;
     char* memory = take_mapped(size);
-    if (!memory) {
+    const bool is_mapped = memory != nullptr;
+    if (!is_mapped) {
         memory =
             reinterpret_cast<char*>(on_heap_.emplace_back(size / sizeof(std::uint64_t)).data());
     }
     auto* header = new (memory) ChunkHeader{type, thread, static_cast<std::uint32_t>(capacity), 0};
-    return {header, memory + sizeof(ChunkHeader), memory + size};
+    return {header, memory + sizeof(ChunkHeader), memory + size, is_mapped};
 }
 
 void ChunkFile::write_out(const ChunkHeader& header) {

@@ -16,6 +16,7 @@ struct Chunk {
     container::ChunkHeader* header = nullptr;
     char* cursor = nullptr;
     char* end = nullptr;
+    bool is_mapped = false; ///< It is in the file already, and need not be released to be safe.
 
     char* begin() const { return reinterpret_cast<char*>(header + 1); }
     std::size_t room() const { return static_cast<std::size_t>(end - cursor); }

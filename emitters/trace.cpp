@@ -71,14 +71,16 @@ void TraceEmitter::next_chunk(std::size_t least) {
     const Untimed scope = untimed();
     constexpr std::size_t smallest = std::size_t{4} << 10;
     constexpr std::size_t largest = (std::size_t{256} << 10) - sizeof(container::ChunkHeader);
-    flush();
+    if (chunk_.header) {
+        file_.release(chunk_);
+    }
     const std::size_t capacity = std::max(least, std::clamp(allocated_ / 8, smallest, largest));
     chunk_ = file_.allocate(container::ChunkType::trace, thread_, capacity);
     allocated_ += capacity;
 }
 
 void TraceEmitter::flush() {
-    if (chunk_.header) {
+    if (chunk_.header && !chunk_.is_mapped) {
         file_.release(chunk_);
         chunk_ = {};
     }

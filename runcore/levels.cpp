@@ -48,6 +48,9 @@ void Recorder::unnest() {
     }
     if (level.site) {
         site_ = level.site;
+    }
+    // A sampling host rebuilds the frames, so there the op goes on even though they were popped.
+    if (level.site || gear_ == Gear::sample) {
         unresolved_ = level.unresolved;
     }
     if (level.interrupted) {

@@ -36,6 +36,7 @@ public:
         ++ticks_;
         raise(sample_due);
     }
+    std::uint64_t ticks() const { return ticks_; }
     Sample take_sample() { return {time_.exchange(0), ticks_.exchange(0)}; }
 
     /// The session's mutex guards these two. No ranges means that there were too many to keep.

@@ -77,7 +77,7 @@ void Recorder::forget(Pc begin, std::size_t size) {
     if (word(unresolved_) - word(begin) < size) {
         unresolved_ = nullptr;
     }
-    session_.forget_elsewhere(*this, begin, size);
+    session_.forget(begin, size, this);
 }
 
 void Recorder::flush() {
@@ -131,21 +131,32 @@ void Recorder::settle_outside() {
 }
 
 void Recorder::take_sample() {
+    if ((gear_ != Gear::sample && gear_ != Gear::mixed) || mailbox_.ticks() < ticks_to_await_) {
+        return;
+    }
     const Mailbox::Sample sample = mailbox_.take_sample();
+    const Pc sampled = unresolved_;
     if (gear_ == Gear::sample) {
-        // The host may change the frames to fit, and that forgets the location.
-        host_->rebuild_frames(unresolved_);
+        host_->rebuild_frames(sampled);
         if (unresolved_) {
             resolve_location();
         }
-    } else if (gear_ != Gear::mixed) {
-        return;
     }
     if (gear_ == Gear::sample ? !frames_.empty() : op_is_open_) {
         totals_->charge(*site_, sample.time);
         totals_->charge_samples(*site_, sample.ticks);
     }
     totals_->mark(sampled_ += sample.time);
+    unresolved_ = sampled;
+
+    // A stack so deep that walking it takes several ticks is walked less often, or the program
+    // would never get to run.
+    constexpr std::uint64_t ticks_per_tick_spent = 20;
+    constexpr std::size_t deep = 1000;
+    ticks_to_await_ = gear_ == Gear::sample && frames_.size() > deep
+                          ? mailbox_.ticks() * ticks_per_tick_spent
+                          : 0;
+    drop_sample();
 }
 
 void Recorder::drop_sample(bool in_guest) {

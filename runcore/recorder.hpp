@@ -59,6 +59,10 @@ public:
         return *found;
     }
 
+    Function* known_function(Pc code) { return cache_.find_function(code); }
+    /// Whether `pc` is a site of the top frame's function, and has not been forgotten since.
+    bool knows(Pc pc) { return cache_.find(*site_, pc) != nullptr; }
+
     /// The pcs and functions in [begin, begin + size) are being freed. It reaches all threads.
     void forget(Pc begin, std::size_t size);
 
@@ -201,6 +205,7 @@ private:
 
     Nanoseconds origin_ = 0;  ///< Where the timeline starts on the clock.
     Nanoseconds sampled_ = 0; ///< Or, when sampling, how far it has got.
+    std::uint64_t ticks_to_await_ = 0;
     Nanoseconds paused_at_ = 0;
     std::uint32_t pauses_ = 0;
     std::pair<const Site*, std::uint64_t> escaped_; ///< The last op that did, and `executions`.

@@ -106,6 +106,22 @@ void Session::close_thread(Recorder& recorder) {
     }
 }
 
+void Session::adopt_thread(Recorder& recorder) {
+    std::unique_lock lock(mutex_);
+    const auto thread = std::ranges::find_if(
+        threads_, [&](const Thread& each) { return each.recorder.get() == &recorder; });
+    if (pthread_equal(std::exchange(thread->owner, pthread_self()), pthread_self()) != 0) {
+        return;
+    }
+    lock.unlock();
+    if (settings_.clock == ClockKind::cpu && recorder.gear() != Gear::off) {
+        // The new thread's clock has nothing to do with the old one's.
+        recorder.last_ = clock_.now();
+        recorder.detach();
+        recorder.mailbox_.raise(Mailbox::session_changed);
+    }
+}
+
 bool Session::connect(Recorder& recorder) {
     const std::lock_guard lock(mutex_);
     try {
@@ -190,13 +206,13 @@ void Session::add_source(std::string_view file) {
     }
 }
 
-void Session::forget_elsewhere(const Recorder& except, Pc begin, std::size_t size) {
-    if (open_threads_ < 2) {
+void Session::forget(Pc begin, std::size_t size, const Recorder* told) {
+    if (open_threads_ < (told ? 2 : 1)) {
         return;
     }
     const std::lock_guard lock(mutex_);
     for (Thread& thread : threads_) {
-        if (thread.open && thread.recorder.get() != &except) {
+        if (thread.open && thread.recorder.get() != told) {
             thread.recorder->mailbox_.post_freed(begin, size);
         }
     }

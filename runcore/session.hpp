@@ -31,6 +31,11 @@ public:
     /// The recorder lives as long as the session, and is the caller's until `close_thread`.
     Recorder& open_thread(Host& host, std::string_view name);
     void close_thread(Recorder& recorder);
+    /// The calling thread carries on with a recorder that another thread has been using.
+    void adopt_thread(Recorder& recorder);
+
+    /// `Recorder::forget`, for a thread that has no recorder or has told its own.
+    void forget(Pc begin, std::size_t size, const Recorder* told = nullptr);
 
     /// Starts or stops all threads, each at its next `poll`. Returns the state before.
     bool set_recording(bool on);
@@ -62,7 +67,6 @@ private:
     bool connect(Recorder& recorder);
     void disconnect(Recorder& recorder);
     void add_source(std::string_view file);
-    void forget_elsewhere(const Recorder& except, Pc begin, std::size_t size);
     std::optional<Mailbox::Ranges> take_freed(Mailbox& mailbox);
 
     // With the mutex held.

@@ -1,0 +1,188 @@
+// Devel::Opscope's entry points, and the hooks that it puts into Perl.
+#include "hosts/perl/names.hpp"
+#include "hosts/perl/op_table.hpp"
+#include "hosts/perl/runloop.hpp"
+
+namespace opscope::perl {
+namespace {
+
+/// Never destroyed: a detached thread may still be running when the process ends.
+Session* session = nullptr;
+PerlInterpreter* main_interpreter = nullptr;
+
+Perl_ophook_t next_free_hook = nullptr;
+std::array<Perl_check_t, MAXO> next_checker{};
+
+/// Kept in each interpreter's `PL_modglobal`, which an ithread gets a copy of.
+struct Slot {
+    PerlInterpreter* owner;
+    Runloop* runloop; ///< Null once the interpreter is being destroyed.
+};
+
+/// An ithread's interpreter is cloned on one thread, run on a second and destroyed on a third.
+[[gnu::tls_model("initial-exec")]] thread_local Slot current{};
+
+Slot& slot_of(pTHX) {
+    SV* holder = *hv_fetchs(PL_modglobal, "Devel::Opscope", TRUE);
+    if (!SvPOK(holder)) {
+        const Slot empty{};
+        sv_setpvn(holder, reinterpret_cast<const char*>(&empty), sizeof empty);
+    }
+    return *reinterpret_cast<Slot*>(SvPVX(holder));
+}
+
+[[gnu::noinline]] void switch_interpreter(pTHX) {
+    static std::atomic<int> threads{0};
+    const KeepErrno keep;
+    Slot& slot = slot_of(aTHX);
+    if (slot.owner != my_perl) {
+        const bool is_main = my_perl == main_interpreter;
+        const std::string name = is_main ? "main" : "thread " + std::to_string(++threads);
+        slot = {my_perl, new Runloop(my_perl, *session, is_main, name)};
+    } else if (slot.runloop) {
+        session->adopt_thread(slot.runloop->recorder());
+    }
+    current = slot;
+}
+
+/// `call_method` starts a runloop on ops that it has made on the C stack. They are native work.
+bool is_made_up(const OP* op) {
+    return op->op_slabbed == 0 && (op->op_type == OP_METHOD || op->op_type == OP_METHOD_NAMED ||
+                                   op->op_type == OP_ENTERSUB);
+}
+
+int run_ops(pTHX) {
+    if (PL_warnhook == PERL_WARNHOOK_FATAL) { // The compiler is folding constants.
+        return Perl_runops_standard(aTHX);
+    }
+    while (PL_op && is_made_up(PL_op)) {
+        PL_op = PL_op->op_ppaddr(aTHX);
+    }
+    if (PL_op) {
+        if (current.owner != my_perl) [[unlikely]] {
+            switch_interpreter(aTHX);
+        }
+        if (!current.runloop) [[unlikely]] {
+            return Perl_runops_standard(aTHX);
+        }
+        current.runloop->run();
+    }
+    PERL_ASYNC_CHECK();
+    TAINT_NOT;
+    return 0;
+}
+
+void on_op_freed(pTHX_ OP* op) {
+    if (next_free_hook) {
+        next_free_hook(aTHX_ op);
+    }
+    if (const std::size_t size = OpTable::instance().remove(op); size == 0) {
+        return;
+    } else if (current.owner == my_perl && current.runloop) {
+        current.runloop->recorder().forget(op, size);
+    } else {
+        session->forget(op, size);
+    }
+}
+
+OP* on_sub_compiled(pTHX_ OP* root) {
+    root = next_checker[root->op_type](aTHX_ root);
+    const KeepErrno keep;
+    OpTable::instance().define(
+        root, {file_being_compiled(aTHX_ * session), static_cast<std::uint32_t>(PL_subline)});
+    return root;
+}
+
+void on_interpreter_end(pTHX_ void* /*unused*/) {
+    Slot& slot = slot_of(aTHX);
+    if (slot.owner == my_perl && slot.runloop) {
+        session->adopt_thread(slot.runloop->recorder());
+        delete slot.runloop;
+    }
+    slot = {my_perl, nullptr};
+    current = {};
+    PL_runops = Perl_runops_standard;
+    if (my_perl == main_interpreter) {
+        session->finish();
+    }
+}
+
+bool open_session(std::string_view options) {
+    try {
+        session = new Session(Settings::resolve(options), "perl");
+        return true;
+    } catch (const std::exception& error) {
+        tell_user(std::string("opscope: ") + error.what() + "\n");
+        return false;
+    }
+}
+
+XS_INTERNAL(xs_open) {
+    dXSARGS;
+    if (session || items != 1) {
+        XSRETURN_EMPTY;
+    }
+    if (!open_session(SvPV_nolen(ST(0)))) {
+        my_exit(1);
+    }
+    main_interpreter = my_perl;
+    PL_runops = run_ops;
+    next_free_hook = std::exchange(PL_opfreehook, on_op_freed);
+    for (const auto type : {OP_LEAVESUB, OP_LEAVESUBLV, OP_LEAVEWRITE}) {
+        wrap_op_checker(type, on_sub_compiled, &next_checker[type]);
+    }
+    call_atexit(on_interpreter_end, nullptr);
+    if (PL_phase >= PERL_PHASE_RUN) {
+        session->warn("Devel::Opscope was loaded at run time, so it sees only callbacks and "
+                      "profile blocks. Load it with `use` or -M.");
+    }
+    XSRETURN_EMPTY;
+}
+
+bool set_recording(pTHX_ bool on) {
+    if (!session) {
+        Perl_croak(aTHX_ "Devel::Opscope has not been imported: say `use Devel::Opscope 'paused'`");
+    }
+    return session->set_recording(on);
+}
+
+template <bool On>
+void xs_switch(pTHX_ CV* /*self*/) {
+    dXSARGS;
+    PERL_UNUSED_VAR(items);
+    set_recording(aTHX_ On);
+    XSRETURN_EMPTY;
+}
+
+XS_INTERNAL(xs_profile) {
+    dXSARGS;
+    if (items != 1) {
+        croak_xs_usage(cv, "block");
+    }
+    SV* block = ST(0);
+    ENTER;
+    if (!set_recording(aTHX_ true)) {
+        SAVEDESTRUCTOR_X([](pTHX_ void*) { set_recording(aTHX_ false); }, nullptr);
+    }
+    SP -= items;
+    PUSHMARK(SP);
+    PUTBACK;
+    const I32 results = call_sv(block, GIMME_V);
+    LEAVE;
+    XSRETURN(results);
+}
+
+} // namespace
+} // namespace opscope::perl
+
+extern "C" [[gnu::visibility("default")]] void boot_Devel__Opscope(pTHX_ CV* cv) {
+    using namespace opscope::perl;
+    dXSBOOTARGSAPIVERCHK;
+    PERL_UNUSED_VAR(items);
+    PERL_UNUSED_VAR(cv);
+    newXS("Devel::Opscope::_open", xs_open, __FILE__);
+    newXS("Devel::Opscope::start", xs_switch<true>, __FILE__);
+    newXS("Devel::Opscope::stop", xs_switch<false>, __FILE__);
+    newXS_flags("Devel::Opscope::profile", xs_profile, __FILE__, "&", 0);
+    Perl_xs_boot_epilog(aTHX_ ax);
+}

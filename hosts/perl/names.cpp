@@ -1,0 +1,107 @@
+#include "hosts/perl/names.hpp"
+
+#include "hosts/perl/op_table.hpp"
+#include "hosts/perl/op_tree.hpp"
+
+namespace opscope::perl {
+namespace {
+
+std::string_view or_empty(const char* text) {
+    return text ? text : "";
+}
+
+/// Perl keeps a name in Latin-1 when it can.
+std::string utf8_of(const HEK* name) {
+    std::string out;
+    for (const unsigned char byte : std::string_view(HEK_KEY(name), HEK_LEN(name))) {
+        if (byte >= 0x80 && HEK_UTF8(name) == 0) {
+            out += static_cast<char>(0xc0 | byte >> 6);
+            out += static_cast<char>(0x80 | (byte & 0x3f));
+        } else {
+            out += static_cast<char>(byte);
+        }
+    }
+    return out;
+}
+
+std::string_view text_of(const SV* scalar) {
+    return scalar && SvPOK(scalar) ? std::string_view(SvPVX_const(scalar), SvCUR(scalar)) : "";
+}
+
+std::string file_of_eval(Session& session, const PERL_CONTEXT* eval) {
+    std::string_view text = text_of(eval->blk_eval.cur_text);
+    if (text.ends_with("\n;")) { // The parser's addition.
+        text.remove_suffix(2);
+    }
+    const std::string file(or_empty(CopFILE(eval->blk_oldcop)));
+    const std::string line = std::to_string(CopLINE(eval->blk_oldcop));
+    return session.name_source(
+        "(eval at " + (is_eval_name(file) ? "eval" : file) + ":" + line + ")", text);
+}
+
+std::string first_file_in(const OP* root) {
+    const COP* statement = place_ops(root).front().statement;
+    return std::string(statement ? or_empty(CopFILE(statement)) : "");
+}
+
+Function& define_sub(pTHX_ Recorder& recorder, CV* code) {
+    const std::string name = name_of_sub(aTHX_ code);
+    auto definition = OpTable::instance().definition(CvROOT(code));
+    if (!definition) { // It was compiled before we were loaded.
+        const COP* first = place_ops(CvROOT(code)).front().statement;
+        definition = {std::string(or_empty(CvFILE(code))), first ? CopLINE(first) : 0};
+    }
+    std::string ns = "perl;" + name;
+    for (std::size_t at = 0; (at = ns.find("::", at)) != std::string::npos;) {
+        ns.replace(at, 2, ";");
+    }
+    if (name.ends_with("::__ANON__")) { // pprof text has no other place for a function's line.
+        ns += "[" + std::to_string(definition->line) + "]";
+    }
+    return recorder.function({name, definition->file, definition->line, ns});
+}
+
+} // namespace
+
+std::string name_of_sub(pTHX_ CV* code) {
+    // Asking for the glob of a sub that has only a name would create one.
+    const bool has_glob = !CvNAMED(code);
+    const GV* glob = has_glob ? CvGV(code) : nullptr;
+    const HEK* name = glob ? GvNAME_HEK(glob) : CvNAME_HEK(code);
+    const HV* stash = glob ? GvSTASH(glob) : CvSTASH(code);
+    const HEK* package = stash ? HvNAME_HEK(stash) : nullptr;
+    return (package ? utf8_of(package) : "__ANON__") + "::" + (name ? utf8_of(name) : "__ANON__");
+}
+
+std::string file_being_compiled(pTHX_ Session& session) {
+    const std::string_view file = or_empty(CopFILE(&PL_compiling));
+    for (const PERL_SI* stack = PL_curstackinfo; stack && is_eval_name(file);
+         stack = stack->si_prev) {
+        for (I32 index = stack->si_cxix; index >= 0; --index) {
+            if (CxREALEVAL(&stack->si_cxstack[index])) {
+                return file_of_eval(session, &stack->si_cxstack[index]);
+            }
+        }
+    }
+    return std::string(file);
+}
+
+Function& define_function(pTHX_ Recorder& recorder, const FrameWalk& frame) {
+    OpTable::instance().add_tree(frame.root());
+    const PERL_CONTEXT* context = frame.context();
+    if (!context) {
+        return recorder.function({"(top level)", or_empty(PL_origfilename), 1});
+    }
+    if (CxTYPE(context) != CXt_EVAL) {
+        return define_sub(aTHX_ recorder, context->blk_sub.cv);
+    }
+    if (CxREALEVAL(context)) {
+        return recorder.function({"(eval)", file_of_eval(recorder.session(), context), 1});
+    }
+    const std::string how = CxOLD_OP_TYPE(context) == OP_DOFILE ? "(do " : "(require ";
+    const std::string file = first_file_in(frame.root());
+    const std::string_view asked = text_of(context->blk_eval.old_namesv);
+    return recorder.function({how + (asked.empty() ? file : std::string(asked)) + ")", file, 1});
+}
+
+} // namespace opscope::perl

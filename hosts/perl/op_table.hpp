@@ -1,0 +1,73 @@
+// What is known about live ops. There is one table for the process, as ithreads share their ops.
+#pragma once
+
+#include "lineinfo/hash.hpp"
+#include "lineinfo/site.hpp"
+
+#include <tsl/robin_map.h>
+
+#include <atomic>
+#include <mutex>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "hosts/perl/perl_api.hpp"
+
+namespace opscope::perl {
+
+/// Where a sub was defined, which Perl forgets once it is compiled.
+struct Definition {
+    std::string file;
+    std::uint32_t line;
+};
+
+/// It looks ops up by address alone, so it may be asked about one that has been freed.
+class OpTable {
+public:
+    static OpTable& instance();
+
+    void define(const OP* root, Definition definition);
+    std::optional<Definition> definition(const OP* root);
+
+    /// Adds the ops of a tree, unless they are there.
+    void add_tree(const OP* root);
+
+    struct Owner {
+        const OP* root = nullptr;
+        OPCODE type = OP_NULL;
+    };
+    Owner owner(Pc op);
+
+    /// A call op has a site for each XS function that it calls. Their pcs lie inside the op.
+    Pc xs_call(const OP* call, const std::string& callee);
+
+    /// `fallback` gives the line of an op that lies in no statement.
+    void describe(Pc pc, const COP* fallback, SiteInfo& site);
+
+    /// Returns how many bytes from `op` a recorder may have cached.
+    std::size_t remove(const OP* op);
+
+private:
+    struct Entry {
+        const OP* root;
+        const COP* statement;
+        std::uint32_t offset;
+        OPCODE type;
+        bool cached;
+    };
+
+    OpTable();
+    void add_tree_locked(const OP* root);
+    const OP* describe_xs_call(Pc pc, SiteInfo& site);
+
+    std::mutex mutex_;
+    std::atomic<bool> has_ops_{false};
+    tsl::robin_map<Words<1>, Entry, WordsHash> ops_;
+    std::unordered_map<const OP*, Definition> definitions_;
+    std::unordered_map<const OP*, std::vector<std::string>> xs_callees_;
+};
+
+bool is_eval_name(std::string_view file);
+
+} // namespace opscope::perl

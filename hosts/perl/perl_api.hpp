@@ -1,0 +1,25 @@
+// Perl's headers. Include this last: they define macros with everyday names.
+#pragma once
+
+#define PERL_NO_GET_CONTEXT
+#define NO_XSLOCKS
+
+#include <EXTERN.h>
+#include <perl.h>
+
+#include <XSUB.h>
+
+#undef warn
+
+#if PERL_VERSION_LT(5, 32, 0)
+#error "The Perl host needs Perl 5.32 or later."
+#endif
+
+namespace opscope::perl {
+
+/// A base for classes that use Perl's macros, which look for a variable of this name.
+struct Interpreter {
+    PerlInterpreter* my_perl;
+};
+
+} // namespace opscope::perl

@@ -1,0 +1,80 @@
+// One Perl interpreter under the dispatch wrapper.
+#pragma once
+
+#include "runcore/session.hpp"
+#include "runcore/wrapper.hpp"
+
+#include "hosts/perl/frames.hpp"
+
+namespace opscope::perl {
+
+class Runloop final : public Host, Interpreter {
+public:
+    /// Only the main interpreter has a top level; an ithread starts in a sub.
+    Runloop(PerlInterpreter* perl, Session& session, bool is_main, std::string_view name);
+    Runloop(const Runloop&) = delete;
+    Runloop& operator=(const Runloop&) = delete;
+    ~Runloop() { recorder_.session().close_thread(recorder_); }
+
+    Recorder& recorder() const { return recorder_; }
+
+    /// What `PL_runops` does: runs ops from `PL_op` until one returns null.
+    void run();
+
+    // For the wrapper.
+    static constexpr bool rebuilds_frames = true;
+
+    OP* dispatch(OP* op) { return PL_op = op->op_ppaddr(aTHX); }
+
+    void sync() {
+        const PERL_SI* stack = PL_curstackinfo;
+        if (stack->si_cxsubix != seen_index_ || stack != seen_stack_) {
+            follow_frames();
+        }
+    }
+
+    Pc pc_of(const OP* op) {
+        if (op->op_type == OP_ENTERSUB) {
+            return pc_of_call(op);
+        }
+        if (op->op_type == OP_GOTO && (op->op_flags & OPf_STACKED) != 0) [[unlikely]] {
+            expect_new_frame();
+        }
+        return op;
+    }
+
+    // For the recorder.
+    void describe(Pc pc, SiteInfo& site) override;
+    void rebuild_frames(Pc sampled) override;
+
+private:
+    struct XsCall {
+        const OP* op;
+        const CV* callee;
+        Pc pc;
+    };
+
+    /// The next frame may take the place of the last: `goto &sub`, or a callback after a `die`.
+    void expect_new_frame() {
+        may_replace_ = true;
+        seen_stack_ = nullptr;
+    }
+
+    FrameWalk frames() const { return {my_perl, is_main_ && PL_phase == PERL_PHASE_RUN}; }
+    Function& function_of(const FrameWalk& frame);
+    Function* owner_of(Pc op) const;
+    void follow_frames();
+    void push_all(FrameWalk walk);
+    void place_sample(Pc sampled);
+    Pc pc_of_call(const OP* op);
+
+    const PERL_SI* seen_stack_ = nullptr;
+    I32 seen_index_ = 0;
+    bool may_replace_ = false;
+    bool is_main_;
+    perl_phase phase_;
+    Recorder& recorder_;
+    std::array<XsCall, 256> xs_calls_{};
+};
+
+} // namespace opscope::perl
