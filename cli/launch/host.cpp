@@ -22,6 +22,13 @@ fs::path module_root() {
     return (folder / (in_build_folder ? "../hosts" : OPSCOPE_MODULES_FROM_BIN)).lexically_normal();
 }
 
+/// The folder alone says nothing: Meson makes it even for a host that it leaves out.
+bool is_built(const Host& host, const fs::path& modules) {
+    std::error_code missing;
+    return std::any_of(fs::recursive_directory_iterator(modules / host.name, missing), {},
+                       [](const auto& entry) { return entry.path().extension() == ".so"; });
+}
+
 } // namespace
 
 std::span<const Host> hosts() {
@@ -48,19 +55,15 @@ const Host* host_of_script(const fs::path& script) {
 
 void attach(Launch& launch, const Host* own, bool children) {
     const fs::path modules = module_root();
-    const auto is_built = [&](const Host& host) {
-        std::error_code missing;
-        return !fs::is_empty(modules / host.name, missing) && !missing;
-    };
-    if (own != nullptr && !is_built(*own)) {
+    if (own != nullptr && !is_built(*own, modules)) {
         throw std::runtime_error(
-            fmt::format("this opscope was built without its {0} host (there is no {1}): install "
+            fmt::format("this opscope was built without its {0} host (no module in {1}): install "
                         "{0}'s development files and build with -D{0}=enabled",
                         own->name, (modules / own->name).string()));
     }
     for (const Host& host : hosts()) {
         const bool wanted = children || own == nullptr || own == &host;
-        if (wanted && host.attach_below != nullptr && is_built(host)) {
+        if (wanted && host.attach_below != nullptr && is_built(host, modules)) {
             host.attach_below(launch, modules);
         }
     }
