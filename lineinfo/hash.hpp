@@ -29,4 +29,16 @@ struct WordsHash {
     }
 };
 
+/// Comparing arrays with `==` calls `memcmp`, which costs more than the rest of a look-up.
+struct WordsEqual {
+    template <std::size_t N>
+    bool operator()(const Words<N>& a, const Words<N>& b) const {
+        std::uint64_t difference = 0;
+        for (std::size_t i = 0; i < N; ++i) {
+            difference |= a[i] ^ b[i];
+        }
+        return difference == 0;
+    }
+};
+
 } // namespace opscope

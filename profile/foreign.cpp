@@ -65,6 +65,9 @@ std::string_view describe_foreign(std::string_view head) {
     if (found != formats.end()) {
         return found->description;
     }
+    if (head.find("VERSION:2\rCS:") != std::string_view::npos) {
+        return "pprof text whose lines end in carriage returns: pipe it through `tr '\\r' '\\n'`";
+    }
     return is_google_pprof(head) ? google : std::string_view();
 }
 

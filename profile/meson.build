@@ -7,6 +7,7 @@ profile_sources = files(
   'foreign.cpp',
   'input.cpp',
   'merge.cpp',
+  'pprof_findings.cpp',
   'pprof_reader.cpp',
   'pprof_records.cpp',
   'pprof_run.cpp',

@@ -1,6 +1,7 @@
 #include "profile/pprof_reader.hpp"
 
 #include "profile/foreign.hpp"
+#include "profile/pprof_findings.hpp"
 #include "profile/pprof_run.hpp"
 
 #include <fmt/core.h>
@@ -11,6 +12,7 @@ namespace {
 using namespace pprof;
 
 constexpr auto npos = std::string_view::npos;
+constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 constexpr std::string_view blanks = " \t\r\x1a"; // The last is the end-of-file mark of DOS.
 
 std::string_view trimmed(std::string_view line) {
@@ -20,29 +22,6 @@ std::string_view trimmed(std::string_view line) {
 bool may_span_lines(std::string_view line) {
     return line.starts_with(switch_start) || line.starts_with(annotation_start);
 }
-
-/// Lines of one kind, for a warning.
-struct Tally {
-    std::uint64_t count = 0;
-    std::uint64_t first = 0;
-
-    void add(std::uint64_t line) { first = count++ == 0 ? line : first; }
-
-    [[nodiscard]] std::string text(std::string_view noun) const {
-        return count == 1 ? fmt::format("1 {} (line {})", noun, first)
-                          : fmt::format("{} {}s (the first at line {})", count, noun, first);
-    }
-};
-
-/// What is known of a run besides its records.
-struct RunState {
-    std::string command;
-    Tally skipped;
-    Tally broken;
-    Tally wrapped;
-    bool headless = false;
-    bool closed = false; ///< The closing message was seen.
-};
 
 class Reader {
 public:
@@ -107,7 +86,7 @@ private:
     [[gnu::always_inline]] bool read_record(std::string_view line) {
         if (Op op; parse_op(line, op)) {
             if (op.wrapped) [[unlikely]] {
-                state_.wrapped.add(line_);
+                found_.wrapped.add(line_);
             }
             return run_->add(op);
         }
@@ -129,7 +108,7 @@ private:
             }
             refuse_other_version();
             run_.emplace(limits_);
-            state_.headless = true;
+            found_.headless = true;
         }
         if (!read_record(line)) {
             return false;
@@ -141,16 +120,19 @@ private:
     }
 
     [[gnu::noinline]] void read_odd_line(std::string_view raw) {
+        if (plain_ && raw.ends_with('\r') && recover(trimmed(raw))) {
+            return;
+        }
         plain_ = false;
-        take(raw, "\xef\xbb\xbf"); // Files with byte order marks may have been concatenated.
+        take(raw, byte_order_mark); // Files that have one may have been concatenated.
         std::string_view line = trimmed(raw);
-        const std::size_t glued = line.starts_with('#') && !run_ ? 0 : glued_record(line);
+        const std::size_t glued = glued_record(line);
         if (!unfinished_.empty() && glued == 0 && continue_record(raw)) {
             return;
         }
         abandon_record();
-        if (glued > 0 && !(line.starts_with("CLI:") && command_line_ == 0 && !run_)) {
-            if (is_commented_out(line.substr(0, glued))) {
+        if (glued > 0 && (run_ || !line.starts_with("CLI:"))) {
+            if (trimmed(line.substr(0, glued)) == "#") { // A record that is commented out.
                 return;
             }
             read_other(line.substr(0, glued));
@@ -167,10 +149,6 @@ private:
         } else {
             read_other(line);
         }
-    }
-
-    static bool is_commented_out(std::string_view before_record) {
-        return trimmed(before_record) == "#";
     }
 
     /// Parrot writes a newline in a name as it is.
@@ -193,7 +171,7 @@ private:
 
     void abandon_record() {
         if (!unfinished_.empty()) {
-            state_.broken.add(unfinished_line_);
+            found_.broken.add(unfinished_line_);
             pass_over(std::exchange(unfinished_, {}).size());
             attempts_ = 0;
         }
@@ -203,7 +181,7 @@ private:
         pass_over(line.size() + 1);
         if (line.starts_with("PROFILING RUNCORE: wrote profile to") ||
             line.ends_with("to generate Callgrind-compatible output from this file.")) {
-            state_.closed = true;
+            found_.ended = true;
         } else if (const std::size_t at = line.find("CLI:"); at != npos) {
             read_command(line.substr(0, at), line.substr(at + 4));
         } else if (!read_version(line) && !line.empty() && !line.starts_with('#')) {
@@ -214,24 +192,27 @@ private:
     void count_lost(std::string_view text) {
         const bool is_record =
             text.starts_with("OP:{") || text.starts_with("CS:{") || text.find("}x}{x{") != npos;
-        (is_record ? state_.broken : state_.skipped).add(line_);
+        (is_record ? found_.broken : found_.skipped).add(line_);
     }
 
     /// The line may yet prove to be the program's own, if no version follows.
     void read_command(std::string_view before, std::string_view command) {
         forget_command();
-        if (!before.empty()) {
+        take_last(before, byte_order_mark);
+        // A file with no final newline may have had another run put after it.
+        command_counted_ = !before.empty() && !recover(trimmed(before));
+        plain_ = false;
+        if (command_counted_) {
             count_lost(before);
         }
         take(command, " ");
         command_ = unescape(command);
         command_line_ = line_;
-        command_counted_ = !before.empty();
     }
 
     void forget_command() {
         if (command_line_ != 0 && !command_counted_) {
-            state_.skipped.add(command_line_);
+            found_.skipped.add(command_line_);
         }
         command_.clear();
         command_line_ = 0;
@@ -254,7 +235,7 @@ private:
             finish_run();
         }
         run_.emplace(limits_);
-        state_.command = std::exchange(command_, {});
+        found_.command = std::exchange(command_, {});
         command_line_ = 0;
         other_version_.clear();
         return true;
@@ -287,32 +268,8 @@ private:
                                  "header nor pprof text's VERSION line"
                                : fmt::format("line 1: it seems to be {}", foreign_));
         }
-        cut_ = input_.cut();
+        found_.cut = input_.cut();
         finish_run();
-    }
-
-    void add_warnings(Builder& builder) const {
-        const auto warn = [&](bool wanted, const std::string& message) {
-            if (wanted) {
-                builder.warn(reading_.about(message));
-            }
-        };
-        warn(state_.skipped.count > 0,
-             "skipped " + state_.skipped.text("line") + " of other output");
-        warn(state_.broken.count > 0, "lost " + state_.broken.text("record") +
-                                          ": cut short, damaged, or split by other output");
-        warn(state_.wrapped.count > 0,
-             "took " + state_.wrapped.text("negative time") +
-                 " as wrapped at 32 bits, as Parrot's are: the real time may be longer by a "
-                 "multiple of 4.29 s");
-        warn(state_.headless, "it has no VERSION line, so its start may be missing");
-        warn(cut_, "its compressed or UTF-16 data is cut short");
-        warn(!run_->at_end() && !state_.closed,
-             "a run stops without END_OF_RUNLOOP: the file is cut short, or the program exited, "
-             "was killed or is still going");
-        warn(
-            run_->canonical(),
-            "it is canonical output: every op takes 1 ns, and calls are inferred from names alone");
     }
 
     void finish_run() {
@@ -320,17 +277,11 @@ private:
         if (reading_.wants_thread(0)) {
             run_->finish(builder);
         }
-        add_warnings(builder);
-        Profile& profile = builder.profile();
-        profile.command = state_.command;
-        profile.measured = measured_in(Mode::timed);
-        profile.calls_inferred = true;
-        profile.complete = (run_->at_end() || state_.closed) && state_.broken.count == 0 &&
-                           !state_.headless && !cut_;
-        profile.notes["format"] = "pprof";
+        found_.ended = found_.ended || run_->at_end();
+        found_.canonical = run_->canonical();
         run_.reset();
-        state_ = {};
-        reading_.runs.add(std::move(profile));
+        std::exchange(found_, {}).describe(builder, reading_);
+        reading_.runs.add(std::move(builder.profile()));
     }
 
     /// Each attempt reads the whole record again.
@@ -342,9 +293,8 @@ private:
     std::string_view foreign_;
     std::uint64_t line_ = 1;
     bool plain_ = false; ///< The last line was a record, so nothing below is pending.
-    bool cut_ = false;
     std::optional<Run> run_;
-    RunState state_;
+    Findings found_;
 
     std::uint64_t passed_over_ = 0;
     std::string unfinished_;

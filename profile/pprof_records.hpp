@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -32,16 +33,19 @@ struct Fields {
     std::string second;
 };
 
-inline bool take(std::string_view& text, std::string_view prefix) {
-    if (!text.starts_with(prefix)) {
+// These two use `memcmp` so that a constant's comparison is inlined, as `starts_with`'s is not.
+[[gnu::always_inline]] inline bool take(std::string_view& text, std::string_view prefix) {
+    if (text.size() < prefix.size() ||
+        std::memcmp(text.data(), prefix.data(), prefix.size()) != 0) {
         return false;
     }
     text.remove_prefix(prefix.size());
     return true;
 }
 
-inline bool take_last(std::string_view& text, std::string_view suffix) {
-    if (!text.ends_with(suffix)) {
+[[gnu::always_inline]] inline bool take_last(std::string_view& text, std::string_view suffix) {
+    if (text.size() < suffix.size() ||
+        std::memcmp(text.end() - suffix.size(), suffix.data(), suffix.size()) != 0) {
         return false;
     }
     text.remove_suffix(suffix.size());

@@ -18,6 +18,8 @@ std::uint32_t Run::Numbering::number(std::string_view text) {
 void Run::forget_if_full() {
     if (std::max({sites_.size(), texts_.size(), places_.size()}) > limits_.sites) {
         sites_.clear();
+        known_.assign(1, {});
+        last_ = &known_.front();
         texts_ = {};
         place_numbers_ = {};
         places_.clear();
@@ -47,8 +49,12 @@ bool Run::add(const Switch& record) {
 }
 
 bool Run::add_annotation(std::string_view record) {
-    if (record.find('\0') != std::string_view::npos || !parse_annotation(record)) {
-        return false;
+    if (texts_.find(record) == 0) {
+        if (record.find('\0') != std::string_view::npos || !parse_annotation(record)) {
+            return false;
+        }
+        forget_if_full();
+        texts_.number(record);
     }
     if (annotations_.size() + record.size() > limits_.record_bytes) {
         throw BadInput(fmt::format("an op's annotations are longer than the limit of {} bytes",
@@ -59,30 +65,33 @@ bool Run::add_annotation(std::string_view record) {
     return true;
 }
 
-Run::Known Run::learn(const SiteKey& key, opscope::Function& function, const Op& op) {
-    const std::string name = unescape(op.name);
-    Known known{nullptr, effect_of(name)};
-    if (op.name.find("{x{") == std::string_view::npos) {
-        std::map<std::string, std::string> sorted;
-        for (std::string_view rest = annotations_; !rest.empty();) {
-            const std::size_t size = rest.find('\0');
-            if (const auto fields = parse_annotation(rest.substr(0, size))) {
-                sorted[fields->first] = fields->second;
-            }
-            rest.remove_prefix(size + 1);
+const opscope::Site& Run::learn(opscope::Function& function, const Op& op) {
+    std::map<std::string, std::string> sorted;
+    for (std::string_view rest = annotations_; !rest.empty();) {
+        const std::size_t size = rest.find('\0');
+        if (const auto fields = parse_annotation(rest.substr(0, size))) {
+            sorted[fields->first] = fields->second;
         }
-        opscope::Site& site = catalog_.site(function, {.line = op.line,
-                                                       .op = name,
-                                                       .file = place_->file,
-                                                       .annotations{sorted.begin(), sorted.end()}});
-        if (site.prepared == nullptr) {
-            totals_.define(site);
-        }
-        known.site = &site;
+        rest.remove_prefix(size + 1);
     }
-    sites_[key] = known;
-    forget_if_full();
-    return known;
+    opscope::Site& site = catalog_.site(function, {.line = op.line,
+                                                   .op = unescape(op.name),
+                                                   .file = place_->file,
+                                                   .annotations{sorted.begin(), sorted.end()}});
+    if (site.prepared == nullptr) {
+        totals_.define(site);
+    }
+    return site;
+}
+
+Run::Known& Run::look_up(const SiteKey& key, opscope::Function& function, const Op& op) {
+    Known*& known = sites_[key];
+    if (known == nullptr) {
+        const bool is_glued = op.name.find("{x{") != std::string_view::npos;
+        known = &known_.emplace_back(
+            Known{key, is_glued ? nullptr : &learn(function, op), nullptr, effect_of(op.name)});
+    }
+    return *known;
 }
 
 bool Run::refuse(const opscope::Function* function) {

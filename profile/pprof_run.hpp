@@ -27,13 +27,19 @@ public:
             at_main_ = false;
             return true;
         }
+        if (sites_.size() > limits_.sites) [[unlikely]] {
+            forget_if_full();
+        }
         opscope::Function* function = stack_.running();
         if (function == nullptr || op.time > largest_figure - total_) [[unlikely]] {
             return refuse(function);
         }
         const SiteKey key = key_of(*function, op);
-        const auto found = sites_.find(key);
-        const Known known = found != sites_.end() ? found->second : learn(key, *function, op);
+        Known*& guess = last_->next;
+        if (guess == nullptr || !WordsEqual{}(guess->key, key)) {
+            guess = &look_up(key, *function, op);
+        }
+        const Known& known = *(last_ = guess);
         annotations_.clear();
         if (known.site == nullptr) [[unlikely]] {
             return false;
@@ -57,8 +63,10 @@ private:
     using SiteKey = Words<4>;
 
     struct Known {
-        const opscope::Site* site;
-        Effect effect;
+        SiteKey key{};
+        const opscope::Site* site = nullptr; ///< Null if the record is broken.
+        Known* next = nullptr;               ///< What followed it last time.
+        Effect effect = Effect::none;
     };
 
     /// Gives each distinct text a number, counting from 1.
@@ -94,7 +102,8 @@ private:
         return key;
     }
 
-    Known learn(const SiteKey& key, opscope::Function& function, const Op& op);
+    Known& look_up(const SiteKey& key, opscope::Function& function, const Op& op);
+    const opscope::Site& learn(opscope::Function& function, const Op& op);
     static bool refuse(const opscope::Function* function);
     void forget_if_full();
 
@@ -110,7 +119,9 @@ private:
     bool at_end_ = false;
 
     // Caches, keyed by the text as it stands in the file.
-    tsl::robin_map<SiteKey, Known, WordsHash> sites_;
+    std::deque<Known> known_{1};
+    Known* last_ = &known_.front();
+    tsl::robin_map<SiteKey, Known*, WordsHash, WordsEqual> sites_;
     Numbering texts_;
     Numbering place_numbers_;
     std::vector<opscope::Function*> places_;

@@ -82,7 +82,7 @@ private:
     Emitter& emitter_;
     std::uint32_t most_frames_;
     std::vector<Frame> frames_;
-    tsl::robin_map<Key, std::uint32_t, WordsHash> live_;
+    tsl::robin_map<Key, std::uint32_t, WordsHash, WordsEqual> live_;
     Effect last_effect_ = Effect::none;
     bool parked_ = false;
     bool canonical_ = false;

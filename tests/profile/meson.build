@@ -1,0 +1,11 @@
+test(
+  'profile',
+  executable(
+    'profile_test',
+    'container_test.cpp',
+    'merge_test.cpp',
+    'pprof_test.cpp',
+    dependencies: [doctest_main, profile_dep, emitters_dep],
+    override_options: test_options,
+  ),
+)

@@ -1,0 +1,197 @@
+#include "profile/replay.hpp"
+#include "tests/profile/figures.hpp"
+
+#include <doctest/doctest.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <sstream>
+
+using namespace opscope;
+using namespace opscope::test;
+using container::ChunkHeader;
+using container::ChunkType;
+using doctest::Contains;
+
+namespace {
+
+/// A real file, which the recorder can map and a reader can open by name.
+class File : public Sink {
+public:
+    explicit File(std::string_view bytes = {}) { File::write(bytes); }
+    ~File() override { close(descriptor_); }
+
+    void write(std::string_view bytes) override {
+        REQUIRE(::write(descriptor_, bytes.data(), bytes.size()) == bytes.size());
+    }
+    int regular_file() override { return descriptor_; }
+    std::vector<std::string> paths() const { return {"/dev/fd/" + std::to_string(descriptor_)}; }
+
+private:
+    int descriptor_ = memfd_create("profile", 0);
+};
+
+std::string as_pprof(std::string_view trace) {
+    std::ostringstream text;
+    profile::replay_as_pprof(File(trace).paths(), text);
+    return text.str();
+}
+
+std::string chunk(ChunkType type, std::string data) {
+    const auto used = static_cast<std::uint32_t>(data.size());
+    data.resize(container::aligned(used));
+    const ChunkHeader header{type, {}, static_cast<std::uint32_t>(data.size()), used};
+    return std::string(reinterpret_cast<const char*>(&header), sizeof header) + data;
+}
+
+const std::string header("\x89OPSCOPE\1\0\0\0\0\0\0\0", sizeof(container::FileHeader));
+
+std::string without_end_mark(std::string bytes) {
+    return bytes.erase(bytes.size() - sizeof(ChunkHeader));
+}
+
+} // namespace
+
+TEST_CASE("totals, a trace and pprof text of a random run all give its true figures") {
+    for (unsigned seed = 0; seed < 40; ++seed) {
+        CAPTURE(seed);
+        const Recording totals = record<Totals>(seed);
+        const auto expected = read(totals.bytes);
+        for (const auto& bytes :
+             {totals.bytes, record<TraceEmitter>(seed).bytes, record_pprof(seed).bytes}) {
+            const auto profile = read(bytes);
+            CHECK(truths_of(profile) == totals.truths);
+            CHECK(calls_of(profile) == calls_of(expected));
+            CHECK(sites_of(profile) == sites_of(expected));
+            CHECK(profile.command == "vm 'a\nb'");
+            CHECK(profile.complete);
+            CHECK(profile.warnings.empty());
+        }
+    }
+}
+
+TEST_CASE("a trace becomes the very text that its run would have written") {
+    for (unsigned seed = 0; seed < 20; ++seed) {
+        CHECK(as_pprof(record<TraceEmitter>(seed).bytes) == record_pprof(seed).bytes);
+    }
+    CHECK(as_pprof(record<TraceEmitter>(1, 4000, 3).bytes) ==
+          record_pprof(1, 4000).bytes + record_pprof(2, 4000).bytes + record_pprof(3, 4000).bytes);
+    CHECK_THROWS_WITH(as_pprof(record<Totals>(1).bytes), Contains("only a binary trace"));
+}
+
+TEST_CASE_TEMPLATE("threads are summed, or read apart", Format, Totals, TraceEmitter) {
+    const Recording run = record<Format>(5, 100, 2);
+    const auto both = read(run.bytes);
+    REQUIRE(both.threads.size() == 2);
+    CHECK(both.total.ns == both.threads[0].self.ns + both.threads[1].self.ns);
+    CHECK(truths_of(read(run.bytes, {.thread = 1, .progress{}})) == run.truths);
+    CHECK_THROWS_WITH(read(run.bytes, {.thread = 2, .progress{}}), "the profile has no thread 2");
+}
+
+TEST_CASE_TEMPLATE("a cut file gives what it holds, with a warning", Format, Totals, TraceEmitter) {
+    const std::string whole = record<Format>(3, 60).bytes;
+    std::uint64_t ops = 0;
+    for (std::size_t size = header.size(); size < whole.size(); size += 1 + size / 200) {
+        CAPTURE(size);
+        const auto profile = read(whole.substr(0, size));
+        CHECK(!profile.complete);
+        CHECK(profile.warnings.size() == 1);
+        CHECK(std::exchange(ops, profile.total.ops) <= profile.total.ops);
+    }
+    CHECK(ops > 0);
+    CHECK_THROWS_WITH(read(whole.substr(0, 12)), "in: it is cut short inside its header");
+}
+
+TEST_CASE_TEMPLATE("a file that is still being written holds every event so far", Format, Totals,
+                   TraceEmitter) {
+    File file;
+    ChunkFile chunks(file);
+    Format emitter(chunks, {});
+    const Truths truths = RandomRun(9, emitter).play(3000);
+    const auto profile = profile::read(file.paths());
+    CHECK(truths_of(profile) == truths);
+    CHECK(!profile.complete);
+    CHECK(warns(profile, "still going"));
+}
+
+TEST_CASE("runs in one file are merged, an unfinished one included") {
+    const std::string run = record<Totals>(1).bytes;
+    const std::string appended =
+        run + without_end_mark(run) + std::string(4096, '\0') + record<TraceEmitter>(1).bytes;
+    const auto profile = read(appended);
+    CHECK(profile.runs == 3);
+    CHECK(profile.total.ns == 3 * read(run).total.ns);
+    CHECK(sites_of(profile).size() == sites_of(read(run)).size());
+    CHECK(!profile.complete);
+
+    const auto notes = profile::read_notes(File(appended).paths().front());
+    REQUIRE(notes.size() == 3);
+    CHECK(notes[2].at("run") == "r7");
+    CHECK(profile::read_notes(File(record_pprof(1).bytes).paths().front()).empty());
+}
+
+TEST_CASE("unknown chunks and records are skipped, and an unknown version is refused") {
+    const Recording run = record<Totals>(2);
+    const std::string unknown = chunk(ChunkType{99}, "later") +
+                                chunk(ChunkType::totals, std::string("c\0\0\0\10\0\0\0", 8));
+    CHECK(truths_of(read(std::string(run.bytes).insert(header.size(), unknown))) == run.truths);
+    CHECK_THROWS_WITH(read(std::string(run.bytes).replace(8, 1, "\2")), Contains("version 2"));
+}
+
+TEST_CASE("notes give the header, the overhead and the warnings") {
+    std::string notes;
+    for (std::string note : {"clock=cpu", "pid=42", "thread=worker", "op_overhead_ps=2500",
+                             "warning=first", "warning=second"}) {
+        notes += chunk(ChunkType::note, note.replace(note.find('='), 1, 1, '\0'));
+    }
+    const auto profile = read(record<Totals>(2).bytes.insert(header.size(), notes));
+    CHECK(profile.clock == "cpu");
+    CHECK(profile.threads.at(0).pid == 42);
+    CHECK(profile.threads.at(0).name == "worker");
+    CHECK(profile.overhead_ns == profile.total.ops * 5 / 2);
+    CHECK(profile.warnings == std::vector<std::string>{"first", "second"});
+    CHECK(profile.files.at(0).source == "text\n");
+}
+
+TEST_CASE("a damaged trace is refused with the place and the cause") {
+    const auto refuses = [](const std::string& events, const char* message) {
+        CHECK_THROWS_WITH(read(header + chunk(ChunkType::trace, events)), Contains(message));
+    };
+    const std::string function = "\13\1\1\1f\1g\1h";
+    refuses("\1", "in: byte 32: the file is damaged: a frame ends that never began");
+    refuses("\2\1", "an op has no frame");
+    refuses("\3\7\1", "has not been defined");
+    refuses(function + function, "byte 41: the file is damaged: an id is defined twice");
+    refuses("\13\1\1\77f", "does not fit its chunk");
+    refuses("\143", "unknown tag 99");
+    refuses(std::string(11, '\xff'), "a number is too long");
+}
+
+TEST_CASE("a container past a limit is refused") {
+    const std::string trace = record<TraceEmitter>(1, 400, 3).bytes;
+    CHECK_THROWS_WITH(read(trace, within({.chunk_bytes = 100})), Contains("limit of 100 bytes"));
+    CHECK_THROWS_WITH(read(trace, within({.stack_depth = 2})), Contains("deeper than the limit"));
+    CHECK_THROWS_WITH(read(trace, within({.sites = 5})), Contains("between 1 and 5"));
+    CHECK_THROWS_WITH(read(trace, within({.traced_threads = 2})), Contains("limit of 2 threads"));
+}
+
+TEST_CASE("random damage gives a refusal or a valid profile") {
+    std::mt19937 random(1);
+    int refused = 0;
+    for (const auto& whole : {record<Totals>(4, 40).bytes, record<TraceEmitter>(4, 40).bytes,
+                              record_pprof(4, 40).bytes}) {
+        for (int round = 0; round < 500; ++round) {
+            std::string bytes = whole;
+            for (int hit = 0; hit < 3; ++hit) {
+                bytes[random() % bytes.size()] = static_cast<char>(random());
+            }
+            try {
+                read(bytes);
+            } catch (const std::runtime_error& error) {
+                CHECK(std::string_view(error.what()).starts_with("in: "));
+                ++refused;
+            }
+        }
+    }
+    CHECK(refused > 0);
+}
