@@ -1,0 +1,1 @@
+executable('stackvm', 'stackvm.cpp', dependencies: opscope_dep)

@@ -1,0 +1,24 @@
+test(
+  'runcore',
+  executable(
+    'runcore_test',
+    'nesting_property_test.cpp',
+    'recorder_test.cpp',
+    'settings_test.cpp',
+    dependencies: [doctest_main, runcore_dep, profile_dep],
+    override_options: test_options,
+  ),
+  timeout: 120,
+)
+
+test(
+  'C API',
+  executable(
+    'c_api_test',
+    'c_api_test.cpp',
+    dependencies: [doctest_main, opscope_dep, profile_dep],
+    override_options: test_options,
+  ),
+  suite: 'threads',
+  timeout: 120,
+)

@@ -1,0 +1,101 @@
+"""Real programs give the same output under the profiler, and the counts that others find."""
+
+import re
+
+import pytest
+
+NYTPROF_CALLS = r"""
+my $subs = Devel::NYTProf::Data->new({quiet => 1})->subname_subinfo_map;
+for my $name (keys %$subs) {
+    print "$name ", $subs->{$name}->calls, "\n" if !$subs->{$name}->is_xsub;
+}
+"""
+
+pytestmark = pytest.mark.usefixtures("perl")
+
+
+def pod(sh):
+    return sh.run("perl", "-MPod::Usage", "-e", 'print $INC{"Pod/Usage.pm"}').stdout
+
+
+def test_call_counts_agree_with_nytprof(sh):
+    command = ("/usr/bin/pod2text", pod(sh))
+    plain = sh.run(*command).stdout
+    assert sh.run("opscope", "run", "-m", "count", "-o", "p", *command).stdout == plain
+    sh.run("perl", "-d:NYTProf", *command)
+    listing = sh.run("perl", "-MDevel::NYTProf::Data", "-e", NYTPROF_CALLS).stdout
+
+    # NYTProf loads modules of its own and renames BEGIN blocks and anonymous subs.
+    def comparable(name):
+        return name.startswith("Pod::") and not re.search("BEGIN|__ANON__|CORE:", name)
+
+    rows = (line.rsplit(" ", 1) for line in listing.splitlines())
+    theirs = {name: int(calls) for name, calls in rows if comparable(name) and int(calls)}
+    ours = {
+        each["name"]: each["calls"]
+        for each in sh.report("p")["functions"]
+        if comparable(each["name"])
+    }
+    assert len(theirs) > 50
+    assert ours == theirs
+
+
+def test_counts_repeat_and_every_format_agrees(sh):
+    def counts(*flags):
+        seeds = {"PERL_HASH_SEED": "1", "PERL_PERTURB_KEYS": "0"}
+        sh.run("opscope", "run", "-o", "p", *flags, "/usr/bin/pod2text", pod(sh), env=seeds)
+        report = sh.report("p")
+        size = (sh.folder / "p").stat().st_size
+        return {each["name"]: each["count"] for each in report["opcodes"]}, size / report["ops"]
+
+    expected, _ = counts("-m", "count")
+    for flags in [("-m", "count"), ("-m", "mixed"), ("-m", "timed"), ("-f", "pprof")]:
+        assert counts(*flags)[0] == expected
+    traced, bytes_per_op = counts("-f", "trace", "--no-sources")
+    assert traced == expected
+    assert bytes_per_op < 6  # Definitions weigh on so short a run.
+
+
+def test_exiftool_goes_through_pprof2cg_to_callgrind_annotate(sh):
+    sh.write("a.xmp", '<?xpacket begin="" id="W5M0MpCehiHzreSzNTczkc9d"?><x:xmpmeta/>')
+    command = ("exiftool", "-FileType", "a.xmp")
+    done = sh.run("opscope", "run", *command, env={"PARROT_PROFILING_FILENAME": "app.pprof"})
+    assert done.stdout == sh.run(*command).stdout
+    assert "\nPROFILING RUNCORE: wrote profile to " in done.stderr
+    sh.run("pprof2cg", "app.pprof")
+    annotated = sh.run("callgrind_annotate", "--auto=no", "app.out")
+    assert "Image::ExifTool::" in annotated.stdout
+    total = re.search(r"([\d,]+) \(100.0%\).*PROGRAM TOTALS", annotated.stdout)[1]
+    assert int(total.replace(",", "")) == sh.report("app.pprof")["total_ns"]
+
+
+def test_a_stream_shared_with_the_programs_output_converts(sh):
+    sh.write("t.pl", '$| = 1; sub f { print "line $_[0]\\n" } f($_) for 1 .. 3000;')
+    pipeline = "opscope run t.pl | pprof2cg -o t.out -"
+    done = sh.run("sh", "-c", pipeline, env={"PARROT_PROFILING_FILENAME": "stdout"})
+    assert re.search("skipped 3,?000 lines", done.stderr)
+    assert "calls=3000 " in (sh.folder / "t.out").read_text()
+
+
+def test_a_trace_converts_to_the_text_that_the_run_would_have_written(sh):
+    env = {"PARROT_PROFILING_CANONICAL_OUTPUT": "1", "PARROT_PROFILING_ANNOTATIONS": "1"}
+    program = sh.root / "tests/hosts/perl/cases/die_unwind.pl"
+    sh.run("opscope", "run", "-f", "pprof", "-o", "direct", program, env=env)
+    sh.run("opscope", "run", "-f", "trace", "-o", "trace", program, env=env)
+    sh.run("opscope", "convert", "-t", "pprof", "-o", "converted", "trace")
+    assert (sh.folder / "converted").read_text() == (sh.folder / "direct").read_text()
+
+
+def test_loaded_directly_it_behaves_as_parrots_runcore(sh):
+    def direct(status=0, **env):
+        env["PERL5LIB"] = str(sh.build / "hosts/perl")
+        return sh.run("perl", "-MDevel::Opscope", "-e", "print $$", env=env, status=status)
+
+    assert (sh.folder / f"parrot.pprof.{direct().stdout}").read_text().startswith("CLI: perl ")
+    assert direct(PARROT_PROFILING_FILENAME="StdErr").stderr.startswith("CLI: perl ")
+    assert direct(PARROT_PROFILING_OUTPUT="none").stderr == ""
+    for env in ({"PARROT_PROFILING_OUTPUT": "xml"}, {"PARROT_PROFILING_FILENAME": "no/xml"}):
+        refused = direct(status=1, **env)
+        assert refused.stdout == ""
+        assert "xml" in refused.stderr
+    assert len(list(sh.folder.iterdir())) == 1

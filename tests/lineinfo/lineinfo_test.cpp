@@ -1,0 +1,76 @@
+#include "lineinfo/catalog.hpp"
+#include "lineinfo/site_cache.hpp"
+
+#include <doctest/doctest.h>
+
+using namespace opscope;
+
+TEST_CASE("code that is described twice is kept once") {
+    Catalog catalog;
+    Function& f = catalog.function({"f", "a.pl", 3});
+    CHECK(&catalog.function({std::string("f"), "a.pl", 3}) == &f);
+    CHECK(&catalog.function({"f", "a.pl", 4}) != &f);
+    CHECK(&catalog.function({"f", "b.pl", 3}) != &f);
+
+    Site& add = catalog.site(f, {1, 4, "add"});
+    CHECK(&catalog.site(f, {.offset = 1, .line = 4, .op = "add", .file = "a.pl"}) == &add);
+    CHECK(&catalog.site(f, {2, 4, "add"}) != &add);
+    CHECK(catalog.site(f, {2, 4, "add"}).op_id == add.op_id);
+    CHECK(&catalog.site(f, {.offset = 1, .line = 4, .op = "add", .annotations = {{"a", "b"}}}) !=
+          &add);
+}
+
+TEST_CASE("past its limits the catalog truncates visibly, and still finds what it has") {
+    Catalog catalog({.functions = 1, .sites = 1});
+    Function& f = catalog.function({"f", "a", 1});
+    CHECK(catalog.function({"g", "a", 2}).name == "[truncated]");
+    CHECK(&catalog.function({"h", "b", 3}) == &catalog.function({"g", "a", 2}));
+    CHECK(&catalog.function({"f", "a", 1}) == &f);
+
+    Site& first = catalog.site(f, {0, 1, "add"});
+    CHECK(catalog.site(f, {1, 1, "mul"}).op == "[truncated]");
+    CHECK(&catalog.site(f, {0, 1, "add"}) == &first);
+}
+
+TEST_CASE("opcodes past the limit share one id") {
+    Catalog catalog;
+    Function& f = catalog.function({"f", "a", 1});
+    for (std::uint32_t i = 0; i < 2 * max_opcodes; ++i) {
+        REQUIRE(raw(catalog.site(f, {i, 1, std::to_string(i)}).op_id) < max_opcodes);
+    }
+    CHECK(catalog.site(f, {0, 2, "late"}).op == "[truncated]");
+}
+
+TEST_CASE("the site cache") {
+    Catalog catalog;
+    SiteCache cache;
+    const std::array<std::uint32_t, 4> code{};
+    Function& f = catalog.function({"f", "a", 1});
+    Site& first = catalog.site(f, {0, 1, "add"});
+    Site& second = catalog.site(f, {1, 1, "mul"});
+    cache.insert(code.data(), first);
+    cache.insert(&code[1], second);
+    cache.insert(&code[2], f);
+    REQUIRE(cache.find(first, &code[1]) == &second);
+    REQUIRE(cache.find_function(&code[2]) == &f);
+
+    SUBCASE("forgets freed code, even where it was predicted") {
+        cache.forget(&code[1], 2 * sizeof code[1]);
+        CHECK(cache.find(first, &code[1]) == nullptr);
+        CHECK(cache.find_function(&code[2]) == nullptr);
+        CHECK(cache.find(f.entry, code.data()) == &first);
+    }
+    SUBCASE("forgets a vast range quickly") {
+        cache.forget(code.data(), std::size_t{1} << 40);
+        CHECK(cache.find(first, &code[1]) == nullptr);
+    }
+    SUBCASE("gives no site of another function") {
+        CHECK(cache.find(catalog.function({"g", "a", 2}).entry, code.data()) == nullptr);
+    }
+    SUBCASE("lets two copies of one piece of code share a site") {
+        cache.insert(&code[3], second);
+        CHECK(cache.find(first, &code[1]) == &second);
+        cache.forget(&code[1], 1);
+        CHECK(cache.find(first, &code[3]) == &second);
+    }
+}
