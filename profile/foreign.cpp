@@ -65,6 +65,9 @@ std::string_view describe_foreign(std::string_view head) {
     if (found != formats.end()) {
         return found->description;
     }
+    if (head.find("\x89OPSCOPE") != std::string_view::npos) {
+        return "a binary profile with other output before it: record it to a file of its own";
+    }
     if (head.find("VERSION:2\rCS:") != std::string_view::npos) {
         return "pprof text whose lines end in carriage returns: pipe it through `tr '\\r' '\\n'`";
     }

@@ -24,7 +24,8 @@ std::uint8_t hex_value(char digit) {
 }
 
 /// Works from the end, where no name can get in the way.
-inline bool take_last_address(std::string_view& text, std::string_view before, std::uint64_t& out) {
+[[gnu::always_inline]] inline bool take_last_address(std::string_view& text,
+                                                     std::string_view before, std::uint64_t& out) {
     std::uint64_t address = 0;
     unsigned shift = 0;
     for (; shift < 64 && !text.empty() && hex_value(text.back()) != not_hex; shift += 4) {
@@ -51,8 +52,11 @@ std::optional<Fields> split(std::string_view text, std::string_view between) {
 std::optional<Switch> parse_switch(std::string_view text) {
     Switch record;
     if (!take(text, switch_start) || !take_last(text, field_end) ||
-        !take_last_address(text, "}x}{x{ctx:0x", record.context) ||
-        !take_last_address(text, "}x}{x{sub:0x", record.sub)) {
+        !take_last_address(text, "}x}{x{ctx:0x", record.context)) {
+        return std::nullopt;
+    }
+    record.place_and_sub = text;
+    if (!take_last_address(text, "}x}{x{sub:0x", record.sub)) {
         return std::nullopt;
     }
     record.place = text;

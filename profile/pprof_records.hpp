@@ -23,6 +23,7 @@ struct Op {
 
 struct Switch {
     std::string_view place; ///< The `ns` and `file` fields, for `split_place`.
+    std::string_view place_and_sub;
     std::uint64_t sub = 0;
     std::uint64_t context = 0;
 };

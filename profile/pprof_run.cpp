@@ -33,15 +33,21 @@ bool Run::add(const Switch& record) {
         stack_.park();
         return true;
     }
-    std::uint32_t number = place_numbers_.find(record.place);
+    // Our writer numbers functions, which tells apart those of one name. Parrot's subs are
+    // addresses, and every closure has its own.
+    constexpr std::uint64_t lowest_address = 1 << 22;
+    const auto serial = static_cast<std::uint32_t>(record.sub < lowest_address ? record.sub : 0);
+    const std::string_view identity = serial != 0 ? record.place_and_sub : record.place;
+    std::uint32_t number = place_numbers_.find(identity);
     if (number == 0) {
         const auto fields = split_place(record.place);
         if (!fields) {
             return false;
         }
         forget_if_full();
-        places_.push_back(&catalog_.function({function_name(fields->first), fields->second}));
-        number = place_numbers_.number(record.place);
+        places_.push_back(
+            &catalog_.function({function_name(fields->first), fields->second, serial}));
+        number = place_numbers_.number(identity);
     }
     place_ = places_[number - 1];
     stack_.switch_to(*places_[number - 1], record.sub, record.context);
@@ -105,6 +111,9 @@ void Run::finish(Builder& builder) {
     aggregator_.finish(builder);
     // The text does not say where a function is defined. Its first op comes closest.
     Profile& profile = builder.profile();
+    for (Function& function : profile.functions) {
+        function.line = 0; // It held the serial.
+    }
     for (const Site& site : profile.sites) {
         Function& function = profile.functions[site.function];
         if (function.line == 0 && site.file == function.file) {

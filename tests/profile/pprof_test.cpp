@@ -73,6 +73,19 @@ TEST_CASE("a frame whose ops lie in two files stays one call") {
     CHECK(profile.files.at(profile.sites.at(1).file).name == "included");
 }
 
+TEST_CASE("numbered functions of one name stay apart, and closures of one sub stay together") {
+    const auto functions = [](const char* one, const char* other) {
+        const auto call = [](const char* sub, int line) {
+            std::string record = cs("anon", 5 + line);
+            return record.replace(record.find("0x9"), 3, sub) + op("returncc", 1, line);
+        };
+        return read(start + call(one, 1) + call(other, 2)).functions;
+    };
+    CHECK(functions("0x11", "0x12").size() == 2);
+    CHECK(functions("0x11", "0x12").back().line == 2);
+    CHECK(functions("0x55d5379c43c0", "0x55d5379c4488").size() == 1);
+}
+
 TEST_CASE("a negative time is unwrapped, with a warning, and a long one is kept") {
     const auto profile = read(start + cs("a", 5) + op("sleep", -1381492497, -1) + end);
     CHECK(profile.total.ns == 2913474799);
@@ -161,4 +174,10 @@ TEST_CASE("text past a limit is refused, or truncated visibly") {
         text += op("add", 999'999'999'999'999'999);
     }
     CHECK_THROWS_WITH(read(text), Contains("more than a century"));
+}
+
+TEST_CASE("data that decompresses past the limit is refused") {
+    const std::string zstd_of_100000_newlines("\x28\xb5\x2f\xfd\0\x50\x03\x35\x0c\n", 10);
+    CHECK_THROWS_WITH(read(zstd_of_100000_newlines, within({.decompressed_bytes = 99'999})),
+                      "in: it decompresses to more than 99999 bytes");
 }

@@ -77,6 +77,7 @@ def test_a_cut_compressed_file_gives_what_it_holds(sh, compress):
         (CLEAN.replace(b"\n", b"\r"), "carriage returns"),
         (gzip.compress(b"\x0a\x04\x08\x01\x10\x02\x32\x00"), "Google's pprof"),
         (b"\x48\x81\x82\x83\x01\x0a\x04\x08\x01\x10\x02", "Google's pprof"),
+        (b"hello\n\x89OPSCOPE", "a file of its own"),
         (b"NYTProf 5 0\n", "Devel::NYTProf"),
         (b"# callgrind format\nversion: 1\n", "a Callgrind file"),
         (b'{"schema": 1}', "JSON"),

@@ -1,0 +1,33 @@
+"""A file of each stored format version opens for ever. Never record these files again."""
+
+from pathlib import Path
+
+import pytest
+
+TRACES = Path(__file__).parent.parent / "traces"
+
+# Calls, ops, self time and inclusive time.
+FIGURES = {
+    "v1.totals": {
+        "(top level)": (1, 21, 97014, 138083),
+        "(eval)": (1, 6, 8385, 41069),
+        "main::fib": (25, 419, 32684, 32684),
+    },
+    "v1.trace": {
+        "(top level)": (1, 21, 69129, 107044),
+        "(eval)": (1, 6, 5759, 37915),
+        "main::fib": (25, 419, 32156, 32156),
+    },
+}
+
+
+@pytest.mark.parametrize("name", FIGURES)
+def test_a_stored_file_gives_the_figures_that_it_always_did(sh, name):
+    profile = sh.report(TRACES / name)
+    assert (profile["command"], profile["mode"]) == ("perl fib.pl", "timed")
+    assert profile["complete"]
+    assert FIGURES[name] == {
+        f["name"]: (f["calls"], f["ops"], f["self_ns"], f["inclusive_ns"])
+        for f in profile["functions"]
+    }
+    assert "sub fib { my $n = shift;" in sh.run("opscope", "annotate", TRACES / name).stdout
