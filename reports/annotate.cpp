@@ -16,6 +16,7 @@ namespace {
 
 constexpr std::size_t small_program_lines = 400;
 constexpr std::size_t hot_lines = 20;
+constexpr double main_file_share = 0.1; ///< Such a file is shown whole, if it is short.
 constexpr std::uint32_t context_lines = 2;
 
 using Numbers = std::set<std::uint32_t>;
@@ -44,9 +45,9 @@ public:
         const std::string text = printable_source(source);
         const std::string indent = text.substr(0, text.find_first_not_of(' '));
         for (const Index function : line.definitions) {
-            add_note(fmt::format("{}» {}: {}", indent, function_cell(profile_, function).text,
-                                 describe(scale_, profile_.functions[function])),
-                     Style::bold);
+            table_.add_heading({fmt::format("» {}: {}", function_cell(profile_, function).text,
+                                            describe(scale_, profile_.functions[function])),
+                                Style::bold});
         }
         if (line.self != Cost{}) {
             table_.add({scale_.share_cell(line.self),
@@ -79,10 +80,6 @@ private:
         return {std::string(bars.at(step)), scale_.heat(cost)};
     }
 
-    void add_note(std::string text, Style style) {
-        table_.add({{}, {}, {}, {}, {}, {std::move(text), style}});
-    }
-
     void add_site(std::string_view indent, const profile::Site& site) {
         std::vector<Cell> row{
             scale_.share_cell(site.self),
@@ -107,9 +104,14 @@ private:
         if (amount(call.inclusive, scale_.metric) != 0) {
             figures.push_back(scale_.phrase(call.inclusive));
         }
-        add_note(fmt::format("{}  → {}{}{}", indent, function_cell(profile_, call.callee).text,
-                             figures.empty() ? "" : ": ", joined(figures, ", ")),
-                 Style::dim);
+        const std::string text = fmt::format("{}{}{}", function_cell(profile_, call.callee).text,
+                                             figures.empty() ? "" : ": ", joined(figures, ", "));
+        table_.add({{},
+                    {},
+                    {},
+                    {},
+                    {},
+                    {.text = text, .style = Style::dim, .lead = fmt::format("{}  → ", indent)}});
     }
 
     const Scale& scale_;
@@ -146,9 +148,7 @@ public:
         }
         if (only_hot) {
             text += '\n' + options_.terminal.paragraph(
-                               fmt::format("These are the {} hottest lines. To see more, use "
-                                           "--function NAME or --file PATH.",
-                                           hot_lines),
+                               "Cold code is left out: --function NAME and --file PATH show it.",
                                Style::dim);
         }
         return (text.empty() ? "\nNothing to show.\n" : text) + footnote_;
@@ -159,10 +159,14 @@ private:
         return {amount(cost, scale_.metric), cost.ops};
     }
 
+    std::size_t length_of(const Listing& listing) {
+        return std::max(listing.lines.size(), sources_.lines(listing.file).size());
+    }
+
     bool is_small() {
         std::size_t lines = 0;
         return std::ranges::all_of(files_, [&](const Listing& listing) {
-            lines += std::max(listing.lines.size(), sources_.lines(listing.file).size());
+            lines += length_of(listing);
             return lines <= small_program_lines;
         });
     }
@@ -195,6 +199,7 @@ private:
         return chosen;
     }
 
+    /// Leaves out a line that costs under a hundredth of the hottest.
     std::vector<Numbers> hot_parts() {
         struct Candidate {
             std::size_t listing;
@@ -212,7 +217,11 @@ private:
         candidates.resize(std::min(candidates.size(), hot_lines));
         std::vector<Numbers> chosen(files_.size());
         for (const auto& [i, number, self] : candidates) {
-            if (self != Cost{}) {
+            if (scale_.share_of(files_[i].self) >= main_file_share &&
+                length_of(files_[i]) <= small_program_lines / 2) {
+                choose(chosen[i], files_[i], 0, no_index);
+            } else if (self != Cost{} &&
+                       scale_.share_of(self) * 100 >= scale_.share_of(candidates.front().self)) {
                 choose(chosen[i], files_[i], number - std::min(number, context_lines),
                        std::uint64_t{number} + context_lines);
             }

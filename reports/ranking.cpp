@@ -65,13 +65,14 @@ std::string ranking(std::vector<Entry> entries, const Scale& scale, const ViewOp
             rest += entries[i].self;
         }
     }
-    if (options.brief) {
-        return table.render(options.terminal);
+    std::string text = table.render(options.terminal);
+    if (!options.brief) {
+        const std::string detail = amount(rest, scale.metric) == 0
+                                       ? ""
+                                       : fmt::format(" ({})", scale.share_cell(rest).text);
+        text += rest_note(entries.size() - shown, detail, options);
     }
-    const std::string detail =
-        amount(rest, scale.metric) == 0 ? "" : fmt::format(" ({})", scale.share_cell(rest).text);
-    return table.render(options.terminal) + rest_note(entries.size() - shown, detail, options) +
-           table.footnote(options.terminal);
+    return options.footnote ? text + table.footnote(options.terminal) : text;
 }
 
 std::vector<bool> kept_functions(const Profile& profile, const ViewOptions& options) {

@@ -47,9 +47,10 @@ std::string summary(const profile::Profile& profile, std::span<const std::string
         text += terminal.paragraph(caveat, Style::warm);
     }
     if (profile.total != profile::Cost{}) {
-        const ViewOptions options{.terminal = terminal, .limit = rows, .brief = true};
+        ViewOptions options{.terminal = terminal, .limit = rows, .brief = true, .footnote = false};
         text.append("\n").append(function_view(profile, options));
         if (has_sites(profile)) {
+            options.footnote = true;
             text.append("\n").append(line_view(profile, options));
         }
     }

@@ -19,10 +19,36 @@ bool is_figure(Kind kind) {
     return kind == Kind::figure || kind == Kind::extra;
 }
 
-/// What a column keeps until the extras are gone.
-std::size_t modest_width(Kind kind, std::size_t natural) {
-    return is_figure(kind) ? natural
-                           : std::min<std::size_t>(natural, kind == Kind::place ? 16 : 26);
+std::string_view base_name(std::string_view path) {
+    return path.substr(path.rfind('/') + 1);
+}
+
+/// What a cell keeps until the extras are gone.
+std::size_t modest_width(Kind kind, const Cell& cell) {
+    if (kind == Kind::place) {
+        return std::min<std::size_t>(width_of(base_name(cell.text)), 20);
+    }
+    const std::size_t width = width_of(cell.text);
+    return width_of(cell.lead) + (is_figure(kind) ? width : std::min<std::size_t>(width, 26));
+}
+
+std::string clip_path(std::string_view path, std::size_t width) {
+    if (width_of(path) <= width) {
+        return std::string(path);
+    }
+    const std::string tail = clip_start(path, width);
+    const std::size_t slash = tail.find('/');
+    return slash == tail.rfind('/') ? clip_start(base_name(path), width)
+                                    : std::string("…").append(tail, slash);
+}
+
+std::string clip(Kind kind, const Cell& cell, std::size_t width) {
+    if (kind == Kind::place) {
+        return clip_path(cell.text, width);
+    }
+    const std::size_t lead = width_of(cell.lead);
+    return kind == Kind::name && lead < width ? cell.lead + clip_start(cell.text, width - lead)
+                                              : clip_end(cell.lead + cell.text, width);
 }
 
 std::size_t total_of(const std::vector<std::size_t>& widths) {
@@ -33,31 +59,37 @@ std::size_t total_of(const std::vector<std::size_t>& widths) {
     return total;
 }
 
-std::vector<std::size_t> fit(const std::vector<Column>& columns,
-                             const std::vector<std::size_t>& natural, std::size_t available) {
-    std::vector<std::size_t> widths;
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-        widths.push_back(modest_width(columns[i].kind, natural[i]));
-    }
-    for (std::size_t i = columns.size(); i-- > 0 && total_of(widths) > available;) {
-        widths[i] = columns[i].kind == Kind::extra ? 0 : widths[i];
-    }
-    // A column at a time, so that the text columns share what is spare or lacking.
+/// Widens or narrows `widths` towards `goal` a step at a time, so that the columns share what is
+/// spare or lacking.
+void approach(std::vector<std::size_t>& widths, const std::vector<std::size_t>& goal,
+              std::size_t available) {
     for (bool changed = true; changed;) {
         changed = false;
-        for (std::size_t i = 0; i < columns.size(); ++i) {
-            if (is_figure(columns[i].kind)) {
-                continue;
-            }
-            if (total_of(widths) > available && widths[i] > narrowest) {
+        for (std::size_t i = 0; i < widths.size(); ++i) {
+            if (total_of(widths) > available && widths[i] > goal[i]) {
                 --widths[i];
                 changed = true;
-            } else if (total_of(widths) < available && widths[i] < natural[i]) {
+            } else if (total_of(widths) < available && widths[i] != 0 && widths[i] < goal[i]) {
                 ++widths[i];
                 changed = true;
             }
         }
     }
+}
+
+std::vector<std::size_t> fit(const std::vector<Column>& columns, std::vector<std::size_t> widths,
+                             const std::vector<std::size_t>& natural, std::size_t available) {
+    std::vector<std::size_t> least = widths;
+    std::vector<std::size_t> whole_names = natural;
+    for (std::size_t i = columns.size(); i-- > 0;) {
+        const Kind kind = columns[i].kind;
+        least[i] = is_figure(kind) ? widths[i] : std::min(widths[i], narrowest);
+        whole_names[i] = kind == Kind::place ? widths[i] : natural[i];
+        widths[i] = kind == Kind::extra && total_of(widths) > available ? 0 : widths[i];
+    }
+    approach(widths, least, available);
+    approach(widths, whole_names, available);
+    approach(widths, natural, available);
     return widths;
 }
 
@@ -74,21 +106,28 @@ void Table::add(std::vector<Cell> row) {
     rows_.push_back(std::move(row));
 }
 
+void Table::add_heading(Cell heading) {
+    headings_.emplace(rows_.size(), std::move(heading));
+}
+
 std::vector<std::size_t> Table::widths(std::size_t available) const {
     std::vector<std::size_t> natural(columns_.size());
+    std::vector<std::size_t> modest(columns_.size());
     for (std::size_t i = 0; i < columns_.size(); ++i) {
         if (!columns_[i].shown) {
             continue;
         }
         for (const auto& row : rows_) {
-            natural[i] = std::max(natural[i], width_of(row[i].text));
+            natural[i] = std::max(natural[i], width_of(row[i].lead) + width_of(row[i].text));
+            modest[i] = std::max(modest[i], modest_width(columns_[i].kind, row[i]));
         }
         if (natural[i] != 0) {
-            natural[i] = std::max(natural[i], width_of(columns_[i].title));
+            modest[i] = std::max(modest[i], width_of(columns_[i].title));
+            natural[i] =
+                std::max(modest[i], std::min(natural[i], std::max(available, widest_padding)));
         }
-        natural[i] = std::min(natural[i], available == 0 ? widest_padding : available);
     }
-    return available == 0 ? natural : fit(columns_, natural, available);
+    return available == 0 ? natural : fit(columns_, modest, natural, available);
 }
 
 std::string Table::render_row(const std::vector<Cell>& row, const std::vector<std::size_t>& widths,
@@ -100,8 +139,8 @@ std::string Table::render_row(const std::vector<Cell>& row, const std::vector<st
             continue;
         }
         const Kind kind = columns_[i].kind;
-        const auto clip = kind == Kind::text ? clip_end : clip_start;
-        const std::string text = terminal.width == 0 ? row[i].text : clip(row[i].text, widths[i]);
+        const std::string text =
+            terminal.width == 0 ? row[i].lead + row[i].text : clip(kind, row[i], widths[i]);
         const std::size_t padding = widths[i] - std::min(widths[i], width_of(text));
         owed += is_figure(kind) ? padding : 0;
         if (!text.empty()) {
@@ -114,7 +153,7 @@ std::string Table::render_row(const std::vector<Cell>& row, const std::vector<st
 }
 
 std::string Table::render(const Terminal& terminal) const {
-    if (rows_.empty()) {
+    if (rows_.empty() && headings_.empty()) {
         return "Nothing to show.\n";
     }
     const std::vector<std::size_t> fitted = widths(terminal.width);
@@ -123,8 +162,12 @@ std::string Table::render(const Terminal& terminal) const {
         titles.push_back({column.title, Style::bold});
     }
     std::string text = render_row(titles, fitted, terminal);
-    for (const auto& row : rows_) {
-        text += render_row(row, fitted, terminal);
+    auto heading = headings_.begin();
+    for (std::size_t i = 0; i <= rows_.size(); ++i) {
+        for (; heading != headings_.end() && heading->first == i; ++heading) {
+            text += terminal.paragraph(heading->second.text, heading->second.style);
+        }
+        text += i < rows_.size() ? render_row(rows_[i], fitted, terminal) : "";
     }
     return text;
 }

@@ -3,6 +3,7 @@
 
 #include "reports/terminal.hpp"
 
+#include <map>
 #include <vector>
 
 namespace opscope::reports {
@@ -12,7 +13,7 @@ struct Column {
         figure, ///< Flush right, and never clipped.
         extra,  ///< A figure that a narrow terminal does without, the leftmost last.
         name,   ///< Loses its start, since a path or a qualified name tells most at its end.
-        place,  ///< As `name`, but gives up more of its room.
+        place,  ///< A path: loses its folders before another column loses anything.
         text,   ///< Loses its end.
     };
     std::string title;
@@ -24,6 +25,7 @@ struct Cell {
     std::string text{}; ///< Printable.
     Style style = Style::plain;
     bool rough = false; ///< Rests on too few samples: gets a mark, and the table a footnote.
+    std::string lead{}; ///< Goes before the text, and stays when the text loses its start.
 };
 
 class Table {
@@ -31,6 +33,9 @@ public:
     explicit Table(std::vector<Column> columns) : columns_(std::move(columns)) {}
 
     void add(std::vector<Cell> row);
+
+    /// A row that runs across all the columns.
+    void add_heading(Cell heading);
 
     /// The titles and the rows.
     [[nodiscard]] std::string render(const Terminal& terminal) const;
@@ -47,6 +52,7 @@ private:
 
     std::vector<Column> columns_;
     std::vector<std::vector<Cell>> rows_;
+    std::multimap<std::size_t, Cell> headings_; ///< By the row that follows them.
     bool rough_ = false;
 };
 

@@ -46,7 +46,7 @@ std::string headline(const Profile& profile) {
         parts.push_back(counted(profile.threads.size(), "thread"));
     }
     if (profile.overhead_ns != 0 && profile.total.ns != 0) {
-        parts.push_back(fmt::format("about {:.0f}% profiler overhead",
+        parts.push_back(fmt::format("about {:.0f}% overhead",
                                     100 * share(profile.overhead_ns, profile.total.ns)));
     }
     return joined(parts, ", ");

@@ -15,7 +15,8 @@ struct ViewOptions {
     Sort sort = Sort::self;
     Pattern focus{};
     Pattern ignore{};
-    bool brief = false; ///< Only the rows: no footnote, and no word of those left out.
+    bool brief = false;   ///< Fewer columns, and no word of the rows left out.
+    bool footnote = true; ///< Explains the mark on rough figures.
 };
 
 /// The command, the headline and the caveats.

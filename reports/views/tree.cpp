@@ -79,15 +79,16 @@ std::string guide(const std::vector<bool>& lasts) {
     return depth == 0 ? text : text + (lasts.back() ? "└ " : "├ ");
 }
 
-Table draw(const Scale& scale, const std::vector<Branch>& branches,
-           const std::vector<Index>& roots) {
+Table draw(const Scale& scale, const std::vector<Branch>& branches, const std::vector<Index>& roots,
+           const Terminal& terminal) {
     using enum Column::Kind;
     const Profile& profile = scale.profile;
     Table table({{"share"},
                  {scale.title("inclusive")},
                  {"self"},
                  {"calls", figure, profile.measured.calls},
-                 {"function", text}});
+                 {"function", name},
+                 {"defined at", place, terminal.width == 0 || terminal.width >= 110}});
     std::vector<Visit> pending;
     const auto push = [&](const std::vector<Index>& nodes, std::size_t depth) {
         for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
@@ -106,7 +107,8 @@ Table draw(const Scale& scale, const std::vector<Branch>& branches,
                    scale.amount_cell(branch.inclusive),
                    scale.amount_cell(branch.self),
                    count_cell(node.calls),
-                   {guide(lasts) + function_cell(profile, node.function).text}});
+                   {.text = function_cell(profile, node.function).text, .lead = guide(lasts)},
+                   place_cell(profile, node.function)});
         push(branch.children, visit.depth + 1);
     }
     return table;
@@ -127,7 +129,7 @@ std::string tree_view(const Profile& profile, const ViewOptions& options) {
         const Index parent = profile.tree[order[i]].parent;
         (parent == no_index ? roots : branches[parent].children).push_back(order[i]);
     }
-    const Table table = draw(scale, branches, roots);
+    const Table table = draw(scale, branches, roots, options.terminal);
     return table.render(options.terminal) + rest_note(order.size() - shown, "", options) +
            table.footnote(options.terminal);
 }

@@ -29,6 +29,15 @@ TEST_CASE("a large program shows the surroundings of its hot lines, and a named 
     CHECK(contains(annotate(p, {.files = {0}}), "# the end"));
 }
 
+TEST_CASE("a short script is shown whole, however large the libraries that it loads") {
+    Profile p = shop();
+    p.files[0].source += std::string(50, '\n') + "# the end\n";
+    p.files.push_back({"library.pm", std::string(1000, '\n')});
+    p.sites.push_back({top, 1, 0, 0, 1, 500, {1, 10}});
+    CHECK(contains(annotate(p, {}), "# the end"));
+    CHECK_FALSE(contains(annotate(p, {}), "library.pm"));
+}
+
 TEST_CASE("without source the lines that ran are still shown, however high their numbers") {
     Profile p = shop();
     p.files[0].source.clear();

@@ -66,7 +66,7 @@ TEST_CASE("calls from one line are summed among a function's callees") {
 TEST_CASE("the tree shows truncated paths, and ignoring a function takes its cost from above") {
     Profile p = shop();
     p.tree.push_back({0, no_index, 3, {1, 1000}});
-    CHECK(squeezed(tree_view(p, {.ignore = compile_pattern("price")})) ==
+    CHECK(squeezed(tree_view(p, {.terminal = {.width = 80}, .ignore = compile_pattern("price")})) ==
           "share inclusive self calls function\n"
           "40.0% 4.00 ms 1.00 ms 1 main\n"
           "30.0% 3.00 ms 3.00 ms 1 ├ Shop::total\n"
@@ -79,8 +79,8 @@ TEST_CASE("a tree 100,000 deep is shown whole, in lines of bounded length") {
         p.tree.push_back({parent, price, 1, {}});
     }
     const std::string report = tree_view(p, {.limit = 0});
-    CHECK(report.ends_with("[99999] Shop::price\n"));
-    CHECK(report.size() < 100 * p.tree.size());
+    CHECK(report.ends_with("[99999] Shop::price  shop.pl:1\n"));
+    CHECK(report.size() < 120 * p.tree.size());
 }
 
 TEST_CASE("the timeline merges neighbours, shows time outside guest code, and has a total") {
@@ -91,7 +91,7 @@ TEST_CASE("the timeline merges neighbours, shows time outside guest code, and ha
     const Rows lines = rows(timeline_view(p, {.terminal = {.width = 72}}));
     CHECK(lines[2] == "25.0% 10.0 ms ························████████ [outside guest code]");
     CHECK(lines[5] == "0.000 s 30.0 ms Shop::price shop.pl:1");
-    CHECK(lines.back() == "Total: 40.0 ms in 2 runs.");
+    CHECK(lines.back() == "Total: 40.0 ms elapsed, in 2 runs.");
 }
 
 TEST_CASE("a view that lacks its data names a mode that has it") {
@@ -122,7 +122,7 @@ TEST_CASE("the header gives the command, mode, clock and overhead, and owns up t
     p.complete = false;
     const Rows lines = rows(header(p, {}));
     CHECK(lines[0] == "perl shop.pl");
-    CHECK(lines[1] == "timed mode, 10.0 ms wall time, 602 ops, about 25% profiler overhead");
+    CHECK(lines[1] == "timed mode, 10.0 ms wall time, 602 ops, about 25% overhead");
     CHECK(contains(lines[2], "incomplete"));
 }
 
@@ -144,6 +144,15 @@ TEST_CASE("every view fits the terminal, and no name can send it an escape") {
         }
     }
     CHECK(contains(function_view(p, {}), printable(p.functions[price].name)));
+}
+
+TEST_CASE("a narrow terminal drops a path's folders, and the start of a name in the tree") {
+    Profile p = shop();
+    p.files[0].name = "/usr/share/perl/5.36/Some/Long/Path/shop.pl";
+    p.functions[price].name = "A::Rather::Deeply::Nested::Shop::price";
+    const ViewOptions options{.terminal = {.width = 60}};
+    CHECK(rows(line_view(p, options))[1].ends_with(" …/Path/shop.pl:2 $a * $b;"));
+    CHECK(rows(tree_view(p, options))[3].ends_with("└ …:Nested::Shop::price"));
 }
 
 TEST_CASE("the summary gives the top functions and lines, and a command that a shell can run") {
