@@ -43,7 +43,8 @@ public:
 
     void add_line(std::uint32_t number, std::string_view source, const ListedLine& line) {
         const std::string text = printable_source(source);
-        const std::string indent = text.substr(0, text.find_first_not_of(' '));
+        const bool roomy = options_.terminal.width == 0 || options_.terminal.width >= 100;
+        const std::string indent = roomy ? text.substr(0, text.find_first_not_of(' ')) : "";
         for (const Index function : line.definitions) {
             table_.add_heading({fmt::format("» {}: {}", function_cell(profile_, function).text,
                                             describe(scale_, profile_.functions[function])),

@@ -114,6 +114,30 @@ std::string text_key(Side& side, Index index) {
     return text.empty() ? "" : fmt::format("{} {}", side.match_of_function[line.function], text);
 }
 
+/// An edited line keeps its place among its neighbours, so this keys each line by its distance
+/// from the nearest paired line of its function, above it or below it.
+std::vector<std::string> neighbour_keys(const Side& side, const Pairs& pairs,
+                                        Index FunctionMatch::*which, bool upwards) {
+    const auto count = static_cast<Index>(side.lines.size());
+    std::vector<Index> pair_of_line(count, no_index);
+    for (Index i = 0; i < pairs.size(); ++i) {
+        pair_of_line[pairs[i].*which] = i;
+    }
+    std::vector<Index> neighbours(side.profile.functions.size(), no_index);
+    std::vector<std::string> keys(count);
+    for (Index step = 0; step < count; ++step) {
+        const Index i = upwards ? step : count - 1 - step;
+        Index& neighbour = neighbours[side.lines[i].function];
+        if (pair_of_line[i] != no_index) {
+            neighbour = i;
+        } else if (neighbour != no_index) {
+            keys[i] = fmt::format("{} {}", pair_of_line[neighbour],
+                                  std::int64_t{side.lines[i].line} - side.lines[neighbour].line);
+        }
+    }
+    return keys;
+}
+
 std::string distance_key(Side& side, Index index) {
     const Line& line = side.lines[index];
     return fmt::format("{} {}", side.match_of_function[line.function],
@@ -144,6 +168,13 @@ std::vector<LineMatch> match_lines(const Profile& before, const Profile& after,
     Side new_side = lines_of(after, functions, &FunctionMatch::after);
     Pairs pairs;
     pair_by(old_side, new_side, pairs, text_key);
+    for (const bool upwards : {true, false}) {
+        const auto old_keys = neighbour_keys(old_side, pairs, &FunctionMatch::before, upwards);
+        const auto new_keys = neighbour_keys(new_side, pairs, &FunctionMatch::after, upwards);
+        pair_by(old_side, new_side, pairs, [&](const Side& side, Index index) {
+            return (&side == &old_side ? old_keys : new_keys)[index];
+        });
+    }
     pair_by(old_side, new_side, pairs, distance_key);
     add_unmatched(old_side, new_side, pairs);
 

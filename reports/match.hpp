@@ -22,7 +22,7 @@ struct LineMatch {
 std::vector<FunctionMatch> match_functions(const Profile& before, const Profile& after);
 
 /// Every line of `by_line_and_function` appears once. Within matched functions, lines pair by
-/// their text, or else by their distance from the function's first line.
+/// their text, or else by their distance from a paired line or from the function's first.
 std::vector<LineMatch> match_lines(const Profile& before, const Profile& after,
                                    const std::vector<FunctionMatch>& functions);
 

@@ -42,7 +42,9 @@ std::string shell_words(std::span<const std::string> paths) {
 
 std::string summary(const profile::Profile& profile, std::span<const std::string> paths,
                     const Terminal& terminal) {
-    std::string text = terminal.paragraph("opscope: " + headline(profile), Style::bold);
+    // On a terminal this follows the program's own output, which may not have ended its line.
+    std::string text = terminal.width == 0 ? "" : "\n";
+    text += terminal.paragraph("opscope: " + headline(profile), Style::bold);
     for (const std::string& caveat : caveats(profile)) {
         text += terminal.paragraph(caveat, Style::warm);
     }

@@ -59,17 +59,30 @@ std::size_t total_of(const std::vector<std::size_t>& widths) {
     return total;
 }
 
-/// Widens or narrows `widths` towards `goal` a step at a time, so that the columns share what is
-/// spare or lacking.
-void approach(std::vector<std::size_t>& widths, const std::vector<std::size_t>& goal,
-              std::size_t available) {
+/// Takes from the widest column that is above its `least`, until the table fits.
+void narrow(std::vector<std::size_t>& widths, const std::vector<std::size_t>& least,
+            std::size_t available) {
+    while (total_of(widths) > available) {
+        std::size_t* widest = nullptr;
+        for (std::size_t i = 0; i < widths.size(); ++i) {
+            if (widths[i] > least[i] && (widest == nullptr || widths[i] > *widest)) {
+                widest = &widths[i];
+            }
+        }
+        if (widest == nullptr) {
+            return;
+        }
+        --*widest;
+    }
+}
+
+/// Shares out the spare room a column at a time.
+void widen(std::vector<std::size_t>& widths, const std::vector<std::size_t>& most,
+           std::size_t available) {
     for (bool changed = true; changed;) {
         changed = false;
         for (std::size_t i = 0; i < widths.size(); ++i) {
-            if (total_of(widths) > available && widths[i] > goal[i]) {
-                --widths[i];
-                changed = true;
-            } else if (total_of(widths) < available && widths[i] != 0 && widths[i] < goal[i]) {
+            if (total_of(widths) < available && widths[i] != 0 && widths[i] < most[i]) {
                 ++widths[i];
                 changed = true;
             }
@@ -87,9 +100,9 @@ std::vector<std::size_t> fit(const std::vector<Column>& columns, std::vector<std
         whole_names[i] = kind == Kind::place ? widths[i] : natural[i];
         widths[i] = kind == Kind::extra && total_of(widths) > available ? 0 : widths[i];
     }
-    approach(widths, least, available);
-    approach(widths, whole_names, available);
-    approach(widths, natural, available);
+    narrow(widths, least, available);
+    widen(widths, whole_names, available);
+    widen(widths, natural, available);
     return widths;
 }
 

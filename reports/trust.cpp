@@ -29,7 +29,7 @@ bool is_rough(const Profile& profile, const profile::Cost& cost) {
 
 std::string headline(const Profile& profile) {
     std::vector<std::string> parts{fmt::format("{} mode", name_of(profile.mode))};
-    if (profile.measured.time) {
+    if (profile.measured.time && !(profile.measured.samples && profile.total.ns == 0)) {
         parts.push_back(
             fmt::format("{} {} time", duration(profile.total.ns), printable(profile.clock)));
     }

@@ -48,6 +48,17 @@ TEST_CASE("growth comes first and savings last, at their new places") {
     CHECK(contains(report, "+3.00 ms +50.0% 6.00 ms 9.00 ms /new/shop.pl:5 $a * $b;\n"));
 }
 
+TEST_CASE("an edited line is matched by its neighbours when lines are added above it") {
+    Profile before = shop();
+    before.sites.push_back({top, 0, 0, 0, 1, 8, {5, 0}});
+    before.files[0].source += "print 1;\n";
+    Profile after = moved(before);
+    after.files[0].source.replace(after.files[0].source.rfind('1'), 1, "2");
+    for (const LineMatch& match : match_lines(before, after, match_functions(before, after))) {
+        CHECK(match.before.value_or(Line{}).line + 3 == match.after.value_or(Line{}).line);
+    }
+}
+
 TEST_CASE("a renamed function is new, and the old one gone") {
     Profile after = shop();
     after.functions[price].name = "Shop::cost";
