@@ -1,1 +1,2 @@
 subdir('perl')
+subdir('parrot')

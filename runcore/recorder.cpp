@@ -81,8 +81,10 @@ void Recorder::forget(Pc begin, std::size_t size) {
 }
 
 void Recorder::flush() {
-    const Untimed untimed(this);
-    emitter_->flush();
+    if (gear_ != Gear::off) {
+        const Untimed untimed(this);
+        emitter_->flush();
+    }
 }
 
 /// A number that changes between two executions of the current op, and not during one.

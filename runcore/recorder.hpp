@@ -93,6 +93,9 @@ public:
     void block();
     void unblock();
 
+    /// Puts what has been recorded where the death of the process cannot lose it.
+    void flush();
+
     // Frames.
 
     std::size_t depth() const { return frames_.size(); }
@@ -168,7 +171,6 @@ private:
     Site& resolve(Pc pc);
     void define(Function& function);
     void resolve_location();
-    void flush();
     void take_sample();
     void drop_sample(bool in_guest = true);
     void settle_outside();

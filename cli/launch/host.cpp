@@ -33,6 +33,7 @@ bool is_built(const Host& host, const fs::path& modules) {
 
 std::span<const Host> hosts() {
     static const std::vector<Host> table{
+        parrot_host(),
         perl_host(),
     };
     return table;

@@ -27,6 +27,7 @@ struct Host {
     Attach attach_program;
 };
 
+Host parrot_host();
 Host perl_host();
 
 std::span<const Host> hosts();

@@ -1,0 +1,50 @@
+// Keeps a recorder's frames equal to the chain of contexts that a Parrot backtrace would show.
+#pragma once
+
+#include "hosts/parrot/code.hpp"
+
+namespace opscope::parrot {
+
+/// A frame's key is its context. The collector reuses a context's address, so a call is known by
+/// its pc, never by its context being new.
+class Frames {
+public:
+    /// A stack that has to be read whole is cut to this many frames, under one `[truncated]`.
+    static constexpr std::size_t deepest_walk = 4096;
+
+    Frames(Recorder& recorder, Code& code) : recorder_(recorder), code_(code) {}
+
+    /// The op at `pc` is about to run in the current context, which the last op may have changed.
+    void follow(Interp* interp, const opcode_t* pc);
+
+    /// Makes `context` the top frame, assuming nothing of the frames that are there. It is
+    /// `starting` if it has run no op.
+    void rebuild(Interp* interp, PMC* context, bool starting);
+
+    /// Whether the op at `pc` is the first of the current context.
+    static bool is_starting(Interp* interp, const opcode_t* pc) {
+        const Sub* sub = sub_of(interp, interp->ctx);
+        return sub && pc == first_op(*sub);
+    }
+
+    /// The sub of the top frame, if it has one.
+    const Sub* top_sub(Interp* interp) const;
+
+private:
+    struct Link {
+        PMC* context;
+        const Sub* sub;
+    };
+
+    bool is_top(const PMC* context) const {
+        return recorder_.depth() > 0 && recorder_.key_at(recorder_.depth() - 1) == word(context);
+    }
+
+    void walk(Interp* interp, PMC* context, PMC* caller);
+
+    Recorder& recorder_;
+    Code& code_;
+    std::vector<Link> chain_; ///< Of the last walk. A null context is the cut.
+};
+
+} // namespace opscope::parrot

@@ -1,0 +1,51 @@
+parrot_config = find_program('parrot_config', required: get_option('parrot'))
+if not parrot_config.found()
+  subdir_done()
+endif
+
+parrot = {}
+foreach key : ['includedir', 'versiondir', 'ccflags', 'libparrot_shared', 'parrot_is_shared']
+  parrot += {key: run_command(parrot_config, key, check: true).stdout().strip()}
+endforeach
+if get_option('parrot').require(
+  parrot['parrot_is_shared'] == '1',
+  error_message: 'the Parrot host needs a Parrot that was built with a shared libparrot',
+).disabled()
+  subdir_done()
+endif
+
+# Parrot's own defines decide how its structures are laid out.
+parrot_args = ['-isystem', parrot['includedir'] + parrot['versiondir']]
+foreach flag : parrot['ccflags'].split()
+  if flag.startswith('-D') and flag != '-D_GNU_SOURCE'
+    parrot_args += flag
+  endif
+endforeach
+
+shared_module(
+  'runcore',
+  'code.cpp',
+  'frames.cpp',
+  'runcore.cpp',
+  name_prefix: '',
+  cpp_args: parrot_args,
+  dependencies: runcore_dep,
+  gnu_symbol_visibility: 'hidden',
+  link_args: guest_link_args + ['-Wl,--version-script=' + meson.current_source_dir() / 'runcore.map'],
+  link_depends: 'runcore.map',
+  override_options: recorder_options,
+  install: true,
+  install_dir: module_dir / 'parrot',
+)
+
+shared_module(
+  'preload',
+  'preload.c',
+  name_prefix: '',
+  c_args: ['-D_GNU_SOURCE', '-DLIBPARROT="@0@"'.format(parrot['libparrot_shared'])],
+  dependencies: [dependency('dl'), threads],
+  gnu_symbol_visibility: 'hidden',
+  override_options: ['b_sanitize=none'],
+  install: true,
+  install_dir: module_dir / 'parrot',
+)

@@ -1,0 +1,135 @@
+// Makes the dispatch wrapper the runloop of Parrot's `fast` and `profiling` runcores. They keep
+// their names, which a program can see and by which a new thread finds its runcore.
+#include "emitters/descriptor.hpp"
+#include "runcore/session.hpp"
+#include "runcore/wrapper.hpp"
+
+// Last, for the sake of Parrot's macros.
+#include "hosts/parrot/frames.hpp"
+
+namespace opscope::parrot {
+namespace {
+
+Session* open_session() {
+    try {
+        return new Session(Settings::resolve(""), "parrot");
+    } catch (const std::exception& error) {
+        tell_user(std::string("opscope: ") + error.what() + "\n");
+        std::exit(EXIT_FAILURE);
+    }
+}
+
+/// Never destroyed: Parrot's threads outlive `exit`, which finishes it.
+Session& session() {
+    static Session* const instance = open_session();
+    return *instance;
+}
+
+std::string next_thread_name() {
+    static std::atomic<unsigned> count{0};
+    const unsigned number = count++;
+    return number == 0 ? "main" : "thread " + std::to_string(number);
+}
+
+class Thread final : public Host {
+public:
+    static constexpr bool rebuilds_frames = true;
+
+    Thread()
+        : recorder_(session().open_thread(*this, next_thread_name())), code_(recorder_),
+          frames_(recorder_, code_) {}
+
+    /// An op may longjmp out of here.
+    void run(Interp* interp, opcode_t* pc, const void* stack) {
+        const std::size_t level = recorder_.begin_level(stack);
+        interp_ = interp;
+        PMC* const outer_running = running_;
+        next_ = pc;
+        followed_ = nullptr;
+        if (level == 1) { // The scheduler may have changed tasks, and collected the last one.
+            frames_.rebuild(interp, interp->ctx, Frames::is_starting(interp, pc));
+            followed_ = interp->ctx;
+        }
+        run_level(recorder_, level, *this, pc);
+        followed_ = nullptr;
+        if (level > 1) {
+            running_ = outer_running;
+        } else {
+            running_ = nullptr;
+            // A thread may now wait for a task until the process ends.
+            recorder_.flush();
+        }
+    }
+
+    void sync() {
+        if (interp_->ctx != followed_) [[unlikely]] {
+            followed_ = interp_->ctx;
+            frames_.follow(interp_, next_);
+        }
+    }
+
+    static Pc pc_of(const opcode_t* pc) { return pc; }
+
+    opcode_t* dispatch(opcode_t* pc) {
+        Interp* const interp = interp_;
+        running_ = interp->ctx;
+        fields(running_).current_pc = pc;
+        next_ = DO_OP(pc, interp);
+        interp_ = interp; // The op may have run another interpreter.
+        return pc;
+    }
+
+    void describe(Pc pc, SiteInfo& site) override {
+        const auto* op = static_cast<const opcode_t*>(pc);
+        // An op that has run may have left its segment.
+        const Sub* sub = holds(*interp_->code, op) ? nullptr : frames_.top_sub(interp_);
+        PackFile_ByteCode& segment = sub ? *sub->seg : *interp_->code;
+        if (holds(segment, op)) {
+            code_.describe(interp_, segment, op, site);
+        } else {
+            site.op = "[unknown]";
+        }
+    }
+
+    void rebuild_frames(Pc sampled) override {
+        followed_ = nullptr;
+        if (!running_) {
+            recorder_.unwind_to(0);
+            return;
+        }
+        frames_.rebuild(interp_, running_, false);
+        recorder_.locate(sampled);
+    }
+
+private:
+    Interp* interp_ = nullptr;
+    const opcode_t* next_ = nullptr; ///< The op after the last one.
+    PMC* followed_ = nullptr;        ///< The context that the top frame is known to be.
+    PMC* running_ = nullptr; ///< The context that the last op began in, which a sample belongs to.
+    Recorder& recorder_;
+    Code code_;
+    Frames frames_;
+};
+
+opcode_t* run_ops(Interp* interp, Parrot_runcore_t* /*core*/, opcode_t* pc) {
+    thread_local Thread* const thread = new Thread;
+    thread->run(interp, pc, __builtin_frame_address(0));
+    return nullptr;
+}
+
+} // namespace
+
+/// Called whenever `interp` has switched to a runcore.
+extern "C" [[gnu::visibility("default")]] void opscope_parrot_attach(Interp* interp) {
+    Session& profile = session();
+    Parrot_runcore_t& core = *interp->run_core;
+    if (core.id == PARROT_FAST_CORE || core.id == PARROT_PROFILING_CORE) {
+        core.runops = run_ops;
+    } else {
+        profile.warn("ops that run under Parrot's '" +
+                     std::string(core.name->strstart, core.name->bufused) +
+                     "' runcore are not recorded: use the default runcore, without tracing");
+    }
+}
+
+} // namespace opscope::parrot
