@@ -14,14 +14,6 @@ constexpr std::array calling_ops{"invoke"sv,        "invokecc"sv,      "callmeth
                                  "callmethodcc"sv,  "tailcall"sv,      "tailcallmethod"sv,
                                  "load_bytecode"sv, "load_language"sv, "runinterp"sv};
 
-OpKind kind_of(const op_info_t& op) {
-    // With a severity of "doomed", it calls _exit.
-    if (op.name == "die"sv && op.op_count == 3) {
-        return OpKind::fatal;
-    }
-    return std::ranges::count(calling_ops, op.name) > 0 ? OpKind::call : OpKind::plain;
-}
-
 /// Parrot's own stream has a Latin-1 name as it is, so ours does too. All other text is UTF-8.
 enum class Latin1 : bool { convert, keep };
 
@@ -165,7 +157,7 @@ void Code::describe(Interp* interp, PackFile_ByteCode& segment, const opcode_t* 
     site.offset = static_cast<std::uint32_t>(offset);
     site.line = line_at(interp, segment, offset);
     site.op = op.name;
-    site.kind = kind_of(op);
+    site.kind = std::ranges::count(calling_ops, op.name) > 0 ? OpKind::call : OpKind::plain;
     site.annotations = annotations_at(interp, segment, offset);
 }
 

@@ -42,7 +42,7 @@ public:
     /// An op may longjmp out of here.
     void run(Interp* interp, opcode_t* pc, const void* stack) {
         const std::size_t level = recorder_.begin_level(stack);
-        interp_ = interp;
+        Interp* const outer_interp = std::exchange(interp_, interp);
         PMC* const outer_running = running_;
         next_ = pc;
         followed_ = nullptr;
@@ -53,6 +53,7 @@ public:
         run_level(recorder_, level, *this, pc);
         followed_ = nullptr;
         if (level > 1) {
+            interp_ = outer_interp;
             running_ = outer_running;
         } else {
             running_ = nullptr;
@@ -75,7 +76,6 @@ public:
         running_ = interp->ctx;
         fields(running_).current_pc = pc;
         next_ = DO_OP(pc, interp);
-        interp_ = interp; // The op may have run another interpreter.
         return pc;
     }
 

@@ -51,10 +51,11 @@ def test_totals_hold_every_count_after_any_ending(sh, record, mode, ending, stat
 
 
 @pytest.mark.parametrize("format", ["pprof", "trace"])
-def test_a_stream_is_written_before_a_doomed_die(sh, format):
-    sh.write("end.pir", '.include "except_severity.pasm"' + COUNT_THEN % "die .EXCEPT_DOOMED, 7")
+def test_a_stream_is_whole_after_native_code_exits(sh, format):
+    sh.write("end.pir", COUNT_THEN % call_libc("exit", 7))
     sh.run("opscope", "run", "-q", "-f", format, "-o", "profile", "end.pir", status=7)
-    assert increments(sh.report("profile")) == 777
+    report = sh.report("profile")
+    assert (increments(report), report["complete"]) == (777, True)
 
 
 def test_a_spawned_parrot_has_its_own_profile_and_other_children_have_none(sh, record):

@@ -105,4 +105,4 @@ def test_a_command_line_for_parrots_profiler_gets_ours(sh, parrot):
 def test_each_thread_has_a_whole_stream(sh):
     sh.run("opscope", "run", "-q", "threads.pir", env=CANONICAL)
     streams = [records(path) for path in sh.folder.glob("ours.pprof.t*")]
-    assert sum(stream.count(op(23, "inc")) for stream in streams) == 3000
+    assert sum(stream.count(op(22, "inc")) for stream in streams) == 3000
