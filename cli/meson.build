@@ -8,6 +8,7 @@ cli_dep = declare_dependency(
     'cli',
     'command.cpp',
     'load.cpp',
+    'newest.cpp',
     dependencies: [reports_dep, program_options],
   ),
   dependencies: [reports_dep, program_options],

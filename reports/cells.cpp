@@ -36,7 +36,7 @@ Cell Scale::share_cell(const Cost& cost) const {
 
 std::string Scale::phrase(const Cost& cost) const {
     if (has_samples() && cost.ns == 0) {
-        return "never sampled";
+        return "unsampled";
     }
     return fmt::format("{}{} ({})", is_time() && is_rough(profile, cost) ? "~" : "",
                        is_time() ? duration(cost.ns) : counted(cost.ops, "op"),

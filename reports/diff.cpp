@@ -105,6 +105,7 @@ struct Differ {
             return function == no_index ? Cost{} : profile.functions[function].self;
         };
         std::vector<Change> changes;
+        changes.reserve(functions.size());
         for (const FunctionMatch& match : functions) {
             changes.push_back(
                 change(self(before, match.before), self(after, match.after), changes.size()));
@@ -129,6 +130,7 @@ struct Differ {
         }
         const std::vector<LineMatch> lines = match_lines(before, after, functions);
         std::vector<Change> changes;
+        changes.reserve(lines.size());
         for (const LineMatch& match : lines) {
             changes.push_back(change(match.before.value_or(Line{}).self,
                                      match.after.value_or(Line{}).self, changes.size()));

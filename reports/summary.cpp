@@ -27,15 +27,16 @@ std::string shell_word(std::string_view path) {
     return plain ? word : fmt::format("'{}'", word);
 }
 
-/// Children write `FILE.PID`, so one pattern names any number of them.
-std::string shell_words(std::span<const std::string> paths) {
-    const auto is_child = [&](const std::string& path) { return path.starts_with(paths[0] + '.'); };
-    if (paths.size() > 2 && std::ranges::all_of(paths.subspan(1), is_child)) {
-        return fmt::format("{0} {0}.[0-9]*", shell_word(paths[0]));
+/// With no operand, a command finds the newest run in this folder, children and all.
+std::string operands(std::span<const std::string> paths) {
+    if (paths.size() > 2 && paths[0].find('/') == std::string::npos) {
+        return {};
     }
-    std::vector<std::string> words;
-    std::ranges::transform(paths, std::back_inserter(words), shell_word);
-    return joined(words, " ");
+    std::string words;
+    for (const std::string& path : paths) {
+        words.append(" ").append(shell_word(path));
+    }
+    return words;
 }
 
 } // namespace
@@ -56,8 +57,8 @@ std::string summary(const profile::Profile& profile, std::span<const std::string
             text.append("\n").append(line_view(profile, options));
         }
     }
-    return fmt::format("{0}\nNext: opscope report {1}\n      opscope annotate {1}\n", text,
-                       shell_words(paths));
+    return fmt::format("{0}\nNext: opscope report{1}\n      opscope annotate{1}\n", text,
+                       operands(paths));
 }
 
 } // namespace opscope::reports

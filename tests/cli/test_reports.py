@@ -115,9 +115,9 @@ def test_json_keeps_odd_names_as_text(sh):
 def test_the_default_profile_is_the_newest_with_its_children(sh):
     files = ["opscope.out.1", "opscope.out.12", "opscope.out.12.13", "opscope.out.12.14", "notes"]
     for age, name in enumerate(files):
-        os.utime(sh.write(name, trace()), (age, age))
+        os.utime(sh.write(name, trace() if "." in name else "to do"), (age, age))
     assert sh.report()["ops"] == 300
-    sh.write("later.pprof", trace(adds=5))
+    sh.write("any-name", trace(adds=5))
     assert sh.report()["ops"] == 7
 
 

@@ -65,6 +65,13 @@ def test_a_hash_seed_makes_the_gate_pass_with_no_margin(sh):
     assert "unchanged" in sh.run("opscope", "diff", "--fail-above", "0", *runs).stdout
 
 
+def test_the_default_profile_has_the_children_of_its_own_run_only(sh):
+    for children in (3, 2):
+        profile(sh, "app", PROGRAM + f"fork or work(), exit for 1 .. {children}; 1 while wait > 0;")
+    functions = sh.report()["functions"]
+    assert [row["calls"] for row in functions if row["name"] == "main::work"] == [3]
+
+
 def test_threads_are_listed_and_reported_apart(sh):
     profile(
         sh, "app", "use threads;\n" + PROGRAM + "threads->create(sub { work(); work() })->join;"

@@ -156,9 +156,10 @@ TEST_CASE("a narrow terminal drops a path's folders, and the start of a name in 
 }
 
 TEST_CASE("the summary gives the top functions and lines, and a command that a shell can run") {
-    const Rows paths{"my run", "my run.12", "my run.13"};
+    const Rows paths{"my run", "my run.12"};
     const std::string text = summary(shop(), paths, {});
     CHECK(contains(text, "Shop::price"));
     CHECK(contains(text, "$a * $b;"));
-    CHECK(contains(text, "opscope report 'my run' 'my run'.[0-9]*\n"));
+    CHECK(contains(text, "opscope report 'my run' 'my run.12'\n"));
+    CHECK(contains(summary(shop(), Rows{"a", "a.1", "a.2"}, {}), "opscope report\n"));
 }
