@@ -3,11 +3,6 @@
 import re
 
 import pytest
-from conftest import BUILD
-
-pytestmark = pytest.mark.skipif(
-    not (BUILD / "hosts/perl/Devel").exists(), reason="the Perl host is not built"
-)
 
 PROGRAM = """\
 my $double = sub { 2 * shift };
@@ -18,6 +13,12 @@ sub work {
 }
 work();
 """
+
+
+@pytest.fixture(autouse=True)
+def perl_host(sh):
+    if not (sh.build / "hosts/perl/Devel").exists():
+        pytest.skip("the Perl host is not built")
 
 
 def profile(sh, name, program, mode="count"):
