@@ -1,2 +1,3 @@
 subdir('perl')
 subdir('parrot')
+subdir('python')

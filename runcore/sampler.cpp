@@ -2,6 +2,8 @@
 
 #include "runcore/clock.hpp"
 
+#include <unistd.h>
+
 #include <csignal>
 #include <random>
 #include <system_error>
@@ -10,6 +12,14 @@ namespace opscope {
 
 Sampler::Sampler(std::uint32_t rate, ClockKind clock)
     : period_(1'000'000'000 / rate), clock_(clock) {
+    start();
+}
+
+void Sampler::start() {
+    if (thread_) {
+        return;
+    }
+    ending_ = false;
     // The thread inherits this mask, so the kernel never gives it one of the program's signals.
     sigset_t all;
     sigset_t old;
@@ -19,26 +29,36 @@ Sampler::Sampler(std::uint32_t rate, ClockKind clock)
         static_cast<Sampler*>(self)->run();
         return nullptr;
     };
-    const int error = pthread_create(&thread_, nullptr, body, this);
+    pthread_t thread{};
+    const int error = pthread_create(&thread, nullptr, body, this);
     pthread_sigmask(SIG_SETMASK, &old, nullptr);
     if (error != 0) {
         throw std::system_error(error, std::generic_category(), "cannot start the sampler");
     }
+    thread_ = thread;
 }
 
-Sampler::~Sampler() {
+void Sampler::stop() {
+    if (!thread_) {
+        return;
+    }
     {
         const std::lock_guard lock(mutex_);
         ending_ = true;
     }
     changed_.notify_one();
-    pthread_join(thread_, nullptr);
+    pthread_join(*std::exchange(thread_, std::nullopt), nullptr);
+    // The kernel counts a thread for a moment after it was joined. Under a debugger it does so
+    // until that has looked, hence the limit.
+    for (int tries = 0; tries < 1000 && tgkill(getpid(), thread_id_, 0) == 0; ++tries) {
+        usleep(20);
+    }
 }
 
-void Sampler::add(Mailbox& mailbox, Host& host) {
+void Sampler::add(Mailbox& mailbox, Host& host, pthread_t thread) {
     clockid_t clock = CLOCK_MONOTONIC;
     if (clock_ == ClockKind::cpu) {
-        pthread_getcpuclockid(pthread_self(), &clock);
+        pthread_getcpuclockid(thread, &clock);
     }
     const std::lock_guard lock(mutex_);
     const Nanoseconds now = read_system_clock(clock);
@@ -69,6 +89,7 @@ void Sampler::tick(Target& target, Nanoseconds interval) const {
 }
 
 void Sampler::run() {
+    thread_id_ = gettid();
     using Steady = std::chrono::steady_clock;
     // Uneven intervals cannot fall into step with a loop in the program.
     std::minstd_rand random; // NOLINT(cert-msc32-c,cert-msc51-cpp): any sequence will do.

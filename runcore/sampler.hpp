@@ -18,10 +18,13 @@ public:
     Sampler(std::uint32_t rate, ClockKind clock);
     Sampler(const Sampler&) = delete;
     Sampler& operator=(const Sampler&) = delete;
-    ~Sampler();
+    ~Sampler() { stop(); }
 
-    /// Samples the calling thread.
-    void add(Mailbox& mailbox, Host& host);
+    /// These start and end the ticker thread, unless that is done already.
+    void start();
+    void stop();
+
+    void add(Mailbox& mailbox, Host& host, pthread_t thread = pthread_self());
     /// Once this returns, neither is touched again.
     void remove(const Mailbox& mailbox);
 
@@ -43,7 +46,8 @@ private:
     std::condition_variable changed_;
     std::vector<Target> targets_;
     bool ending_ = false;
-    pthread_t thread_{};
+    std::optional<pthread_t> thread_;
+    pid_t thread_id_ = 0;
 };
 
 } // namespace opscope

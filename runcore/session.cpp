@@ -70,7 +70,7 @@ void Session::open_output(bool forked) {
     }
 }
 
-Recorder& Session::open_thread(Host& host, std::string_view name) {
+Recorder& Session::open_thread(Host& host, std::string_view name, pthread_t owner) {
     const KeepErrno keep;
     std::unique_lock lock(mutex_);
     auto thread = threads_.size() - open_threads_ < threads_kept_apart
@@ -86,7 +86,7 @@ Recorder& Session::open_thread(Host& host, std::string_view name) {
     } else {
         name = "later threads";
     }
-    thread->owner = pthread_self();
+    thread->owner = owner;
     thread->open = true;
     ++open_threads_;
     Recorder& recorder = *thread->recorder;
@@ -106,11 +106,14 @@ void Session::close_thread(Recorder& recorder) {
     }
 }
 
+Session::Thread& Session::thread_of(const Recorder& recorder) {
+    return *std::ranges::find_if(
+        threads_, [&](const Thread& each) { return each.recorder.get() == &recorder; });
+}
+
 void Session::adopt_thread(Recorder& recorder) {
     std::unique_lock lock(mutex_);
-    const auto thread = std::ranges::find_if(
-        threads_, [&](const Thread& each) { return each.recorder.get() == &recorder; });
-    if (pthread_equal(std::exchange(thread->owner, pthread_self()), pthread_self()) != 0) {
+    if (pthread_equal(std::exchange(thread_of(recorder).owner, pthread_self()), pthread_self()) != 0) {
         return;
     }
     lock.unlock();
@@ -140,7 +143,7 @@ bool Session::connect(Recorder& recorder) {
             if (!sampler_) {
                 sampler_ = std::make_unique<Sampler>(settings_.rate, settings_.clock);
             }
-            sampler_->add(recorder.mailbox_, *recorder.host_);
+            sampler_->add(recorder.mailbox_, *recorder.host_, thread_of(recorder).owner);
         }
         return true;
     } catch (const std::exception& error) {
@@ -169,6 +172,27 @@ bool Session::set_recording(bool on) {
     const bool before = recording_.exchange(on && !finished_);
     notify_threads();
     return before;
+}
+
+void Session::suspend_sampler() {
+    const KeepErrno keep;
+    const std::lock_guard lock(mutex_);
+    if (sampler_) {
+        sampler_->stop();
+    }
+}
+
+void Session::resume_sampler() {
+    const KeepErrno keep;
+    const std::lock_guard lock(mutex_);
+    try {
+        if (sampler_) {
+            sampler_->start();
+        }
+    } catch (const std::exception& error) {
+        whole_ = false;
+        tell_not_profiled(error);
+    }
 }
 
 void Session::note(std::string_view key, std::string_view value) {

@@ -29,7 +29,8 @@ public:
     const std::string& language() const { return language_; }
 
     /// The recorder lives as long as the session, and is the caller's until `close_thread`.
-    Recorder& open_thread(Host& host, std::string_view name);
+    /// `owner` is the thread that it records, whose CPU clock the sampler reads.
+    Recorder& open_thread(Host& host, std::string_view name, pthread_t owner = pthread_self());
     void close_thread(Recorder& recorder);
     /// The calling thread carries on with a recorder that another thread has been using.
     void adopt_thread(Recorder& recorder);
@@ -40,6 +41,10 @@ public:
     /// Starts or stops all threads, each at its next `poll`. Returns the state before.
     bool set_recording(bool on);
     bool recording() const { return recording_; }
+
+    /// Between these the process has no thread of ours. The time goes to the next sample.
+    void suspend_sampler();
+    void resume_sampler();
 
     /// Stored in the profile, and in those of forked children.
     void note(std::string_view key, std::string_view value);
@@ -72,6 +77,7 @@ private:
     // With the mutex held.
     void open_output(bool forked);
     void notify_threads();
+    Thread& thread_of(const Recorder& recorder);
 
     void before_fork();
     void after_fork(bool in_child);

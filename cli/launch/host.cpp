@@ -35,6 +35,7 @@ std::span<const Host> hosts() {
     static const std::vector<Host> table{
         parrot_host(),
         perl_host(),
+        python_host(),
     };
     return table;
 }

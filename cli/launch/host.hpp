@@ -29,6 +29,7 @@ struct Host {
 
 Host parrot_host();
 Host perl_host();
+Host python_host();
 
 std::span<const Host> hosts();
 

@@ -6,6 +6,7 @@ launch_sources = files(
   'parrot.cpp',
   'perl.cpp',
   'program.cpp',
+  'python.cpp',
   'recording.cpp',
   'replay.cpp',
   'run_files.cpp',

@@ -1,0 +1,33 @@
+# cheap() makes very many small calls, heavy() runs a few large ops.
+# Unprofiled, it prints cheap's true share.
+from time import perf_counter
+
+DATA = [i * 7919 % 10007 for i in range(10000)]
+
+
+def leaf(x):
+    return x + 1
+
+
+def middle(x):
+    return leaf(x) + leaf(x)
+
+
+def cheap():
+    for i in range(60000):
+        middle(i)
+
+
+def heavy():
+    for _ in range(10):
+        sorted(DATA)
+
+
+c = h = 0.0
+for _ in range(40):
+    t = perf_counter()
+    cheap()
+    u = perf_counter()
+    heavy()
+    c, h = c + u - t, h + perf_counter() - u
+print(f"{100 * c / (c + h):.1f}")

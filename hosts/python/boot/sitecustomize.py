@@ -1,0 +1,58 @@
+"""Loads the recorder as Python starts, and then leaves no trace on `sys.path`.
+
+`opscope run` puts this folder on PYTHONPATH, where any Python may find it, so the syntax here is
+also that of Python 2.
+"""
+
+import os
+import sys
+
+HERE = os.path.dirname(os.path.abspath(__file__))
+MODULES = os.path.dirname(HERE)
+RUN = os.environ.get("OPSCOPE_RUN")
+
+
+def refuse():  # type: () -> None
+    """Ends the program that was to be profiled; one that it started goes on, unprofiled."""
+    version = "%d.%d%s" % (sys.version_info[0], sys.version_info[1], getattr(sys, "abiflags", ""))
+    if version.rstrip("d") in ("3.11", "3.12", "3.13", "3.14"):
+        mend = "build one in opscope's source folder, with: meson configure build -Dpythons=%s"
+        mend = mend % sys.executable + " && meson install -C build"
+    else:
+        mend = "opscope needs CPython 3.11 to 3.14, with the GIL"
+    sys.stderr.write("opscope: no module in %s fits Python %s: %s\n" % (MODULES, version, mend))
+    sys.stderr.flush()
+    if RUN is None or RUN.startswith("%d:" % os.getpid()):
+        os._exit(1)
+
+
+def load():  # type: () -> None
+    sys.path.insert(0, MODULES)
+    try:
+        import _opscope
+
+        __import__("opscope")  # The program can import it, though it is not on the path.
+        _opscope.await_program()
+    except ImportError as error:
+        if "subinterpreters" not in str(error):
+            refuse()
+    finally:
+        sys.path.remove(MODULES)
+        sys.path_importer_cache.pop(MODULES, None)
+
+
+def step_aside():  # type: () -> None
+    sys.path[:] = [folder for folder in sys.path if folder != HERE]
+    sys.path_importer_cache.pop(HERE, None)
+    if RUN is None:  # From `python -m opscope`, which profiles one program.
+        others = [each for each in os.environ.pop("PYTHONPATH", HERE).split(":") if each != HERE]
+        if others:
+            os.environ["PYTHONPATH"] = ":".join(others)
+
+
+load()
+step_aside()
+if __name__ == "sitecustomize":  # Otherwise preload.c is running this.
+    # The one that this hides, if there is one; `site` expects the ImportError if there is not.
+    this = sys.modules.pop(__name__)
+    __import__(__name__)

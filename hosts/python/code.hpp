@@ -1,0 +1,64 @@
+// A code object's bytecode, decoded once: each op's name, line and place in its basic block.
+#pragma once
+
+#include "hosts/python/cpython.hpp"
+#include "hosts/python/opcodes.hpp"
+#include "lineinfo/site.hpp"
+
+#include <vector>
+
+namespace opscope::python {
+
+struct Op {
+    std::uint32_t line = 0;
+    std::uint8_t opcode = 0;
+    std::uint8_t size = 0; ///< In code units; 0 within a cache.
+    OpKind kind = OpKind::plain;
+    /// Needs an event of its own when ops are counted by block: it starts a block, or the process
+    /// may end in it.
+    bool watched : 1 = false;
+    bool ends_block : 1 = false;
+};
+
+class Code {
+public:
+    /// `units` is the bytecode or a copy of it. It needs no GIL, only that `object` stays alive.
+    Code(PyCodeObject* object, const Unit* units);
+
+    PyCodeObject* object() const { return object_; }
+    const Unit* begin() const { return bytecode_of(object_); }
+    const Unit* end() const { return begin() + ops_.size(); }
+
+    const Op& at(const Unit* pc) const { return ops_[static_cast<std::size_t>(pc - begin())]; }
+
+    /// The start of the op that a frame's pc stands for.
+    const Unit* op_around(const Unit* pc) const {
+        pc = std::max(pc, begin());
+        while (at(pc).size == 0) {
+            --pc;
+        }
+        return pc;
+    }
+
+    void describe(const Unit* pc, SiteInfo& site) const;
+
+private:
+    struct Instruction {
+        std::size_t index;
+        std::size_t argument;
+    };
+
+    std::vector<Instruction> decode(const Unit* units);
+    std::size_t target_of(const Instruction& jump) const;
+    void read_lines();
+    void fill_missing_lines(const std::vector<Instruction>& instructions);
+    void mark_fatal_calls(const std::vector<Instruction>& instructions);
+    void mark_blocks(const std::vector<Instruction>& instructions);
+    void mark_handlers();
+    void watch(std::size_t index);
+
+    PyCodeObject* object_;
+    std::vector<Op> ops_; ///< One for each code unit.
+};
+
+} // namespace opscope::python

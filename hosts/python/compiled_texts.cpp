@@ -1,0 +1,56 @@
+#include "hosts/python/compiled_texts.hpp"
+
+namespace opscope::python {
+namespace {
+
+constexpr std::size_t most_waiting = 256;
+
+Frame* caller() {
+    return started(current_frame(PyThreadState_Get()));
+}
+
+std::string place_of(const Frame& frame) {
+    PyCodeObject* code = code_of(frame);
+    const auto offset = static_cast<int>((pc_of(frame) - bytecode_of(code)) * sizeof(Unit));
+    return text_of(code->co_filename) + ":" + std::to_string(PyCode_Addr2Line(code, offset));
+}
+
+} // namespace
+
+void CompiledTexts::compiling(PyObject* source, PyObject* file) {
+    if (!PyUnicode_Check(file)) {
+        return;
+    }
+    const std::string name = text_of(file);
+    if (!name.starts_with('<')) { // The convention for what is not on disk.
+        return;
+    }
+    if (!PyBytes_Check(source)) { // A syntax tree, whose text may have come just before.
+        return;
+    }
+    if (by_file_.size() >= most_waiting) {
+        by_file_.clear();
+    }
+    Latest& latest = by_file_[name];
+    latest.frame = caller();
+    latest.pc = latest.frame ? pc_of(*latest.frame) : nullptr;
+    latest.text = {latest.frame ? name + " (" + place_of(*latest.frame) + ")" : name,
+                   PyBytes_AS_STRING(source)};
+    ++latest.untaken;
+}
+
+std::optional<CompiledTexts::Text> CompiledTexts::take(const PyCodeObject* code) {
+    auto node = by_file_.extract(text_of(code->co_filename));
+    if (!node) {
+        return std::nullopt;
+    }
+    Latest& latest = node.mapped();
+    const Frame* frame = caller();
+    const bool in_one_call = frame == latest.frame && (!frame || pc_of(*frame) == latest.pc);
+    if (!in_one_call && latest.untaken > 1) {
+        return std::nullopt;
+    }
+    return std::move(latest.text);
+}
+
+} // namespace opscope::python

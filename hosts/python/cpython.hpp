@@ -1,0 +1,150 @@
+// CPython's private frames, behind one face for 3.11 to 3.14.
+#pragma once
+
+#include <Python.h>
+
+#if PY_VERSION_HEX < 0x030b0000 || PY_VERSION_HEX >= 0x030f0000 || defined(Py_GIL_DISABLED)
+#error "opscope needs CPython 3.11 to 3.14, with the GIL"
+#endif
+
+#define Py_BUILD_CORE 1
+#if PY_MINOR_VERSION >= 14
+#include <internal/pycore_interpframe_structs.h>
+#else
+#include <internal/pycore_frame.h>
+#endif
+#undef Py_BUILD_CORE
+#include <opcode.h>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+namespace opscope::python {
+
+using Frame = _PyInterpreterFrame;
+
+/// Two bytes of bytecode: an instruction, or part of one's inline cache.
+struct Unit {
+    std::uint8_t opcode;
+    std::uint8_t argument;
+};
+
+struct Release {
+    void operator()(PyObject* object) const { Py_DECREF(object); }
+};
+using Owned = std::unique_ptr<PyObject, Release>;
+
+#if PY_MINOR_VERSION >= 14
+inline PyObject* object_in(_PyStackRef slot) {
+    constexpr std::uintptr_t tags = 3;
+    return reinterpret_cast<PyObject*>(slot.bits & ~tags); // NOLINT(performance-no-int-to-ptr)
+}
+#else
+inline PyObject* object_in(PyObject* slot) {
+    return slot;
+}
+#endif
+
+inline PyCodeObject* code_of(const Frame& frame) {
+#if PY_MINOR_VERSION >= 13
+    return reinterpret_cast<PyCodeObject*>(object_in(frame.f_executable));
+#else
+    return frame.f_code;
+#endif
+}
+
+inline const Unit* bytecode_of(const PyCodeObject* code) {
+    return reinterpret_cast<const Unit*>(code->co_code_adaptive);
+}
+
+inline std::size_t units_in(const PyCodeObject* code) {
+    return static_cast<std::size_t>(code->ob_base.ob_size);
+}
+
+/// Before 3.13 this may be within the op's cache, or one unit before the first op.
+inline const Unit* pc_of(const Frame& frame) {
+#if PY_MINOR_VERSION >= 13
+    return reinterpret_cast<const Unit*>(frame.instr_ptr);
+#else
+    return reinterpret_cast<const Unit*>(frame.prev_instr);
+#endif
+}
+
+inline Frame* current_frame(const PyThreadState* state) {
+#if PY_MINOR_VERSION >= 13
+    return state->current_frame;
+#else
+    return state->cframe->current_frame;
+#endif
+}
+
+/// From 3.12, a frame with no code of the program's stands where C entered the interpreter.
+inline bool is_shim(const Frame& frame) {
+    return frame.owner > FRAME_OWNED_BY_FRAME_OBJECT;
+}
+
+inline bool is_called_from_c(const Frame& frame) {
+#if PY_MINOR_VERSION >= 12
+    return frame.previous == nullptr || is_shim(*frame.previous);
+#else
+    return frame.is_entry;
+#endif
+}
+
+/// `frame` or its nearest caller that has started, which is when hooks are told of it; or null.
+inline Frame* started(Frame* frame) {
+    const auto has_started = [](const Frame& each) {
+        const PyCodeObject* code = code_of(each);
+        return each.owner == FRAME_OWNED_BY_GENERATOR ||
+               pc_of(each) >= bytecode_of(code) + code->_co_firsttraceable;
+    };
+    while (frame != nullptr && (is_shim(*frame) || !has_started(*frame))) {
+        frame = frame->previous;
+    }
+    return frame;
+}
+
+/// Whether the running interpreter lays its frames out as the headers said.
+bool layout_fits();
+
+/// UTF-8, with the bytes of an undecodable file name restored. It needs no GIL.
+std::string text_of(PyObject* string);
+
+/// The first frame of the stack that holds `frame`, which may be null.
+const Frame* outermost(const Frame* frame);
+
+/// The name that `threading` has for a thread. `first` is its outermost frame, or null.
+std::string thread_name(const PyThreadState* state, const Frame* first);
+
+/// A collection runs the program's finalizers, which may let another thread in.
+class NoCollection {
+public:
+    NoCollection() = default;
+    NoCollection(const NoCollection&) = delete;
+    NoCollection& operator=(const NoCollection&) = delete;
+    ~NoCollection() {
+        if (was_enabled_) {
+            PyGC_Enable();
+        }
+    }
+
+private:
+    bool was_enabled_ = PyGC_Disable() != 0;
+};
+
+/// Sets aside the exception that is being raised, and drops any that our own calls raise.
+class KeepException {
+public:
+    KeepException() { PyErr_Fetch(&type_, &value_, &traceback_); }
+    KeepException(const KeepException&) = delete;
+    KeepException& operator=(const KeepException&) = delete;
+    ~KeepException() { PyErr_Restore(type_, value_, traceback_); }
+
+private:
+    PyObject* type_ = nullptr;
+    PyObject* value_ = nullptr;
+    PyObject* traceback_ = nullptr;
+};
+
+} // namespace opscope::python

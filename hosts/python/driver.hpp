@@ -1,0 +1,31 @@
+// A way of getting events out of the interpreter: hooks, or samples.
+#pragma once
+
+#include "emitters/mode.hpp"
+#include "hosts/python/cpython.hpp"
+
+namespace opscope::python {
+
+/// Called with the GIL, and without the profiler's mutex.
+class Driver {
+public:
+    Driver() = default;
+    Driver(const Driver&) = delete;
+    Driver& operator=(const Driver&) = delete;
+    virtual ~Driver() = default;
+
+    /// Throws with a message for the user.
+    virtual void start() = 0;
+    virtual void stop() = 0;
+
+    /// An audit event, between `start` and `stop`.
+    virtual void audit(std::string_view /*event*/) {}
+};
+
+/// From tracing.cpp on 3.11, and from monitoring.cpp after that.
+std::unique_ptr<Driver> make_hooks(Mode mode);
+
+/// Throws with a message for the user.
+std::unique_ptr<Driver> make_sampling();
+
+} // namespace opscope::python

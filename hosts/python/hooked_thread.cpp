@@ -1,0 +1,137 @@
+#include "hosts/python/hooked_thread.hpp"
+
+namespace opscope::python {
+namespace {
+
+[[gnu::noinline]] const Code& decode(PyCodeObject* object, Recorder& recorder) {
+    const Untimed untimed(&recorder);
+    const KeepException keep;
+    // Unlike the live bytecode, this copy has no instrumentation in it.
+    const Owned plain(PyCode_GetCode(object));
+    const std::lock_guard lock(profiler().mutex());
+    return profiler().codes().add(
+        object, plain ? reinterpret_cast<const Unit*>(PyBytes_AS_STRING(plain.get()))
+                      : bytecode_of(object));
+}
+
+} // namespace
+
+// It goes with the system's thread, not with the thread state, which a library that calls back
+// from threads of its own makes anew for each call.
+HookedThread& HookedThread::open() {
+    static const pthread_key_t key = [] {
+        pthread_key_t made{};
+        pthread_key_create(&made, [](void* thread) {
+            const std::lock_guard lock(profiler().mutex());
+            delete static_cast<HookedThread*>(thread);
+            current_ = nullptr;
+        });
+        return made;
+    }();
+    const PyThreadState* state = PyThreadState_Get();
+    const std::string name = thread_name(state, outermost(current_frame(state)));
+    const std::lock_guard lock(profiler().mutex());
+    current_ = new HookedThread(name, pthread_self());
+    pthread_setspecific(key, current_);
+    return *current_;
+}
+
+inline const Code& HookedThread::code_for(const Frame& frame) {
+    PyCodeObject* object = code_of(frame);
+    const Code* known = profiler().codes().find(object);
+    return known ? *known : decode(object, recorder());
+}
+
+inline void HookedThread::push(Frame& frame, Entry entry) {
+    recorder().poll();
+    Frame* caller = started(frame.previous);
+    if (caller != top().frame) [[unlikely]] {
+        resynchronise(caller);
+    }
+    bool nested = caller == nullptr;
+    if (caller != nullptr && counts_ops_) {
+        catch_up(*caller);
+        // The interpreter also calls properties and `__getitem__` without going through C.
+        nested = is_called_from_c(frame) || recorder().site().kind == OpKind::plain;
+    } else if (caller != nullptr) {
+        recorder().locate(top().code->op_around(pc_of(*caller)));
+    }
+    const Code& code = code_for(frame);
+    if (nested) {
+        recorder().push_nested(word(&frame), function_of(code), entry);
+    } else {
+        recorder().push(word(&frame), function_of(code), entry);
+    }
+    pushed({&frame, &code});
+}
+
+void HookedThread::enter(Frame& frame, bool by_block) {
+    const PyCodeObject* object = code_of(frame);
+    const Unit* resume = pc_of(frame);
+    const bool starts = resume == bytecode_of(object) + object->_co_firsttraceable;
+    push(frame, starts ? Entry::start : Entry::resume);
+    if (counts_ops_) {
+        // The ops that set up cells and generators ran before the frame was shown to anyone.
+        const Code& code = *top().code;
+        for (const Unit* pc = starts ? code.begin() : resume; pc <= resume;
+             pc += code.at(pc).size) {
+            recorder().step(pc);
+        }
+        top().pc = by_block ? resume + code.at(resume).size : nullptr;
+    }
+}
+
+void HookedThread::enter_to_throw(Frame& frame) {
+    push(frame, Entry::resume);
+}
+
+void HookedThread::step_past_prefix(const Unit* pc) {
+    while (top().code->at(pc).opcode == EXTENDED_ARG) {
+        recorder().step(++pc);
+    }
+}
+
+void HookedThread::raised(Frame& frame) {
+    if (top().frame == &frame) {
+        catch_up(frame);
+        top().pc = nullptr;
+    }
+}
+
+/// 0 if it is not among the top few, which is as far as the usual surprises reach.
+std::size_t HookedThread::depth_near_top(const Frame& frame) const {
+    constexpr std::size_t reach = 16;
+    for (std::size_t found = depth(); found > 0 && found + reach > depth(); --found) {
+        const Activation& known = at_depth(found);
+        if (known.frame == &frame && known.code == profiler().codes().find(code_of(frame))) {
+            return found;
+        }
+    }
+    return 0;
+}
+
+void HookedThread::resynchronise(Frame* innermost) {
+    recorder().poll();
+    std::vector<Frame*> missing;
+    std::size_t kept = 0;
+    for (Frame* frame = innermost; frame != nullptr; frame = started(frame->previous)) {
+        kept = depth_near_top(*frame);
+        if (kept > 0) {
+            break;
+        }
+        missing.push_back(frame);
+    }
+    unwind_to(kept);
+    for (auto frame = missing.rbegin(); frame != missing.rend(); ++frame) {
+        const Code& code = code_for(**frame);
+        if (depth() == 0) {
+            recorder().push_nested(word(*frame), function_of(code), Entry::resume);
+        } else {
+            recorder().locate(top().code->op_around(pc_of(*top().frame)));
+            recorder().push(word(*frame), function_of(code), Entry::resume);
+        }
+        pushed({*frame, &code});
+    }
+}
+
+} // namespace opscope::python

@@ -1,0 +1,102 @@
+// Turns one thread's hook events into steps, pushes and unwinds, and derives the ops that no hook
+// is shown.
+#pragma once
+
+#include "hosts/python/profiler.hpp"
+
+namespace opscope::python {
+
+/// An activation's `pc` is its first op that has yet to be counted, if it is within a block whose
+/// ops raise no events; otherwise null.
+class HookedThread final : public Thread {
+public:
+    /// The calling thread's, which lasts until the thread ends.
+    static HookedThread& current() { return current_ ? *current_ : open(); }
+
+    /// A frame starts or carries on at the RESUME where its pc is. With `by_block`, the ops after
+    /// that raise no events.
+    void enter(Frame& frame, bool by_block);
+    /// An exception is thrown into a generator.
+    void enter_to_throw(Frame& frame);
+
+    /// The op at the frame's pc is about to run.
+    [[gnu::always_inline]] const Op& step(Frame& frame) {
+        follow(frame);
+        const Unit* pc = pc_of(frame);
+        recorder().step(pc);
+        return top().code->at(pc);
+    }
+
+    /// The same, for ops counted by block.
+    [[gnu::always_inline]] const Op& step_into_block(Frame& frame) {
+        follow(frame);
+        const Unit* pc = pc_of(frame);
+        finish_block(pc);
+        recorder().step(pc);
+        const Op& op = top().code->at(pc);
+        top().pc = op.ends_block ? nullptr : pc + op.size;
+        return op;
+    }
+
+    /// Counts the op that an EXTENDED_ARG at `pc` belongs to.
+    void step_past_prefix(const Unit* pc);
+
+    /// The frame's current op raised an exception, so the rest of its block does not run.
+    void raised(Frame& frame);
+
+    /// The frame returns, yields or is unwound.
+    void leave(Frame& frame) {
+        recorder().poll();
+        follow(frame);
+        catch_up(frame);
+        unwind_to(depth() - 1);
+    }
+
+private:
+    using Thread::Thread;
+
+    static HookedThread& open();
+
+    /// Frames change without an event when recording begins, when a greenlet switches, and when an
+    /// exception is thrown through `yield from`.
+    void follow(Frame& frame) {
+        if (top().frame != &frame) [[unlikely]] {
+            resynchronise(&frame);
+        }
+    }
+
+    /// Counts the ops that ran unseen, up to the next that has an event, or to `seen`.
+    [[gnu::always_inline]] void finish_block(const Unit* seen) {
+        const Code& code = *top().code;
+        for (const Unit* pc = top().pc; pc != nullptr && pc != seen && !code.at(pc).watched;) {
+            pc = count_unseen(code, pc);
+        }
+    }
+
+    /// Counts the ops that ran unseen, up to and with the frame's current one.
+    void catch_up(const Frame& frame) {
+        const Unit*& pc = top().pc;
+        while (pc != nullptr && pc <= pc_of(frame) && !top().code->at(pc).watched) {
+            pc = count_unseen(*top().code, pc);
+        }
+    }
+
+    /// Returns the next op of the block.
+    [[gnu::always_inline]] const Unit* count_unseen(const Code& code, const Unit* pc) {
+        recorder().step(pc);
+        const Op& op = code.at(pc);
+        return op.ends_block ? nullptr : pc + op.size;
+    }
+
+    const Code& code_for(const Frame& frame);
+    void push(Frame& frame, Entry entry);
+    void resynchronise(Frame* innermost);
+    std::size_t depth_near_top(const Frame& frame) const;
+
+    // The general model costs a call at every op.
+    [[gnu::tls_model("initial-exec")]] static inline thread_local HookedThread* current_ = nullptr;
+
+    bool counts_ops_ = counts_ops(profiler().session().settings().mode);
+};
+
+} // namespace opscope::python

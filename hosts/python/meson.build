@@ -1,0 +1,66 @@
+python_dir = module_dir / 'python'
+python_sources = files(
+  'code.cpp',
+  'code_table.cpp',
+  'compiled_texts.cpp',
+  'cpython.cpp',
+  'forks.cpp',
+  'hooked_thread.cpp',
+  'module.cpp',
+  'next_call.cpp',
+  'profiler.cpp',
+  'sampling.cpp',
+  'stack_reader.cpp',
+  'thread.cpp',
+)
+
+# The system's Python, the one on PATH, and any that were asked for: one module for each ABI.
+python_abis = []
+foreach name : get_option('python').disabled() ? [] : ['/usr/bin/python3', 'python3'] + get_option('pythons')
+  asked_for = name in get_option('pythons')
+  interpreter = find_program(name, required: asked_for)
+  if not interpreter.found()
+    continue
+  endif
+  answer = run_command(interpreter, '-I', files('describe_python.py'), check: false)
+  if answer.returncode() != 0
+    assert(not asked_for, 'Cannot build for @0@: @1@'.format(name, answer.stderr()))
+    message('No module for @0@: @1@'.format(name, answer.stderr().strip()))
+    continue
+  endif
+  facts = answer.stdout().split('\n')
+  abi = facts[1]
+  if abi in python_abis
+    continue
+  endif
+  python_abis += abi
+
+  opcode_table = custom_target(
+    output: 'opcodes.@0@.cpp'.format(abi),
+    input: 'write_opcodes.py',
+    command: [interpreter, '-I', '@INPUT@'],
+    capture: true,
+  )
+  shared_module(
+    '_opscope.' + abi,
+    python_sources,
+    opcode_table,
+    facts[0] == '11' ? 'tracing.cpp' : 'monitoring.cpp',
+    name_prefix: '',
+    cpp_args: ['-isystem', facts[2], '-DNDEBUG', '-fno-plt'],
+    dependencies: runcore_dep,
+    gnu_symbol_visibility: 'hidden',
+    link_args: guest_link_args + ['-Wl,--version-script=' + meson.current_source_dir() / 'module.map'],
+    link_depends: 'module.map',
+    override_options: recorder_options,
+    install: true,
+    install_dir: python_dir,
+  )
+endforeach
+
+if python_abis.length() > 0
+  import('fs').copyfile('opscope.py', install: true, install_dir: python_dir)
+  subdir('boot')
+elif get_option('python').enabled()
+  error('The Python host needs CPython 3.11 to 3.14 and its headers (on Debian, python3-dev)')
+endif

@@ -1,0 +1,149 @@
+// The extension module `_opscope`, on which opscope.py and the start-up hook are built.
+#include "hosts/python/profiler.hpp"
+
+#include <unistd.h>
+
+namespace opscope::python {
+namespace {
+
+bool waits_for_program = false;
+
+bool in_main_interpreter() {
+    return PyInterpreterState_Get() == PyInterpreterState_Main();
+}
+
+/// Bad settings, or an output that cannot be written, end the process before the program starts.
+void begin_program() {
+    try {
+        if (Profiler::instance() == nullptr) {
+            Profiler::open("");
+        }
+        if (!profiler().session().settings().paused) {
+            profiler().begin_region();
+        }
+    } catch (const std::exception& error) {
+        tell_user(std::string("opscope: ") + error.what() + "\n");
+        _exit(1);
+    }
+}
+
+int audit(const char* name, PyObject* arguments, void* /*unused*/) {
+    const std::string_view event(name);
+    if (waits_for_program && event.starts_with("cpython.run_") && in_main_interpreter()) {
+        waits_for_program = false;
+        begin_program();
+    } else if (Profiler::instance() != nullptr && in_main_interpreter()) {
+        profiler().audit(event, arguments);
+    }
+    return 0;
+}
+
+PyCFunction python_start_thread = nullptr;
+
+PyObject* start_thread(PyObject* module, PyObject* arguments) {
+    audit("_thread.start_new_thread", arguments, nullptr);
+    return python_start_thread(module, arguments);
+}
+
+/// 3.11 lacks this event. Its functions stay the same objects, since `threading` may hold one.
+void add_event_for_new_threads() {
+    static std::array<PyMethodDef, 2> definitions;
+    const KeepException keep;
+    const Owned module(PyImport_ImportModule("_thread"));
+    PyMethodDef* definition = definitions.data();
+    for (const char* name : {"start_new_thread", "start_new"}) {
+        const Owned found(module ? PyObject_GetAttrString(module.get(), name) : nullptr);
+        if (found && PyCFunction_Check(found.get()) &&
+            PyCFunction_GetFlags(found.get()) == METH_VARARGS) {
+            auto* function = reinterpret_cast<PyCFunctionObject*>(found.get());
+            *definition = *function->m_ml;
+            python_start_thread = std::exchange(definition->ml_meth, start_thread);
+            function->m_ml = definition++;
+        }
+    }
+}
+
+void listen_to_audits() {
+    static bool listening = false;
+    if (listening) {
+        return;
+    }
+    if (PySys_AddAuditHook(audit, nullptr) != 0) {
+        PyErr_Clear();
+        throw std::runtime_error("an audit hook of the program's refused ours");
+    }
+    listening = true;
+    if (PY_MINOR_VERSION == 11) {
+        add_event_for_new_threads();
+    }
+}
+
+/// Runs `action`, and turns what it throws into a Python exception.
+template <class Action>
+PyObject* guarded(Action action) {
+    try {
+        if (in_main_interpreter()) {
+            action();
+        }
+        Py_RETURN_NONE;
+    } catch (const std::invalid_argument& error) {
+        return PyErr_Format(PyExc_ValueError, "opscope: %s", error.what());
+    } catch (const std::system_error& error) {
+        return PyErr_Format(PyExc_OSError, "opscope: %s", error.what());
+    } catch (const std::exception& error) {
+        return PyErr_Format(PyExc_RuntimeError, "opscope: %s", error.what());
+    }
+}
+
+PyObject* await_program(PyObject* /*unused*/, PyObject* /*unused*/) {
+    return guarded([] {
+        listen_to_audits();
+        waits_for_program = true;
+    });
+}
+
+PyObject* open(PyObject* /*unused*/, PyObject* options) {
+    if (!PyUnicode_Check(options)) {
+        return PyErr_Format(PyExc_TypeError, "opscope: the options must be a string");
+    }
+    return guarded([&] {
+        listen_to_audits();
+        if (Profiler::instance() == nullptr) {
+            Profiler::open(text_of(options));
+        }
+    });
+}
+
+template <void (Profiler::*change)()>
+PyObject* change_region(PyObject* /*unused*/, PyObject* /*unused*/) {
+    return guarded([] {
+        if (Profiler::instance() != nullptr) {
+            (profiler().*change)();
+        }
+    });
+}
+
+std::array<PyMethodDef, 5> functions{{
+    {"await_program", await_program, METH_NOARGS, "Records the program once Python starts it."},
+    {"open", open, METH_O, "Opens the profile, unless it is open."},
+    {"begin_region", change_region<&Profiler::begin_region>, METH_NOARGS, nullptr},
+    {"end_region", change_region<&Profiler::end_region>, METH_VARARGS, nullptr},
+}};
+
+PyModuleDef definition{PyModuleDef_HEAD_INIT,
+                       "_opscope",
+                       nullptr,
+                       0,
+                       functions.data(),
+                       nullptr,
+                       nullptr,
+                       nullptr,
+                       nullptr};
+
+} // namespace
+} // namespace opscope::python
+
+// NOLINTNEXTLINE(readability-identifier-naming,*-reserved-identifier,cert-dcl*): Python's choice.
+PyMODINIT_FUNC PyInit__opscope() {
+    return PyModuleDef_Init(&opscope::python::definition);
+}

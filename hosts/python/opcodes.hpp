@@ -1,0 +1,25 @@
+// What each opcode is. write_opcodes.py asks the interpreter as the module is built, since
+// importing `opcode` later would change what the profiled program has to import.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace opscope::python {
+
+/// Where control may go after an op. A jump may also fall through.
+enum class Flow : std::uint8_t { next, jump, jump_back, exit };
+
+/// A specialised or instrumented opcode has the entry of its plain form.
+struct Opcode {
+    const char* name;
+    std::uint8_t number;
+    std::uint8_t size; ///< In code units, with its inline caches.
+    Flow flow;
+    bool calls;
+    bool looks_up_name;
+};
+
+extern const std::array<Opcode, 256> opcodes;
+
+} // namespace opscope::python

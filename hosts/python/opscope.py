@@ -1,0 +1,98 @@
+"""Profile Python op by op.
+
+    python -m opscope SCRIPT [ARG...]      (or -m MODULE, or -c COMMAND)
+
+    with opscope.profile():
+        ...
+
+    @opscope.profile()
+    def function(): ...
+"""
+
+# Whatever is imported here, the profiled program would no longer import itself.
+import os
+import sys
+
+import _opscope
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Callable, TypeVar
+
+    Function = TypeVar("Function", bound=Callable[..., Any])
+
+__all__ = ["profile"]
+
+
+class profile:
+    """Records while a `with` block or a decorated function runs.
+
+    All regions of a process go into one profile, which ends when the process does. The first
+    region's `options`, such as "format=totals,output=a.opscope", beat the environment; under
+    `opscope run` its flags hold instead.
+    """
+
+    def __init__(self, options: str = "") -> None:
+        if not isinstance(options, str):
+            raise TypeError("opscope: write @opscope.profile(), with any options in one string")
+        self._options = options
+
+    # `with` gets functions of C, so that no frame of this file is recorded.
+    @property
+    def __enter__(self) -> "Callable[[], None]":
+        _opscope.open(self._options)
+        return _opscope.begin_region
+
+    @property
+    def __exit__(self) -> "Callable[..., None]":
+        return _opscope.end_region
+
+    def __call__(self, function: "Function") -> "Function":
+        import functools
+        import inspect
+
+        def call(*args: "Any", **keywords: "Any") -> "Any":
+            with self:
+                return function(*args, **keywords)
+
+        def generate(*args: "Any", **keywords: "Any") -> "Any":
+            with self:
+                return (yield from function(*args, **keywords))
+
+        async def wait(*args: "Any", **keywords: "Any") -> "Any":
+            with self:
+                return await function(*args, **keywords)
+
+        wrapper: "Any" = call
+        if inspect.iscoroutinefunction(function):
+            wrapper = wait
+        elif inspect.isgeneratorfunction(function):
+            wrapper = generate
+        wrapped: "Function" = functools.wraps(function)(wrapper)
+        return wrapped
+
+
+def _main() -> None:
+    """Starts the interpreter afresh, so that the program has no frame of ours below it."""
+    program = sys.argv[1:]
+    if not program or program[0] in ("-h", "--help"):
+        print(__doc__, file=sys.stdout if program else sys.stderr)
+        sys.exit(0 if program else 2)
+    interpreter = sys.orig_argv[: -len(program)]
+    if interpreter[-1] == __spec__.name:
+        interpreter.pop()
+    # The -m may have ended a group of flags, as in -um.
+    flags = interpreter.pop().removesuffix(__spec__.name).removesuffix("m")
+    interpreter += [flags] if flags != "-" else []
+
+    boot = os.path.join(os.path.dirname(os.path.abspath(_opscope.__file__)), "boot")
+    if sys.flags.ignore_environment or sys.flags.no_site:
+        variable, entry = "LD_PRELOAD", os.path.join(boot, "preload.so")
+    else:
+        variable, entry = "PYTHONPATH", boot
+    entries = [entry, os.environ[variable]] if variable in os.environ else [entry]
+    os.execve(sys.executable, interpreter + program, {**os.environ, variable: ":".join(entries)})
+
+
+if __name__ == "__main__":
+    _main()

@@ -1,0 +1,105 @@
+#include "hosts/python/profiler.hpp"
+
+#include "hosts/python/forks.hpp"
+
+namespace opscope::python {
+
+Profiler::Profiler(const Settings& settings) : session_(settings, "python") {
+    session_.set_recording(false);
+    if (settings.mode == Mode::mixed) {
+        session_.warn("in a single run of Python, mode mixed overstates cheap ops: opscope run "
+                      "-m mixed makes two");
+    }
+}
+
+void Profiler::open(std::string_view options) {
+    const Settings settings = Settings::resolve(options, {Format::pprof, Mode::timed});
+    if (!layout_fits()) {
+        throw std::runtime_error("this interpreter's frames differ from those of Python " PY_VERSION
+                                 ", for which the module was built: build it again");
+    }
+    std::unique_ptr<Profiler> made(new Profiler(settings));
+    made->driver_ = settings.mode == Mode::sample ? make_sampling() : make_hooks(settings.mode);
+    instance_ = made.release();
+
+    // A code object's extra slot would do for hooks, but the sampler has no GIL to set one with.
+    PyCode_Type.tp_dealloc = free_code;
+    follow_forks();
+    // After Ctrl-C, Python finalizes and then kills itself. A C library may call `exit` instead.
+    Py_AtExit([] { instance_->finish(true); });
+    std::atexit([] { instance_->finish(false); });
+}
+
+void Profiler::begin_region() {
+    if (regions_++ == 0) {
+        set_recording(true);
+        driver_->start();
+    }
+}
+
+void Profiler::end_region() {
+    if (regions_ > 0 && --regions_ == 0) {
+        set_recording(false);
+        driver_->stop();
+    }
+}
+
+// We have the GIL, so we can act for threads that are blocked and would not notice.
+void Profiler::set_recording(bool on) {
+    const std::lock_guard lock(mutex_);
+    session_.set_recording(on);
+    for (Thread* thread : threads_) {
+        if (!on) {
+            thread->recorder().poll();
+        }
+        thread->drop_frames();
+        thread->recorder().poll();
+    }
+}
+
+void Profiler::audit(std::string_view event, PyObject* arguments) {
+    if (regions_ == 0) {
+        return;
+    }
+    // The program can raise events of these names too, with any arguments.
+    const Py_ssize_t count = PyTuple_GET_SIZE(arguments);
+    if (event == "compile" && count == 2) {
+        texts_.compiling(PyTuple_GET_ITEM(arguments, 0), PyTuple_GET_ITEM(arguments, 1));
+    } else if (event == "exec" && count == 1 && PyCode_Check(PyTuple_GET_ITEM(arguments, 0))) {
+        name_text(reinterpret_cast<PyCodeObject*>(PyTuple_GET_ITEM(arguments, 0)));
+    } else {
+        driver_->audit(event);
+    }
+}
+
+void Profiler::name_text(PyCodeObject* code) {
+    const std::lock_guard lock(mutex_);
+    if (codes_.has_own_file(code) || codes_.find(code) != nullptr) {
+        return;
+    }
+    if (const auto found = texts_.take(code)) {
+        codes_.set_file(code, session_.name_source(found->origin, found->text));
+    }
+}
+
+void Profiler::free_code(PyObject* object) {
+    Profiler& self = *instance_;
+    {
+        const auto* code = reinterpret_cast<PyCodeObject*>(object);
+        const std::lock_guard lock(self.mutex_);
+        if (self.codes_.remove(code)) {
+            self.session_.forget(bytecode_of(code), units_in(code) * sizeof(Unit));
+        }
+    }
+    self.python_free_code_(object);
+}
+
+void Profiler::finish(bool other_threads_ended) {
+    const std::lock_guard lock(mutex_);
+    while (other_threads_ended && !threads_.empty()) {
+        threads_.back()->close();
+    }
+    session_.finish();
+}
+
+} // namespace opscope::python

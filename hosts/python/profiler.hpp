@@ -1,0 +1,57 @@
+// The one session of a Python process, from its opening to the end of the interpreter.
+#pragma once
+
+#include "hosts/python/code_table.hpp"
+#include "hosts/python/compiled_texts.hpp"
+#include "hosts/python/driver.hpp"
+#include "hosts/python/thread.hpp"
+#include "runcore/session.hpp"
+
+namespace opscope::python {
+
+/// It is never destroyed, since threads and hooks may outlast any exit handler.
+class Profiler {
+public:
+    /// Opens the session, with recording stopped. Throws with a message for the user.
+    static void open(std::string_view options);
+    static Profiler* instance() { return instance_; }
+
+    Session& session() { return session_; }
+
+    /// Keeps out those who have no GIL: the sampler, and a thread that is ending. Nothing that may
+    /// free a Python object is called while it is held.
+    std::mutex& mutex() { return mutex_; }
+    CodeTable& codes() { return codes_; }
+    std::vector<Thread*>& threads() { return threads_; }
+
+    /// Recording is on while any region is open; the whole program can be one. These may throw.
+    void begin_region();
+    void end_region();
+
+    void audit(std::string_view event, PyObject* arguments);
+
+private:
+    explicit Profiler(const Settings& settings);
+
+    void set_recording(bool on);
+    void name_text(PyCodeObject* code);
+    void finish(bool other_threads_ended);
+    static void free_code(PyObject* object);
+
+    static inline Profiler* instance_ = nullptr;
+
+    Session session_;
+    std::mutex mutex_;
+    CodeTable codes_;
+    std::vector<Thread*> threads_;
+    CompiledTexts texts_;
+    std::unique_ptr<Driver> driver_;
+    std::size_t regions_ = 0;
+    destructor python_free_code_ = PyCode_Type.tp_dealloc;
+};
+
+inline Profiler& profiler() {
+    return *Profiler::instance();
+}
+
+} // namespace opscope::python

@@ -1,0 +1,174 @@
+// Mode `sample`. The sampler's thread reads each Python thread's stack and drives its recorder.
+// Asking a thread to do so itself would not do: CPython listens only at calls and loops, so it
+// would never be caught in the tail of a function, nor while it is blocked.
+#include "hosts/python/next_call.hpp"
+#include "hosts/python/profiler.hpp"
+#include "hosts/python/stack_reader.hpp"
+
+#include <set>
+
+namespace opscope::python {
+namespace {
+
+class SampledThread final : public Thread {
+public:
+    SampledThread(std::string_view name, const PyThreadState* state)
+        : Thread(name, state->thread_id), reader_(state, state->thread_id, profiler().codes()) {}
+
+private:
+    // Whoever holds the mutex may be waiting for the sampler. The tick then counts with the next.
+    void request_poll() override {
+        const std::unique_lock lock(profiler().mutex(), std::try_to_lock);
+        if (lock && reader_.read()) {
+            has_stack_ = true;
+            recorder().poll();
+            has_stack_ = false;
+        }
+    }
+
+    void rebuild_frames(Pc /*sampled*/) override {
+        if (!has_stack_) {
+            drop_frames();
+            return;
+        }
+        const auto& places = reader_.places();
+        auto place = places.rbegin();
+        std::size_t kept = mark_cut();
+        for (bool same_call = true; same_call && place != places.rend() && kept < depth() &&
+                                    &recorder().function_in(kept) == &function_of(*place->code);) {
+            ++kept;
+            same_call = at_depth(kept).pc == place->pc && at_depth(kept).code == place->code;
+            ++place;
+        }
+        unwind_to(kept);
+        if (place != places.rbegin()) {
+            move_to(*(place - 1));
+        }
+        for (; place != places.rend(); ++place) {
+            recorder().push(depth() + 1, function_of(*place->code), Entry::resume);
+            pushed({});
+            move_to(*place);
+        }
+    }
+
+    /// Puts a frame in place of those that were too deep to read. Returns how many it put.
+    std::size_t mark_cut() {
+        if (!reader_.is_cut()) {
+            return 0;
+        }
+        Function& missing = recorder().function({.name = truncated_name, .file = ""});
+        if (depth() == 0 || &recorder().function_in(0) != &missing) {
+            drop_frames();
+            recorder().push(1, missing, Entry::resume);
+            pushed({});
+        }
+        return 1;
+    }
+
+    void move_to(const StackReader::Place& place) {
+        top() = {nullptr, place.code, place.pc};
+        recorder().locate(place.pc);
+    }
+
+    StackReader reader_;
+    bool has_stack_ = false;
+};
+
+constexpr const char* capsule_name = "opscope.thread";
+
+/// The ids of the thread states that have been met. One that is being cleared is not met again.
+std::set<std::uint64_t>& met() {
+    static auto* const ids = new std::set<std::uint64_t>;
+    return *ids;
+}
+
+void end_thread(PyObject* capsule) {
+    const KeepErrno keep;
+    const std::lock_guard lock(profiler().mutex());
+    auto* thread = static_cast<SampledThread*>(PyCapsule_GetContext(capsule));
+    if (thread != nullptr) {
+        thread->close();
+        delete thread;
+    }
+}
+
+/// A thread state's dictionary is cleared before the state and its stack are freed.
+void adopt(PyThreadState* state, std::string_view name) {
+    if (state->dict == nullptr) {
+        state->dict = PyDict_New();
+    }
+    const Owned capsule(PyCapsule_New(state, capsule_name, end_thread));
+    if (state->dict == nullptr || !capsule ||
+        PyDict_SetItemString(state->dict, capsule_name, capsule.get()) != 0) {
+        return;
+    }
+    const std::lock_guard lock(profiler().mutex());
+    auto* thread = new SampledThread(name, state);
+    PyCapsule_SetContext(capsule.get(), thread);
+    thread->recorder().poll();
+}
+
+/// Returns whether no thread is left that has yet to run its first frame.
+bool adopt_threads(PyThreadState* own, Frame* entering) {
+    const std::set<std::uint64_t> known = std::exchange(met(), {});
+    bool all = true;
+    for (PyThreadState* state = PyInterpreterState_ThreadHead(own->interp); state != nullptr;
+         state = PyThreadState_Next(state)) {
+        const Frame* frame = current_frame(state);
+        if (!known.contains(state->id)) {
+            if (frame == nullptr && state != own) {
+                all = false;
+                continue;
+            }
+            adopt(state, thread_name(state, frame ? outermost(frame) : entering));
+        }
+        met().insert(state->id);
+    }
+    return all;
+}
+
+PyObjectArenaAllocator arena_allocator;
+
+/// The chunks of the frame stack are freed here.
+void free_arena(void* context, void* arena, std::size_t size) {
+    const std::lock_guard lock(profiler().mutex());
+    arena_allocator.free(context, arena, size);
+}
+
+class Sampling final : public Driver {
+public:
+    Sampling() {
+        PyObject_GetArenaAllocator(&arena_allocator);
+        PyObjectArenaAllocator guarded = arena_allocator;
+        guarded.free = free_arena;
+        PyObject_SetArenaAllocator(&guarded);
+    }
+
+    void start() override {
+        const KeepException keep;
+        const NoCollection no_collection;
+        if (!adopt_threads(PyThreadState_Get(), nullptr)) {
+            visit_next_calls(adopt_threads);
+        }
+    }
+
+    void stop() override { stop_visiting_calls(); }
+
+    void audit(std::string_view event) override {
+        if (starts_thread(event)) {
+            visit_next_calls(adopt_threads);
+        }
+    }
+};
+
+} // namespace
+
+std::unique_ptr<Driver> make_sampling() {
+    if (!StackReader::is_possible()) {
+        throw std::runtime_error("mode sample needs the system call process_vm_readv, which is "
+                                 "not allowed here: use mode calls or timed");
+    }
+    return std::make_unique<Sampling>();
+}
+
+} // namespace opscope::python

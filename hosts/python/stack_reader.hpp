@@ -1,0 +1,62 @@
+// Reads a thread's stack from another thread, without the GIL and without stopping it.
+//
+// The thread runs on meanwhile, so any word that is read may be rubbish. Only memory that is known
+// to be mapped is read directly, and the kernel reads the rest. A pointer is believed to be code
+// only if it looks like live code and the frame's pc lies within it. The caller holds the
+// profiler's mutex, without which neither code nor a chunk of the frame stack is freed.
+#pragma once
+
+#include "hosts/python/code_table.hpp"
+
+#include <pthread.h>
+
+namespace opscope::python {
+
+class StackReader {
+public:
+    /// Of a deeper stack, only so many of the innermost frames are read.
+    static constexpr std::size_t most_frames = 10'000;
+
+    struct Place {
+        const Code* code;
+        const Unit* pc;
+    };
+
+    /// Whether the system lets a process read its own memory through the kernel.
+    static bool is_possible();
+
+    StackReader(const PyThreadState* state, pthread_t thread, CodeTable& codes);
+
+    /// Returns false if the stack would not hold still.
+    bool read();
+
+    /// Innermost first.
+    const std::vector<Place>& places() const { return places_; }
+    bool is_cut() const { return frames_.size() == most_frames; }
+
+private:
+    struct Range {
+        std::uintptr_t begin = 0;
+        std::size_t size = 0;
+    };
+
+    struct Glimpse {
+        PyCodeObject* code;
+        const Unit* pc;
+    };
+
+    bool is_mapped(const void* address, std::size_t size);
+    bool copy(void* to, const void* from, std::size_t size);
+    bool copy_frame(Frame& to, const Frame* from);
+    bool walk(bool strictly);
+    bool identify();
+
+    const PyThreadState* state_;
+    CodeTable& codes_;
+    Range c_stack_;
+    const _PyStackChunk* chunk_ = nullptr; ///< The one that the walk has come to.
+    std::vector<Glimpse> frames_;
+    std::vector<Place> places_;
+};
+
+} // namespace opscope::python

@@ -1,0 +1,28 @@
+#include "hosts/python/thread.hpp"
+
+#include "hosts/python/profiler.hpp"
+
+namespace opscope::python {
+
+Thread::Thread(std::string_view name, pthread_t owner)
+    : recorder_(profiler().session().open_thread(*this, name, owner)) {
+    profiler().threads().push_back(this);
+}
+
+void Thread::close() {
+    if (std::erase(profiler().threads(), this) > 0) {
+        profiler().session().close_thread(recorder_);
+    }
+}
+
+void Thread::describe(Pc pc, SiteInfo& site) {
+    top_.code->describe(static_cast<const Unit*>(pc), site);
+}
+
+Function& Thread::define(const Code& code) {
+    const PyCodeObject* object = code.object();
+    return recorder_.function({text_of(object->co_qualname), profiler().codes().file_of(object),
+                               static_cast<std::uint32_t>(object->co_firstlineno)});
+}
+
+} // namespace opscope::python

@@ -1,0 +1,68 @@
+// A Python thread and its recorder, with the code of each frame that the recorder holds.
+#pragma once
+
+#include "hosts/python/code.hpp"
+#include "runcore/recorder.hpp"
+
+#include <pthread.h>
+
+namespace opscope::python {
+
+/// Making and destroying one takes the profiler's mutex.
+class Thread : public Host {
+public:
+    Thread(std::string_view name, pthread_t owner);
+    Thread(const Thread&) = delete;
+    Thread& operator=(const Thread&) = delete;
+    virtual ~Thread() { close(); }
+
+    /// Gives the recorder back. After that the sampler no longer calls us.
+    void close();
+
+    Recorder& recorder() const { return recorder_; }
+
+    /// For when the stack is about to change unseen.
+    void drop_frames() { unwind_to(0); }
+
+protected:
+    struct Activation {
+        const Frame* frame = nullptr; ///< Only compared: it may be gone.
+        const Code* code = nullptr;
+        const Unit* pc = nullptr; ///< What it means is up to the kind of thread.
+    };
+
+    void describe(Pc pc, SiteInfo& site) final;
+
+    Function& function_of(const Code& code) {
+        return recorder_.function_at(code.begin(), [&]() -> Function& { return define(code); });
+    }
+
+    /// Follows a push by the recorder.
+    void pushed(const Activation& activation) { below_.push_back(std::exchange(top_, activation)); }
+
+    void unwind_to(std::size_t depth) {
+        if (depth < below_.size()) {
+            recorder_.unwind_to(depth);
+            top_ = below_[depth];
+            below_.erase(below_.begin() + static_cast<std::ptrdiff_t>(depth), below_.end());
+        }
+    }
+
+    std::size_t depth() const { return below_.size(); }
+
+    /// The activation that is on top at `depth`; an empty one at 0.
+    const Activation& at_depth(std::size_t depth) const {
+        return depth == below_.size() ? top_ : below_[depth];
+    }
+
+    Activation& top() { return top_; }
+
+private:
+    Function& define(const Code& code);
+
+    Recorder& recorder_;
+    Activation top_;
+    std::vector<Activation> below_;
+};
+
+} // namespace opscope::python

@@ -1,0 +1,139 @@
+// The hooks of CPython 3.11: each thread's trace function, or in mode `calls` its profile function.
+#include "hosts/python/hooked_thread.hpp"
+#include "hosts/python/next_call.hpp"
+
+namespace opscope::python {
+namespace {
+
+void show_ops(PyFrameObject* frame, bool on) {
+    frame->f_trace_opcodes = static_cast<char>(on);
+    frame->f_trace_lines = static_cast<char>(!on);
+}
+
+void enter(Frame& frame) {
+    if (opcodes[pc_of(frame)->opcode].number == RESUME) {
+        HookedThread::current().enter(frame, false);
+    } else {
+        HookedThread::current().enter_to_throw(frame);
+    }
+}
+
+int on_profile_event(PyObject* /*unused*/, PyFrameObject* frame, int event, PyObject* /*unused*/) {
+    if (event == PyTrace_CALL) {
+        enter(*frame->f_frame);
+    } else if (event == PyTrace_RETURN) {
+        HookedThread::current().leave(*frame->f_frame);
+    }
+    return 0;
+}
+
+[[gnu::noinline]] int on_frame_event(PyFrameObject* frame, int event) {
+    // A generator must not keep our flags while it is suspended, or a debugger would get them.
+    show_ops(frame, event != PyTrace_RETURN);
+    return on_profile_event(nullptr, frame, event, nullptr);
+}
+
+int on_trace_event(PyObject* /*unused*/, PyFrameObject* frame, int event, PyObject* /*unused*/) {
+    if (event != PyTrace_OPCODE) {
+        return on_frame_event(frame, event);
+    }
+    HookedThread& thread = HookedThread::current();
+    if (thread.step(*frame->f_frame).opcode == EXTENDED_ARG) [[unlikely]] {
+        thread.step_past_prefix(pc_of(*frame->f_frame));
+    }
+    return 0;
+}
+
+/// It leaves the hook's object null, so `sys.gettrace()` is None as it would be without us.
+class Tracing final : public Driver {
+public:
+    explicit Tracing(bool ops)
+        : ops_(ops), slot_(ops ? &PyThreadState::c_tracefunc : &PyThreadState::c_profilefunc),
+          hook_(ops ? on_trace_event : on_profile_event),
+          setter_(ops ? "sys.settrace" : "sys.setprofile") {}
+
+    void start() override {
+        running = this;
+        hook_threads();
+    }
+
+    void stop() override {
+        running = nullptr;
+        stop_visiting_calls();
+        for (PyThreadState* state = first_thread(); state != nullptr; state = state->next) {
+            if (state->*slot_ == hook_) {
+                set_hook(state, nullptr);
+            }
+        }
+    }
+
+    void audit(std::string_view event) override {
+        PyThreadState* state = PyThreadState_Get();
+        if (event == setter_) {
+            if (state->*slot_ == hook_) {
+                set_hook(state, nullptr);
+                HookedThread::current().drop_frames();
+            }
+            // The program may only be putting back the None that it found, as doctest does.
+            Py_AddPendingCall([](void*) { return hook_again(nullptr, nullptr) ? 0 : -1; }, nullptr);
+            visit_next_calls(hook_again);
+        } else if (starts_thread(event)) {
+            visit_next_calls(hook_again);
+        }
+    }
+
+private:
+    static inline Tracing* running = nullptr;
+
+    static PyThreadState* first_thread() {
+        return PyInterpreterState_ThreadHead(PyInterpreterState_Main());
+    }
+
+    static bool hook_again(PyThreadState* /*unused*/, Frame* /*unused*/) {
+        if (running != nullptr) {
+            running->hook_threads();
+        }
+        return true;
+    }
+
+    void hook_threads() const {
+        for (PyThreadState* state = first_thread(); state != nullptr; state = state->next) {
+            if (state->*slot_ == nullptr) {
+                set_hook(state, hook_);
+            } else if (state->*slot_ != hook_) {
+                profiler().session().warn(
+                    "the program called " + setter_ +
+                    ", and on Python 3.11 a thread is not recorded while it has a hook of its own");
+            }
+        }
+    }
+
+    void set_hook(PyThreadState* state, Py_tracefunc hook) const {
+        state->*slot_ = hook;
+        PyThreadState_EnterTracing(state);
+        PyThreadState_LeaveTracing(state); // This makes the running loop notice.
+        if (!ops_) {
+            return;
+        }
+        const KeepException keep;
+        const NoCollection no_collection;
+        for (PyFrameObject* frame = PyThreadState_GetFrame(state); frame != nullptr;) {
+            const Owned owner(reinterpret_cast<PyObject*>(frame));
+            show_ops(frame, hook != nullptr);
+            frame = PyFrame_GetBack(frame);
+        }
+    }
+
+    bool ops_;
+    Py_tracefunc PyThreadState::*slot_;
+    Py_tracefunc hook_;
+    std::string setter_;
+};
+
+} // namespace
+
+std::unique_ptr<Driver> make_hooks(Mode mode) {
+    return std::make_unique<Tracing>(counts_ops(mode));
+}
+
+} // namespace opscope::python

@@ -1,0 +1,37 @@
+"""Prints, as C++, the table of opcodes of the interpreter that runs this."""
+
+import dis
+import opcode
+from typing import Any
+
+# These run guest code as their job, so that is no escape.
+CALLS = """CALL CALL_KW CALL_FUNCTION_EX FOR_ITER SEND IMPORT_NAME BEFORE_WITH BEFORE_ASYNC_WITH
+    WITH_EXCEPT_START""".split()
+EXITS = """RETURN_VALUE RETURN_CONST YIELD_VALUE RAISE_VARARGS RERAISE""".split()
+LOOK_UPS = "LOAD_NAME LOAD_GLOBAL LOAD_ATTR LOAD_METHOD".split()
+
+internals: dict[str, Any] = {**vars(opcode), **vars(dis)}
+names: list[str] = internals["_all_opname"]
+plain_names: dict[str, str] = internals["deoptmap"]
+caches = internals["_inline_cache_entries"]
+
+
+def flow_of(name: str) -> str:
+    if opcode.opmap.get(name) in opcode.hasjrel:
+        return "jump_back" if "BACKWARD" in name else "jump"
+    return "exit" if name in EXITS else "next"
+
+
+def row(name: str) -> str:
+    plain = name.removeprefix("INSTRUMENTED_")
+    plain = plain_names.get(plain, plain)
+    number = opcode.opmap.get(plain, 0)
+    size = 1 + (caches.get(plain, 0) if isinstance(caches, dict) else caches[number])
+    flags = ", ".join(str(plain in group).lower() for group in (CALLS, LOOK_UPS))
+    return f'    {{"{plain}", {number}, {size}, Flow::{flow_of(plain)}, {flags}}},'
+
+
+print('#include "hosts/python/opcodes.hpp"')
+print("const std::array<opscope::python::Opcode, 256> opscope::python::opcodes{{")
+print("\n".join(map(row, names[:256])))
+print("}};")

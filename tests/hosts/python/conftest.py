@@ -1,0 +1,105 @@
+"""Runs each test on the system's Python and on those of the build option `pythons`."""
+
+import json
+import os
+import shutil
+import subprocess
+import textwrap
+from pathlib import Path
+
+import pytest
+
+BUILD = Path(os.environ.get("OPSCOPE_BUILD", Path(__file__).parents[3] / "build")).resolve()
+CASES = Path(__file__).parent / "cases"
+
+
+def interpreters():
+    options = json.loads((BUILD / "meson-info/intro-buildoptions.json").read_text())
+    further = next(option["value"] for option in options if option["name"] == "pythons")
+    found = {}
+    for path in ["/usr/bin/python3", *further]:
+        ask = [path, "-c", "import sys; print(sys.version_info.minor)"]
+        minor = int(subprocess.check_output(ask))
+        if list(BUILD.glob(f"hosts/python/_opscope.cpython-3{minor}-*.so")):
+            found[minor] = pytest.param((shutil.which(path), minor), id=f"3.{minor}")
+    if not found:
+        return [pytest.param(None, marks=pytest.mark.skip(reason="the Python host is not built"))]
+    if max(found) == 11:
+        skip = pytest.mark.skip(reason="no newer Python: install micromamba, or set -Dpythons")
+        found[12] = pytest.param(None, id="newer", marks=skip)
+    return list(found.values())
+
+
+class Profile:
+    """A JSON report, and the process that was profiled."""
+
+    def __init__(self, report, process):
+        self.report = report
+        self.process = process
+
+    def __getitem__(self, key):
+        return self.report[key]
+
+    def function(self, name):
+        (found,) = [each for each in self["functions"] if each["name"] == name]
+        return found
+
+    def calls(self, name):
+        return sum(each["calls"] for each in self["functions"] if each["name"] == name)
+
+    def sites(self, name):
+        functions = self["functions"]
+        return [each for each in self["sites"] if functions[each["function"]]["name"] == name]
+
+    def callers(self, name):
+        names = [each["name"] for each in self["functions"]]
+        return {
+            names[call["caller"]]
+            for call in self["calls"]
+            if names[call["callee"]] == name and call["caller"] is not None
+        }
+
+    def line(self, path, mark):
+        """The figures of the line that ends in `# @mark`; zeros if it has none."""
+        lines = path.read_text().split("\n")
+        (number,) = [i for i, text in enumerate(lines, 1) if f"# @{mark}" in text]
+        found = [x for x in self["lines"] if (x["file"], x["line"]) == (str(path), number)]
+        return found[0] if found else {"hits": 0, "ops": 0, "self_ns": 0}
+
+
+class Python:
+    """One interpreter, in a scratch folder."""
+
+    def __init__(self, sh, path, minor):
+        self.sh = sh
+        self.path = path
+        self.minor = minor
+        self.direct = {"PYTHONPATH": str(BUILD / "hosts/python")}
+
+    def case(self, name):
+        return CASES / name
+
+    def script(self, text, name="program.py"):
+        return self.sh.write(name, textwrap.dedent(text).lstrip("\n"))
+
+    def run(self, *arguments, **options):
+        return self.sh.run(self.path, *arguments, **options)
+
+    def profile(self, *arguments, mode="count", flags=(), **options):
+        """Profiles under `opscope run`; the report covers all processes."""
+        for old in self.files():
+            old.unlink()
+        command = ["opscope", "run", "-q", "-m", mode, "-o", "out", *flags, self.path]
+        process = self.sh.run(*command, *arguments, **options)
+        return self.read(*self.files(), process=process)
+
+    def files(self):
+        return sorted([*self.sh.folder.glob("out"), *self.sh.folder.glob("out.*")])
+
+    def read(self, *arguments, process=None):
+        return Profile(self.sh.report(*arguments), process)
+
+
+@pytest.fixture(params=interpreters())
+def python(request, sh):
+    return Python(sh, *request.param)

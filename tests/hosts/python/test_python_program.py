@@ -1,0 +1,211 @@
+"""The profiled program sees what it would see without us, however it is started."""
+
+import subprocess
+
+import pytest
+
+MODES = ["timed", "count", "calls", "sample"]
+
+VIEW = """
+    import os, sys, traceback
+    def depth():
+        try:
+            return depth() + 1
+        except RecursionError:
+            return 0
+    print(sys.argv, sys.orig_argv[1:], sys.path, sys.flags, __name__, sorted(globals()), depth(),
+          [frame.name for frame in traceback.extract_stack()], sys.gettrace(), sys.getprofile(),
+          getattr(sys.modules.get("sitecustomize"), "__file__", None), os.getenv("LD_PRELOAD"))
+"""
+
+WAYS = {
+    "script": ["view.py", "a", "-b"],
+    "module": ["-m", "view", "a"],
+    "command": ["-c", "import view", "a"],
+    "isolated": ["-I", "view.py"],
+    "no-site": ["-W", "error", "-BS", "view.py"],
+}
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_the_program_is_main_and_has_no_frame_below_it(python, mode):
+    profile = python.profile(python.case("same_program.py"), mode=mode, status=3)
+    assert (profile.process.stdout, profile.process.stderr) == ("True True True True\n", "")
+    assert mode == "sample" or profile.calls("Box.__init__") == 1
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_opscope_run_shows_the_same_world(python, way):
+    python.script(VIEW, "view.py")
+    profile = python.profile(*WAYS[way])
+    assert profile.process.stdout == python.run(*WAYS[way]).stdout
+    assert profile.calls("depth") > 900
+
+
+@pytest.mark.parametrize("way", ["script", "module", "command"])
+def test_python_m_opscope_shows_the_same_world(python, way):
+    python.script(VIEW + "    print(os.environ['PYTHONPATH'])", "view.py")
+    env = {**python.direct, "OPSCOPE_MODE": "calls", "OPSCOPE_OUTPUT": "out"}
+    profiled = python.run("-um", "opscope", *WAYS[way], env=env)
+    assert profiled.stdout == python.run("-u", *WAYS[way], env=env).stdout
+    assert python.read("out").calls("depth") > 900
+
+
+def test_python_m_opscope_writes_pprof_text_by_default(python):
+    python.run("-m", "opscope", python.case("same_program.py"), env=python.direct, status=3)
+    (text,) = python.sh.folder.glob("parrot.pprof.*")
+    assert "\nVERSION:2\n" in text.read_text()
+    assert python.read(text).calls("Box.__init__") == 1
+
+
+def test_bad_settings_stop_the_program_before_it_starts(python):
+    env = {**python.direct, "OPSCOPE_MODE": "fast"}
+    done = python.run("-m", "opscope", "-c", "print('ran')", env=env, status=1)
+    assert done.stdout == "" and "OPSCOPE_MODE" in done.stderr
+
+
+def test_the_users_own_sitecustomize_still_runs(python):
+    python.script("print('mine')", "sitecustomize.py")
+    profile = python.profile("-c", "pass", env={"PYTHONPATH": str(python.sh.folder)})
+    assert (profile.process.stdout, profile.process.stderr) == ("mine\n", "")
+
+
+def test_a_script_runs_in_the_virtual_environment_that_it_names(python):
+    python.run("-m", "venv", "--without-pip", "env")
+    folder = python.sh.folder
+    script = f"#!{folder}/env/bin/python\nimport sys\ndef f(): print(sys.prefix)\nf()"
+    python.script(script, "tool").chmod(0o755)
+    assert python.sh.run("opscope", "run", "-o", "out", "./tool").stdout == f"{folder}/env\n"
+    assert python.read("out").calls("f") == 1
+
+
+def test_an_interpreter_without_a_module_is_told_how_to_build_one(python):
+    hosts = python.sh.folder / "hosts"
+    hosts.mkdir()
+    subprocess.run(["cp", "-r", python.sh.build / "hosts/python/boot", hosts], check=True)
+    done = python.run("-c", "print('ran')", env={"PYTHONPATH": str(hosts / "boot")}, status=1)
+    assert done.stdout == "" and f"-Dpythons={python.path}" in done.stderr
+
+    as_a_child = {"PYTHONPATH": str(hosts / "boot"), "OPSCOPE_RUN": "1:x"}
+    assert python.run("-c", "print('ran')", env=as_a_child).stdout == "ran\n"
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_standard_modules_give_the_same_output(python, mode):
+    python.sh.write("data.json", '{"a": [1, 2.5, {"b": null}], "c": "\\u00e9"}')
+    source = python.case("same_program.py")
+    for command in (["json.tool", "data.json"], ["tokenize", source], ["ast", source]):
+        profile = python.profile("-m", *command, mode=mode)
+        assert profile.process.stdout == python.run("-m", *command).stdout
+
+
+@pytest.mark.parametrize("mode", ["timed", "count", "calls"])
+def test_the_programs_own_hooks_work_and_recording_goes_on_after_them(python, mode):
+    program = python.script(
+        """
+        import cProfile, sys
+        def traced():
+            x = 1
+            return x
+        def later(): pass
+        events = []
+        def trace(frame, event, argument):
+            events.append((event, frame.f_lineno))
+            return trace
+        def debug():
+            sys._getframe().f_trace = trace
+            sys.settrace(trace)
+            traced()
+            sys.settrace(None)
+        debug()
+        with cProfile.Profile() as profiler:
+            traced()
+        for _ in range(7):
+            later()
+        print(events, [e.callcount for e in profiler.getstats() if e.code is traced.__code__])
+        """
+    )
+    profile = python.profile(program, mode=mode)
+    assert profile.process.stdout == python.run(program).stdout
+    assert profile.calls("later") == 7
+    assert ("hook of its own" in profile.process.stderr) == (python.minor == 11)
+
+
+def test_putting_back_no_trace_function_loses_nothing(python):
+    program = python.script(
+        """
+        import sys
+        sys.settrace(sys.gettrace())
+        x = 1  # @after
+        """
+    )
+    profile = python.profile(program)
+    assert profile.line(program, "after")["hits"] == 1
+    assert profile.process.stderr == ""
+
+
+REGIONS = """
+    import asyncio, opscope
+    def inside(): pass
+    def outside(): pass
+    @opscope.profile()
+    def decorated(n):
+        "Its own text."
+        inside()
+        return decorated(n - 1) if n else 5
+    @opscope.profile()
+    async def awaited():
+        await asyncio.sleep(0)
+        inside()
+    @opscope.profile()
+    def generated():
+        yield inside()
+    outside()
+    with opscope.profile("format=totals,output=out"):
+        x = 1  # @in
+        inside()
+    outside()  # @out
+    try:
+        with opscope.profile():
+            1 / 0
+    except ZeroDivisionError:
+        outside()
+    assert (decorated(2), decorated.__doc__) == (5, "Its own text.")
+    outside()
+    asyncio.run(awaited())
+    list(generated())
+    outside()
+"""
+
+
+@pytest.mark.parametrize("mode", ["timed", "count", "calls"])
+def test_only_regions_are_recorded(python, mode):
+    program = python.script(REGIONS)
+    python.run(program, env={**python.direct, "OPSCOPE_MODE": mode})
+    for profile in python.read("out"), python.profile(program, mode=mode, flags=["--paused"]):
+        assert [profile.calls(name) for name in ("inside", "outside", "decorated")] == [6, 0, 3]
+        assert profile["complete"]
+        if mode != "calls":
+            assert [profile.line(program, mark)["hits"] for mark in ("in", "out")] == [1, 0]
+
+
+def test_a_region_is_sampled_and_the_rest_is_not(python):
+    program = python.script(
+        """
+        import opscope, time
+        for _ in range(2):
+            with opscope.profile("mode=sample,output=out"):
+                time.sleep(0.1)  # @in
+            time.sleep(0.1)  # @out
+        """
+    )
+    python.run(program, env=python.direct)
+    profile = python.read("out")
+    assert profile.line(program, "in")["self_ns"] > 0.1e9
+    assert profile.line(program, "out")["self_ns"] == 0
+
+
+def test_bad_options_of_a_region_raise(python):
+    program = "import opscope\nwith opscope.profile('mode=fast'): pass"
+    done = python.run("-c", program, env=python.direct, status=1)
+    assert "ValueError: opscope: 'fast' is not a valid mode" in done.stderr
