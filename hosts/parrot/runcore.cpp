@@ -41,6 +41,10 @@ public:
 
     /// An op may longjmp out of here.
     void run(Interp* interp, opcode_t* pc, const void* stack) {
+        // A sample may be due in the op that is starting this runloop.
+        if (running_ && recorder_.gear() == Gear::sample) {
+            recorder_.locate(fields(running_).current_pc);
+        }
         const std::size_t level = recorder_.begin_level(stack);
         Interp* const outer_interp = std::exchange(interp_, interp);
         PMC* const outer_running = running_;
@@ -49,6 +53,10 @@ public:
         if (level == 1) { // The scheduler may have changed tasks, and collected the last one.
             frames_.rebuild(interp, interp->ctx, Frames::is_starting(interp, pc));
             followed_ = interp->ctx;
+        }
+        while (pc && recorder_.gear() == Gear::sample) {
+            next_ = pc = run_until_mail(interp, pc);
+            recorder_.finish_op(level);
         }
         run_level(recorder_, level, *this, pc);
         followed_ = nullptr;
@@ -102,6 +110,20 @@ public:
     }
 
 private:
+    /// Parrot's ops are so cheap that the wrapper's few stores would skew the samples.
+    [[gnu::noinline, gnu::aligned(64)]] opcode_t* run_until_mail(Interp* interp, opcode_t* pc) {
+        const Recorder& recorder = recorder_;
+        for (;;) {
+            running_ = interp->ctx;
+            const opcode_t* op = fields(running_).current_pc = pc;
+            DO_OP(pc, interp);
+            if (!pc || recorder.needs_poll()) [[unlikely]] {
+                recorder_.locate(op);
+                return pc;
+            }
+        }
+    }
+
     Interp* interp_ = nullptr;
     const opcode_t* next_ = nullptr; ///< The op after the last one.
     PMC* followed_ = nullptr;        ///< The context that the top frame is known to be.

@@ -2,6 +2,7 @@
 
 import shutil
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -103,6 +104,20 @@ def test_without_the_recorder_the_program_runs_unprofiled(sh, parrot):
     done = sh.run("parrot", "hello.pir", env=preloading(sh, shutil.copy(parrot, sh.folder)))
     assert done.stdout == sh.run("parrot", "hello.pir").stdout
     assert "runcore.so" in done.stderr and "unprofiled" in done.stderr
+
+
+def test_a_parrot_of_another_version_runs_unprofiled(sh, parrot):
+    folder, name = (
+        sh.run("parrot_config", key).stdout.strip() for key in ("libdir", "libparrot_shared")
+    )
+    other = name[:-1] + "x"
+    for source, copy in [(shutil.which("parrot"), "other"), (Path(folder, name), other)]:
+        renamed = Path(source).read_bytes().replace(name.encode(), other.encode())
+        (sh.folder / copy).write_bytes(renamed)
+        (sh.folder / copy).chmod(0o755)
+    done = sh.run("./other", "hello.pir", env={**preloading(sh, parrot), "LD_LIBRARY_PATH": "."})
+    assert done.stdout == sh.run("parrot", "hello.pir").stdout
+    assert "not the one that opscope was built for" in done.stderr
 
 
 def test_a_path_that_cannot_be_preloaded_is_refused(sh, parrot):

@@ -38,7 +38,6 @@ def count(report, op):
         ("continuation", {"main": 1, "outer": 1, "inner": 1, "leaf": 3}),
         ("resume", {"main": 1, "warn": 1}),
         ("threads", {"main": 1, "work": 3}),
-        ("evals", {"main": 1, "run": 200, "even": 100, "odd": 100}),
     ],
 )
 def test_calls_count_starts_and_not_resumes(record, mode, program, calls):
@@ -74,6 +73,12 @@ def test_calls_stay_exact_when_the_collector_reuses_contexts(sh, record):
     report = record(sh.root / "bench/workloads/fib.pir", "24")
     assert own(report, "calls")["fib"] == 150049
     assert callers(report, "fib") == {"main", "fib"}
+
+
+@pytest.mark.parametrize("mode", EXACT_MODES)
+def test_new_code_is_not_taken_for_the_freed_code_whose_place_it_has(record, mode):
+    calls = own(record("parrot", "--gc", "ms2", "reload.pir", mode=mode), "calls")
+    assert (calls["even"], calls["odd"]) == (100, 100)
 
 
 def test_bytecode_is_reported_by_its_source_lines(sh, record):
