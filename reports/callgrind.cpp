@@ -50,7 +50,9 @@ struct Position {
     std::uint32_t line;
     std::uint32_t offset;
 
-    auto operator<=>(const Position&) const = default;
+    bool operator<(const Position& other) const {
+        return std::tie(file, line, offset) < std::tie(other.file, other.line, other.offset);
+    }
 };
 
 struct Block {
