@@ -1,3 +1,4 @@
 subdir('perl')
 subdir('parrot')
 subdir('python')
+subdir('lua')

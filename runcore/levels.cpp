@@ -26,7 +26,7 @@ void Recorder::nest(std::uintptr_t stack) {
             totals_->charge(*site_, lap());
         }
         op_is_open_ = false;
-    } else if (gear_ == Gear::calls && unresolved_) {
+    } else if (unresolved_ && gear_ != Gear::off && gear_ != Gear::sample) {
         resolve_location();
     }
     level.unresolved = unresolved_;

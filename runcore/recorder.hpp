@@ -77,6 +77,10 @@ public:
     template <Gear G>
     [[gnu::always_inline]] void end_op();
 
+    /// Ends the last op and counts one that the VM ran unseen: it has no time of its own.
+    template <Gear G>
+    [[gnu::always_inline]] void pass(Pc pc);
+
     /// Says where the top frame is without counting an op, to place a call or a sample.
     void locate(Pc pc) { unresolved_ = pc; }
 

@@ -47,6 +47,17 @@ inline void Recorder::end_op() {
     }
 }
 
+template <Gear G>
+inline void Recorder::pass(Pc pc) {
+    end_op<G>();
+    begin_op<G>(pc);
+    if constexpr (G == Gear::stream) {
+        ++streamed_ops_;
+        emitter_->op(*site_, 0);
+    }
+    op_is_open_ = false;
+}
+
 inline void Recorder::step(Pc pc) {
     poll();
     if (gear_ == Gear::timed) {

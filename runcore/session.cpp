@@ -223,6 +223,11 @@ std::string Session::name_source(std::string_view origin, std::string_view text)
     return sources_.name(origin, text);
 }
 
+std::string Session::source_text(std::string_view file) {
+    const std::lock_guard lock(mutex_);
+    return sources_.text_of(file);
+}
+
 void Session::add_source(std::string_view file) {
     const std::lock_guard lock(mutex_);
     if (output_) {

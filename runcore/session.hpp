@@ -54,6 +54,7 @@ public:
     /// See `Sources`.
     void keep_source(std::string_view file, std::string_view text);
     std::string name_source(std::string_view origin, std::string_view text);
+    std::string source_text(std::string_view file);
 
     /// Ends the calling thread's recording and the profile. Returns whether all was written.
     bool finish();

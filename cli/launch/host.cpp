@@ -36,6 +36,7 @@ std::span<const Host> hosts() {
         parrot_host(),
         perl_host(),
         python_host(),
+        lua_host(),
     };
     return table;
 }

@@ -30,6 +30,7 @@ struct Host {
 Host parrot_host();
 Host perl_host();
 Host python_host();
+Host lua_host();
 
 std::span<const Host> hosts();
 

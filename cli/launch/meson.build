@@ -3,6 +3,7 @@ launch_sources = files(
   'child.cpp',
   'closing.cpp',
   'host.cpp',
+  'lua.cpp',
   'parrot.cpp',
   'perl.cpp',
   'program.cpp',

@@ -1,0 +1,104 @@
+// What Lua's instructions are called, where they are and where they lead.
+#pragma once
+
+#include "hosts/lua/vm.hpp"
+#include "lineinfo/site.hpp"
+
+#include <array>
+
+namespace opscope::lua {
+
+#if LUA_VERSION_NUM == 504
+inline constexpr auto op_names = std::to_array<std::string_view>(
+    {"MOVE",     "LOADI",    "LOADF",    "LOADK",    "LOADKX",     "LOADFALSE", "LFALSESKIP",
+     "LOADTRUE", "LOADNIL",  "GETUPVAL", "SETUPVAL", "GETTABUP",   "GETTABLE",  "GETI",
+     "GETFIELD", "SETTABUP", "SETTABLE", "SETI",     "SETFIELD",   "NEWTABLE",  "SELF",
+     "ADDI",     "ADDK",     "SUBK",     "MULK",     "MODK",       "POWK",      "DIVK",
+     "IDIVK",    "BANDK",    "BORK",     "BXORK",    "SHRI",       "SHLI",      "ADD",
+     "SUB",      "MUL",      "MOD",      "POW",      "DIV",        "IDIV",      "BAND",
+     "BOR",      "BXOR",     "SHL",      "SHR",      "MMBIN",      "MMBINI",    "MMBINK",
+     "UNM",      "BNOT",     "NOT",      "LEN",      "CONCAT",     "CLOSE",     "TBC",
+     "JMP",      "EQ",       "LT",       "LE",       "EQK",        "EQI",       "LTI",
+     "LEI",      "GTI",      "GEI",      "TEST",     "TESTSET",    "CALL",      "TAILCALL",
+     "RETURN",   "RETURN0",  "RETURN1",  "FORLOOP",  "FORPREP",    "TFORPREP",  "TFORCALL",
+     "TFORLOOP", "SETLIST",  "CLOSURE",  "VARARG",   "VARARGPREP", "EXTRAARG"});
+#else
+inline constexpr auto op_names = std::to_array<std::string_view>(
+    {"MOVE",     "LOADK",    "LOADKX",   "LOADBOOL", "LOADNIL", "GETUPVAL", "GETTABUP", "GETTABLE",
+     "SETTABUP", "SETUPVAL", "SETTABLE", "NEWTABLE", "SELF",    "ADD",      "SUB",      "MUL",
+     "MOD",      "POW",      "DIV",      "IDIV",     "BAND",    "BOR",      "BXOR",     "SHL",
+     "SHR",      "UNM",      "BNOT",     "NOT",      "LEN",     "CONCAT",   "JMP",      "EQ",
+     "LT",       "LE",       "TEST",     "TESTSET",  "CALL",    "TAILCALL", "RETURN",   "FORLOOP",
+     "FORPREP",  "TFORCALL", "TFORLOOP", "SETLIST",  "CLOSURE", "VARARG",   "EXTRAARG"});
+#endif
+
+inline constexpr unsigned opcode_bits = is_5_4 ? 7 : 6;
+
+constexpr unsigned opcode_of(Instruction instruction) {
+    return instruction & ((1U << opcode_bits) - 1);
+}
+
+constexpr unsigned register_a(Instruction instruction) {
+    return instruction >> opcode_bits & 0xff;
+}
+
+/// The families of ops that the host must tell apart, as bits.
+enum Family : std::uint16_t {
+    test = 1 << 0,            ///< Runs the `JMP` after it by itself, or skips it.
+    call = 1 << 1,            ///< `CALL`.
+    tail_call = 1 << 2,       ///< `TAILCALL`.
+    returns = 1 << 3,         ///< `RETURN` and its short forms.
+    iterate = 1 << 4,         ///< `TFORCALL`, which runs the `TFORLOOP` after it by itself.
+    start_iterating = 1 << 5, ///< `TFORPREP`, which runs the first `TFORCALL` by itself.
+    fallback = 1 << 6,        ///< `MMBIN*`, which arithmetic skips unless it failed.
+    operand = 1 << 7,         ///< `EXTRAARG`, which is never run.
+    jump = 1 << 8,            ///< Has a `jump_target`.
+    loads_field = 1 << 9,     ///< May fetch a function by a constant name.
+    may_allocate = 1 << 10,   ///< Or do other slow work, after which 5.4 looks for a new hook.
+};
+
+inline constexpr auto families = [] {
+    constexpr std::pair<Family, std::string_view> members[] = {
+        {test, " EQ LT LE EQK EQI LTI LEI GTI GEI TEST TESTSET "},
+        {call, " CALL "},
+        {tail_call, " TAILCALL "},
+        {returns, " RETURN RETURN0 RETURN1 "},
+        {iterate, " TFORCALL "},
+        {start_iterating, " TFORPREP "},
+        {fallback, " MMBIN MMBINI MMBINK "},
+        {operand, " EXTRAARG "},
+        {jump, " JMP FORLOOP FORPREP TFORPREP TFORLOOP "},
+        {loads_field, is_5_4 ? " GETTABUP GETFIELD " : " GETTABUP GETTABLE "},
+        {may_allocate, " GETTABUP GETTABLE GETI GETFIELD SETTABUP SETTABLE SETI SETFIELD NEWTABLE"
+                       " SELF MMBIN MMBINI MMBINK LEN CONCAT CLOSE EQ LT LE CLOSURE VARARG "},
+    };
+    std::array<std::uint16_t, 1 << opcode_bits> table{};
+    for (const auto& [family, names] : members) {
+        for (std::size_t at = 1; at < names.size(); at = names.find(' ', at) + 1) {
+            for (std::size_t opcode = 0; opcode < op_names.size(); ++opcode) {
+                if (op_names[opcode] == names.substr(at, names.find(' ', at) - at)) {
+                    table[opcode] |= family;
+                }
+            }
+        }
+    }
+    return table;
+}();
+
+inline bool is_any(const Instruction* pc, unsigned wanted) {
+    return (families[opcode_of(*pc)] & wanted) != 0;
+}
+
+inline std::string_view op_name(const Instruction* pc) {
+    return opcode_of(*pc) < op_names.size() ? op_names[opcode_of(*pc)] : "UNKNOWN";
+}
+
+/// Where an op of the family `jump` goes when it does.
+const Instruction* jump_target(const Instruction* pc);
+
+/// 0 in stripped code.
+std::uint32_t line_of(const Proto& proto, const Instruction* pc);
+
+SiteInfo describe_op(const Proto& proto, const Instruction* pc);
+
+} // namespace opscope::lua

@@ -1,0 +1,115 @@
+#include "hosts/lua/check_vm.hpp"
+
+#include "hosts/lua/bytecode.hpp"
+
+#include <memory>
+#include <stdexcept>
+
+// These only tell one Lua from another.
+extern "C" [[gnu::weak]] void luaJIT_setmode();
+#if LUA_VERSION_NUM == 504
+#pragma weak lua_newuserdatauv
+#else
+extern "C" [[gnu::weak]] void lua_newuserdatauv();
+#endif
+
+namespace opscope::lua {
+namespace {
+
+constexpr std::string_view own_name = "Lua " LUA_VERSION_MAJOR "." LUA_VERSION_MINOR;
+constexpr std::string_view probe_source = "local probe = ...\n\nprobe()\nreturn";
+constexpr int probe_period = 0x5a5a5a;
+
+std::string running_lua(lua_State* state) {
+    if (luaJIT_setmode != nullptr) {
+        return "LuaJIT";
+    }
+    if (lua_newuserdatauv != nullptr) {
+        // From 5.4 on it returns a number, where 5.3's header promises a pointer.
+        const auto untyped = reinterpret_cast<void (*)()>(lua_version);
+        const auto version =
+            static_cast<int>(reinterpret_cast<lua_Number (*)(lua_State*)>(untyped)(state));
+        return "Lua " + std::to_string(version / 100) + "." + std::to_string(version % 100);
+    }
+    return lua_rotate != nullptr ? "Lua 5.3" : lua_callk != nullptr ? "Lua 5.2" : "Lua 5.1";
+}
+
+void ignore_event(lua_State* /*state*/, lua_Debug* /*event*/) {}
+
+bool fiber_fits(lua_State* state) {
+    const Fiber& fiber = fiber_of(state);
+    lua_sethook(state, ignore_event, LUA_MASKRET | LUA_MASKCOUNT, probe_period);
+    return fiber.type == LUA_TTHREAD && fiber.call == &fiber.base_call && !fiber.call->is_lua() &&
+           fiber.hook == ignore_event && fiber.hook_mask == (LUA_MASKRET | LUA_MASKCOUNT) &&
+           fiber.hook_period == probe_period && fiber.hook_countdown == probe_period;
+}
+
+/// Checks the function on top of the stack. No pointer is followed before its neighbours fit.
+bool proto_fits(lua_State* state) {
+    std::string dump;
+    const lua_Writer append = [](lua_State*, const void* bytes, std::size_t size, void* text) {
+        static_cast<std::string*>(text)->append(static_cast<const char*>(bytes), size);
+        return 0;
+    };
+    lua_dump(state, append, &dump, 1);
+    const Proto& proto = *static_cast<const Closure*>(lua_topointer(state, -1))->proto;
+    if (proto.type != Proto::type_tag || proto.upvalue_count != 1 || proto.local_count != 1 ||
+        proto.size < 4 || proto.size > 8 || proto.line_count != proto.size) {
+        return false;
+    }
+    const std::string_view code(reinterpret_cast<const char*>(proto.code),
+                                proto.size * sizeof(Instruction));
+    return dump.find(code) != std::string::npos && proto.source->text() == probe_source &&
+           proto.locals[0].name->text() == "probe";
+}
+
+/// Called by `probe_source`.
+int check_calls(lua_State* state) {
+    const Call& own = *fiber_of(state).call;
+    lua_Debug info;
+    lua_getstack(state, 1, &info);
+    lua_getinfo(state, "lf", &info);
+    const Call& caller = *reinterpret_cast<const Call*>(info.i_ci);
+    const bool fits = own.previous == &caller && !own.is_lua() && own.function->is_c_closure() &&
+                      caller.is_lua() && &caller.closure() == lua_topointer(state, -1) &&
+                      caller.proto().holds(caller.pc()) && is_any(caller.pc(), call) &&
+                      caller.registers() + register_a(*caller.pc()) == own.function &&
+                      static_cast<int>(line_of(caller.proto(), caller.pc())) == info.currentline;
+    *static_cast<bool*>(lua_touserdata(state, lua_upvalueindex(1))) = fits;
+    return 0;
+}
+
+/// Works in a state of its own, so the program's heap and hooks stay as they are.
+bool layout_fits() {
+    const std::unique_ptr<lua_State, void (*)(lua_State*)> owner(luaL_newstate(), lua_close);
+    lua_State* state = owner.get();
+    if (!state || !fiber_fits(state) || luaL_loadstring(state, probe_source.data()) != LUA_OK ||
+        !proto_fits(state)) {
+        return false;
+    }
+    bool calls_fit = false;
+    lua_pushlightuserdata(state, &calls_fit);
+    lua_pushcclosure(state, check_calls, 1);
+    return lua_pcall(state, 1, 0, 0) == LUA_OK && calls_fit;
+}
+
+} // namespace
+
+void check_vm(lua_State* state) {
+    const std::string name = running_lua(state);
+    if (name != own_name) {
+        const bool has_module = name == "Lua 5.3" || name == "Lua 5.4";
+        throw std::runtime_error("cannot profile " + name +
+                                 (has_module ? " with the module for " + std::string(own_name) +
+                                                   ": load the one for " + name
+                                             : ": run the program with Lua 5.4 or 5.3"));
+    }
+    static const bool fits = layout_fits();
+    if (!fits) {
+        throw std::runtime_error("cannot profile this build of " + name +
+                                 ": its structures are not laid out as in " LUA_RELEASE
+                                 ", for which opscope was built");
+    }
+}
+
+} // namespace opscope::lua

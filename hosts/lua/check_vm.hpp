@@ -1,0 +1,13 @@
+// Decides whether the Lua that loaded us is one whose private structures we can read.
+#pragma once
+
+#include "hosts/lua/vm.hpp"
+
+#include <string>
+
+namespace opscope::lua {
+
+/// Throws `std::runtime_error`, naming the Lua, if it is not. Any Lua may call it.
+void check_vm(lua_State* state);
+
+} // namespace opscope::lua

@@ -1,0 +1,76 @@
+// Keeps our hook on all the fibers of one Lua state, and finds those that are running.
+#pragma once
+
+#include "hosts/lua/vm.hpp"
+
+#include <tsl/robin_set.h>
+
+#include <atomic>
+#include <vector>
+
+namespace opscope::lua {
+
+/// A fiber is armed if our hook would see its next step. One that is disarmed is on a list, so to
+/// arm all costs as much as there are fibers that ran since the last time, however many wait.
+class Fibers {
+public:
+    /// `newest` is the head of the state's list of objects.
+    Fibers(Fiber& main, const Object* newest, lua_Hook hook, int mask);
+
+    Fiber& main() const { return main_; }
+
+    /// Whether the program has a hook of its own there, or has removed ours.
+    bool is_taken(const Fiber& fiber) const { return fiber.hook != hook_; }
+    bool is_ours(lua_Hook hook) const { return hook == hook_; }
+
+    /// These leave the program's own hooks alone, and return false if they met one.
+    bool arm(Fiber& fiber);
+    bool arm_all();
+    void disarm(Fiber& fiber);
+    void forget(Fiber& fiber);
+
+    /// Where the VM was, as near as another thread can tell: 5.4 keeps its pc in a register.
+    struct Glimpse {
+        const Call* call = nullptr;
+        const Instruction* next_pc = nullptr;
+        bool outside_lua = false; ///< The application was running code of its own.
+    };
+
+    /// `arm_all`, from the sampler's thread, while the VM runs.
+    void interrupt();
+    /// The latest `interrupt`'s, once.
+    Glimpse take_glimpse();
+
+    /// A hook, and whatever frees memory, must call this first. While they wait, no activation that
+    /// `interrupt` has found can be freed, or go on as a C function's.
+    void wait_for_sampler() const {
+        if (holder_.load(std::memory_order_acquire) != 0) [[unlikely]] {
+            wait();
+        }
+    }
+
+    /// Keeps `interrupt` out.
+    void lock();
+    void unlock() { holder_.store(0, std::memory_order_release); }
+
+private:
+    struct AddressHash {
+        std::size_t operator()(const Fiber* fiber) const;
+    };
+
+    void wait() const;
+    void interrupt(Fiber& fiber);
+
+    std::atomic<int> holder_{0}; ///< Changes at a fork, so that a child can tell a dead lock.
+    Fiber& main_;
+    lua_Hook hook_;
+    int mask_;
+    tsl::robin_set<Fiber*, AddressHash> disarmed_;
+    Glimpse glimpse_;
+};
+
+/// The fibers that are active while `running` runs, the outermost first and `running` last. One
+/// that C code resumed seems to have been resumed by the last that Lua's own library did.
+std::vector<Fiber*> resume_chain(Fiber& main, Fiber& running);
+
+} // namespace opscope::lua

@@ -1,0 +1,122 @@
+#include "hosts/lua/functions.hpp"
+
+#include "hosts/lua/names.hpp"
+#include "runcore/session.hpp"
+
+#include <algorithm>
+
+namespace opscope::lua {
+namespace {
+
+/// A longer line is minified code, which would be read again for each of its functions.
+constexpr std::size_t longest_line = 2000;
+
+std::string parameters_of(const Proto& proto) {
+    std::string names;
+    for (int i = 0; i < std::min<int>(proto.parameters, proto.local_count); ++i) {
+        names.append(proto.locals[i].name->text()).push_back(',');
+    }
+    return names;
+}
+
+/// The source decides where it can, so that a name is the same in every mode and for every caller.
+/// `called_as` is the name that the caller used, if Lua knows one.
+std::string name_of(const Proto& proto, std::string_view line, const lua_Debug& called_as) {
+    std::vector<Definition> fitting = definitions_in(line.size() > longest_line ? "" : line);
+    if (fitting.size() > 1) {
+        const std::string parameters = parameters_of(proto);
+        std::erase_if(fitting, [&](const auto& each) { return each.parameters != parameters; });
+    }
+    if (fitting.size() == 1) {
+        return fitting[0].name;
+    }
+    if (!called_as.name || std::string_view(called_as.name) == "?") {
+        return {};
+    }
+    const auto same = std::ranges::find_if(fitting, [&](const Definition& each) {
+        return each.name.substr(each.name.find_last_of(".:") + 1) == called_as.name;
+    });
+    return same == fitting.end() ? called_as.name : same->name;
+}
+
+std::string anonymous_name(std::string_view file, int line) {
+    const std::size_t folder = file.starts_with('[') ? 0 : file.rfind('/') + 1;
+    return "<" + std::string(file.substr(folder)) + ":" + std::to_string(line) + ">";
+}
+
+} // namespace
+
+std::string_view Functions::Chunk::line(int number) {
+    if (line_starts.empty()) {
+        // Lua ends a line at CR, LF or a pair of the two.
+        for (std::size_t at = 0; at < text.size(); ++at) {
+            line_starts.push_back(static_cast<std::uint32_t>(at));
+            at = std::min(text.find_first_of("\r\n", at), text.size() - 1);
+            at += text[at] + text[at + 1] == '\r' + '\n' ? 1 : 0;
+        }
+        line_starts.push_back(static_cast<std::uint32_t>(text.size()));
+    }
+    const auto index = static_cast<std::size_t>(number);
+    if (number < 1 || index >= line_starts.size()) {
+        return {};
+    }
+    return std::string_view(text).substr(0, line_starts[index]).substr(line_starts[index - 1]);
+}
+
+Functions::Chunk& Functions::chunk_of(const Proto& proto, std::string_view short_name) {
+    Chunk& chunk = chunks_[proto.source];
+    if (chunk.functions++ > 0) {
+        return chunk;
+    }
+    const std::string_view source = proto.source ? proto.source->text() : "=?";
+    if (source.starts_with('@') || source.starts_with('=')) {
+        chunk.file = source.substr(1);
+        chunk.text = source[0] == '@' ? recorder_.session().source_text(chunk.file) : "";
+    } else {
+        chunk.file = recorder_.session().name_source(short_name, source);
+        chunk.text = source;
+    }
+    return chunk;
+}
+
+Function& Functions::define(Fiber& fiber, const Call& call) {
+    const Proto& proto = call.proto();
+    if (const auto found = known_.find(proto.code); found != known_.end()) {
+        return *found->second.function;
+    }
+    lua_Debug info;
+    info.i_ci = reinterpret_cast<CallInfo*>(const_cast<Call*>(&call));
+    lua_getinfo(fiber.state(), "Sn", &info);
+    Chunk& chunk = chunk_of(proto, info.short_src);
+    std::string name =
+        proto.first_line == 0 ? "main chunk" : name_of(proto, chunk.line(proto.first_line), info);
+    if (name.empty()) {
+        name = anonymous_name(chunk.file, proto.first_line);
+    }
+    Function& function =
+        recorder_.function({name, chunk.file, static_cast<std::uint32_t>(proto.first_line)});
+    known_[proto.code] = {&proto, &function};
+    return function;
+}
+
+const Functions::Known* Functions::around(const Instruction* pc) const {
+    const auto after = known_.upper_bound(pc);
+    const Known* known = after == known_.begin() ? nullptr : &std::prev(after)->second;
+    return known && known->proto->holds(pc) ? known : nullptr;
+}
+
+// The arrays that the block points to are gone already.
+void Functions::forget(const Proto* block) {
+    const auto found = known_.find(block->code);
+    if (found == known_.end() || found->second.proto != block) {
+        return;
+    }
+    known_.erase(found);
+    recorder_.forget(block->code, block->size * sizeof(Instruction));
+    recorder_.forget(block, 1);
+    if (const auto chunk = chunks_.find(block->source); --chunk->second.functions == 0) {
+        chunks_.erase(chunk);
+    }
+}
+
+} // namespace opscope::lua

@@ -1,0 +1,211 @@
+// What Lua sees: the module `opscope`, and the entry through which `opscope run` loads it.
+#include "hosts/lua/check_vm.hpp"
+#include "hosts/lua/profiler.hpp"
+#include "runcore/session.hpp"
+
+#include <unistd.h>
+
+#include <cstdio>
+
+namespace opscope::lua {
+namespace {
+
+constexpr Defaults defaults{Format::pprof, Mode::timed};
+
+/// One for the process, made by the first call and finished at exit.
+Session& session(std::string_view options) {
+    static Session* const instance = [&] {
+        const Settings settings = Settings::resolve(options, defaults);
+        if (settings.mode == Mode::mixed) {
+            throw std::invalid_argument(
+                "in Lua, mode mixed takes two runs: use `opscope run -m mixed`, or another mode");
+        }
+        return new Session(settings, "lua");
+    }();
+    return *instance;
+}
+
+/// Lua's errors longjmp, so a C++ one is turned into text that needs no destructor.
+struct Failure {
+    std::array<char, 1024> text{};
+
+    template <class Action>
+    bool in(Action action) {
+        try {
+            const KeepErrno keep;
+            action();
+            return false;
+        } catch (const std::exception& error) {
+            std::snprintf(text.data(), text.size(), "opscope: %s", error.what());
+            return true;
+        }
+    }
+};
+
+template <class Action>
+void or_raise(lua_State* state, Action action) {
+    if (Failure failure; failure.in(action)) {
+        lua_pushstring(state, failure.text.data());
+        lua_error(state);
+    }
+}
+
+Fiber& main_fiber(lua_State* state) {
+    lua_rawgeti(state, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
+    Fiber& main = fiber_of(lua_tothread(state, -1));
+    lua_pop(state, 1);
+    return main;
+}
+
+/// `debug.sethook` and `debug.gethook` take an optional coroutine.
+Fiber& fiber_meant(lua_State* state) {
+    return fiber_of(lua_isthread(state, 1) ? lua_tothread(state, 1) : state);
+}
+
+// The two below run the function that they stand in for in their own activation, so that errors
+// and tracebacks read as they would have.
+int set_hook(lua_State* state) {
+    Profiler& profiler = *Profiler::of(main_fiber(state));
+    Fiber& fiber = fiber_meant(state);
+    profiler.release_hook(fiber);
+    const int results = lua_tocfunction(state, lua_upvalueindex(1))(state);
+    profiler.reclaim_hook(fiber);
+    return results;
+}
+
+/// A program that saves and restores the hook must not be told of ours.
+int get_hook(lua_State* state) {
+    if (!Profiler::of(main_fiber(state))->is_ours(fiber_meant(state).hook)) {
+        return lua_tocfunction(state, lua_upvalueindex(1))(state);
+    }
+    lua_pushnil(state);
+    if (is_5_4) {
+        return 1;
+    }
+    lua_pushliteral(state, "");
+    lua_pushinteger(state, 0);
+    return 3;
+}
+
+/// Pushes a standard library's table and one of its functions, which it returns if it is plain C.
+lua_CFunction push_standard(lua_State* state, const char* library, const char* name) {
+    luaL_getsubtable(state, LUA_REGISTRYINDEX, "_LOADED");
+    lua_getfield(state, -1, library);
+    if (!lua_istable(state, -1)) {
+        return nullptr;
+    }
+    lua_getfield(state, -1, name);
+    return lua_getupvalue(state, -1, 1) ? nullptr : lua_tocfunction(state, -1);
+}
+
+Profiler& profiler_of(lua_State* state, const char* options) {
+    Profiler::Handles handles{&main_fiber(state), nullptr, nullptr};
+    Profiler* profiler = Profiler::of(*handles.main);
+    if (profiler) {
+        return *profiler;
+    }
+    const int top = lua_gettop(state);
+    lua_checkstack(state, LUA_MINSTACK);
+    handles.yield = push_standard(state, "coroutine", "yield");
+    lua_newtable(state);
+    handles.newest = static_cast<const Object*>(lua_topointer(state, -1));
+    or_raise(state, [&] { profiler = &Profiler::create(session(options), handles); });
+    for (const luaL_Reg& stand_in : {luaL_Reg{"sethook", set_hook}, {"gethook", get_hook}}) {
+        if (push_standard(state, "debug", stand_in.name)) {
+            lua_pushcclosure(state, stand_in.func, 1);
+            lua_setfield(state, -2, stand_in.name);
+        }
+    }
+    lua_settop(state, top);
+    return *profiler;
+}
+
+int start(lua_State* state) {
+    profiler_of(state, luaL_optstring(state, 1, "")).start();
+    return 0;
+}
+
+int stop(lua_State* state) {
+    if (Profiler* profiler = Profiler::of(main_fiber(state))) {
+        profiler->stop();
+    }
+    return 0;
+}
+
+int finish_profile(lua_State* state, int status, lua_KContext was_started) {
+    if (was_started == 0) {
+        stop(state);
+    }
+    return status == LUA_OK || status == LUA_YIELD ? lua_gettop(state) : lua_error(state);
+}
+
+int profile(lua_State* state) {
+    luaL_checkany(state, 1);
+    Profiler& profiler = profiler_of(state, "");
+    const int arguments = lua_gettop(state) - 1;
+    if (profiler.is_started()) {
+        lua_callk(state, arguments, LUA_MULTRET, 1, finish_profile);
+        return lua_gettop(state);
+    }
+    profiler.start();
+    return finish_profile(state, lua_pcallk(state, arguments, LUA_MULTRET, 0, 0, finish_profile),
+                          0);
+}
+
+int push_module(lua_State* state) {
+    constexpr std::array<luaL_Reg, 4> functions{
+        {{"start", start}, {"stop", stop}, {"profile", profile}, {nullptr, nullptr}}};
+    lua_newtable(state);
+    luaL_setfuncs(state, functions.data(), 0);
+    return 1;
+}
+
+/// Whether `opscope run` started this very process, and so waits to hear what is wrong.
+bool is_first_process() {
+    Settings settings;
+    const char* run = std::getenv("OPSCOPE_RUN");
+    settings.run = run ? run : "";
+    return Destination(settings, ".").is_first_process();
+}
+
+} // namespace
+
+/// `lua -l opscope` and an application's C code start recording; Lua code calls `start`.
+extern "C" [[gnu::visibility("default")]] int luaopen_opscope(lua_State* state) {
+    or_raise(state, [&] { check_vm(state); });
+    if (&fiber_of(state) == &main_fiber(state) && !lua_call_from(fiber_of(state).call)) {
+        bool paused = false;
+        or_raise(state, [&] { paused = session("").settings().paused; });
+        if (!paused) {
+            profiler_of(state, "").start();
+        }
+    }
+    return push_module(state);
+}
+
+/// Called by the chunk in `LUA_INIT`, which is left out of the profile.
+extern "C" [[gnu::visibility("default")]] int opscope_attach(lua_State* state) {
+    bool paused = false;
+    const auto open = [&] {
+        check_vm(state);
+        paused = session("").settings().paused;
+    };
+    if (Failure failure; failure.in(open)) {
+        const bool first = is_first_process();
+        tell_user(failure.text.data() +
+                  std::string(first ? "\n" : ". The program goes on, unprofiled.\n"));
+        if (first) {
+            _exit(1);
+        }
+        return 0;
+    }
+    luaL_getsubtable(state, LUA_REGISTRYINDEX, "_PRELOAD");
+    lua_pushcfunction(state, push_module);
+    lua_setfield(state, -2, "opscope");
+    if (!paused) {
+        profiler_of(state, "").start_after(*fiber_of(state).call->previous);
+    }
+    return 0;
+}
+
+} // namespace opscope::lua

@@ -1,0 +1,17 @@
+// Lua's functions have no names, so this reads them from the line that defines each one.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace opscope::lua {
+
+struct Definition {
+    std::string name;       ///< `f`, `M.f` or `Class:method`; empty if it is anonymous.
+    std::string parameters; ///< The named ones, `self` included, each followed by a comma.
+};
+
+/// The functions that begin in one line of source.
+std::vector<Definition> definitions_in(std::string_view line);
+
+} // namespace opscope::lua

@@ -1,0 +1,274 @@
+#include "hosts/lua/profiler.hpp"
+
+#include "runcore/session.hpp"
+
+#include <cstdlib>
+
+namespace opscope::lua {
+
+/// Lua passes a hook no pointer of ours, and the allocator's is the program's, which may ask for
+/// it. So each state has a hook and an allocator of its own, which differ in a constant.
+struct Slots {
+    static constexpr std::size_t count = 256;
+
+    static inline std::array<Profiler*, count> profilers{};
+    static inline std::mutex mutex;
+    static inline std::size_t started = 0;
+
+    template <std::size_t... slot>
+    static constexpr auto make_entries(std::index_sequence<slot...> /*slots*/) {
+        return std::array{std::pair<lua_Hook, lua_Alloc>{
+            [](lua_State* state, lua_Debug* event) { profilers[slot]->on_event(state, event); },
+            [](void* data, void* block, std::size_t old_size, std::size_t size) {
+                return profilers[slot]->allocate(data, block, old_size, size);
+            }}...};
+    }
+
+    static std::pair<lua_Hook, lua_Alloc> entry(std::size_t slot) {
+        static constexpr auto entries = make_entries(std::make_index_sequence<count>());
+        return entries[slot];
+    }
+
+    static void check_hooks() {
+        const std::lock_guard lock(mutex);
+        for (Profiler* profiler : profilers) {
+            if (profiler) {
+                profiler->check_hook();
+            }
+        }
+    }
+};
+
+namespace {
+
+int mask_for(Mode mode) {
+    return (mode == Mode::calls ? 0 : LUA_MASKCOUNT) |
+           (counts_ops(mode) ? 0 : LUA_MASKCALL | LUA_MASKRET);
+}
+
+Fiber* fiber_in(void* block) {
+    return reinterpret_cast<Fiber*>(static_cast<char*>(block) + LUA_EXTRASPACE);
+}
+
+} // namespace
+
+Profiler* Profiler::of(const Fiber& main) {
+    const std::lock_guard lock(Slots::mutex);
+    const auto found = std::ranges::find_if(Slots::profilers, [&](const Profiler* each) {
+        return each && &each->fibers_.main() == &main;
+    });
+    return found == Slots::profilers.end() ? nullptr : *found;
+}
+
+Profiler& Profiler::create(Session& session, const Handles& handles) {
+    // After the session's own handler was registered, so that this one runs first.
+    static const int registered = std::atexit(Slots::check_hooks);
+    static_cast<void>(registered);
+    const std::lock_guard lock(Slots::mutex);
+    const auto free = std::ranges::find(Slots::profilers, nullptr);
+    if (free == Slots::profilers.end()) {
+        throw std::runtime_error("cannot profile more than " + std::to_string(Slots::count) +
+                                 " Lua states at once");
+    }
+    return *(*free = new Profiler(session, handles, free - Slots::profilers.begin()));
+}
+
+Profiler::Profiler(Session& session, const Handles& handles, std::size_t slot)
+    : recorder_(
+          session.open_thread(*this, slot == 0 ? "main" : "state " + std::to_string(slot + 1))),
+      functions_(recorder_), tracer_(recorder_, functions_, *handles.main, handles.yield),
+      fibers_(*handles.main, handles.newest, Slots::entry(slot).first,
+              mask_for(session.settings().mode)),
+      samples_(recorder_, functions_, *handles.main), slot_(slot) {
+    void* data = nullptr;
+    allocator_ = lua_getallocf(handles.main->state(), &data);
+    lua_setallocf(handles.main->state(), Slots::entry(slot).second, data);
+    recorder_.block();
+}
+
+Profiler::~Profiler() {
+    stop();
+    recorder_.session().close_thread(recorder_);
+    const std::lock_guard lock(Slots::mutex);
+    Slots::profilers[slot_] = nullptr;
+}
+
+void Profiler::start() {
+    if (std::exchange(started_, true)) {
+        return;
+    }
+    awaited_ = nullptr;
+    recorder_.session().adopt_thread(recorder_);
+    {
+        const std::lock_guard lock(Slots::mutex);
+        ++Slots::started;
+        recorder_.session().set_recording(true);
+    }
+    if (!fibers_.arm_all()) {
+        warn_of_lost_hook();
+    }
+    recorder_.unblock();
+    recorder_.poll();
+}
+
+void Profiler::start_after(const Call& call) {
+    if (!started_ && fibers_.arm(fibers_.main())) {
+        awaited_ = &call;
+        fibers_.main().hook_mask = LUA_MASKRET;
+    }
+}
+
+// Each fiber drops its hook when it next runs.
+void Profiler::stop() {
+    if (!started_) {
+        return;
+    }
+    check_hook();
+    started_ = false;
+    gear_ = Gear::off;
+    tracer_.unwind_to(0);
+    recorder_.unwind_to(0);
+    {
+        const std::lock_guard lock(Slots::mutex);
+        if (--Slots::started == 0) {
+            recorder_.session().set_recording(false);
+        }
+    }
+    recorder_.block();
+}
+
+void Profiler::warn_of_lost_hook() {
+    recorder_.session().warn(
+        "Lua has one hook, and the program set its own (debug.sethook and the interpreter's Ctrl-C "
+        "handler do): code that ran without ours is missing from the profile");
+}
+
+void Profiler::check_hook() {
+    if (started_ && fibers_.is_taken(fibers_.main())) {
+        warn_of_lost_hook();
+    }
+}
+
+void Profiler::release_hook(Fiber& fiber) {
+    fibers_.forget(fiber);
+}
+
+void Profiler::reclaim_hook(Fiber& fiber) {
+    if (!fibers_.arm(fiber)) {
+        fibers_.disarm(fiber);
+        if (started_) {
+            warn_of_lost_hook();
+            tracer_.leave(fiber);
+        }
+    } else if (awaited_ && &fiber == &fibers_.main()) {
+        fiber.hook_mask = LUA_MASKRET;
+    }
+}
+
+void Profiler::describe(Pc pc, SiteInfo& site) {
+    const Proto& proto = recorder_.gear() == Gear::sample ? samples_.current() : tracer_.current();
+    site = describe_op(proto, static_cast<const Instruction*>(pc));
+}
+
+// In the other modes, the next event brings the frames up to date.
+void Profiler::rebuild_frames(Pc /*sampled*/) {
+    if (sampled_fiber_ && recorder_.gear() == Gear::sample) {
+        samples_.rebuild_frames(*sampled_fiber_, sampled_event_, fibers_.take_glimpse());
+    } else if (recorder_.session().settings().mode == Mode::sample) {
+        recorder_.unwind_to(0);
+    }
+}
+
+void Profiler::on_event(lua_State* state, lua_Debug* event) {
+    Fiber& fiber = fiber_of(state);
+    if (event->event == LUA_HOOKCOUNT && !recorder_.needs_poll()) [[likely]] {
+        if (gear_ == Gear::timed) {
+            return tracer_.on_op<Gear::timed>(fiber);
+        }
+        if (gear_ == Gear::count) {
+            return tracer_.on_op<Gear::count>(fiber);
+        }
+    }
+    on_other_event(fiber, event->event);
+}
+
+void Profiler::on_other_event(Fiber& fiber, int event) {
+    if (!started_) [[unlikely]] {
+        if (!awaited_ || &fiber != &fibers_.main()) {
+            fibers_.disarm(fiber);
+        } else if (fiber.call == awaited_) {
+            start();
+        }
+        return;
+    }
+    if (recorder_.gear() == Gear::sample) {
+        return on_sample_event(fiber, event);
+    }
+    recorder_.poll();
+    gear_ = recorder_.gear();
+    if (gear_ == Gear::off) { // The profile has ended, or this process has none.
+        fibers_.disarm(fiber);
+    } else if (gear_ == Gear::calls) {
+        event == LUA_HOOKRET ? tracer_.on_return(fiber)
+                             : tracer_.on_call(fiber, event == LUA_HOOKTAILCALL);
+    } else if (event == LUA_HOOKRET) {
+        tracer_.on_return_to_c(fiber);
+    } else if (gear_ == Gear::stream) {
+        tracer_.on_op<Gear::stream>(fiber);
+    } else if (gear_ == Gear::timed) {
+        tracer_.on_op<Gear::timed>(fiber);
+    } else {
+        tracer_.on_op<Gear::count>(fiber);
+    }
+}
+
+void Profiler::on_sample_event(Fiber& fiber, int event) {
+    fibers_.wait_for_sampler();
+    sampled_fiber_ = &fiber;
+    sampled_event_ = event;
+    recorder_.poll();
+    sampled_fiber_ = nullptr;
+    if (samples_.learn(fiber, event)) {
+        fiber.hook_mask = LUA_MASKCALL;
+    } else {
+        fibers_.disarm(fiber);
+    }
+}
+
+void* Profiler::allocate(void* data, void* block, std::size_t old_size, std::size_t size) {
+    fibers_.wait_for_sampler();
+    // For a new object, the old size is its type.
+    if (old_size == LUA_TTHREAD || old_size == sizeof(Proto) || old_size >= sizeof(Fiber) ||
+        newborn_) {
+        return allocate_with_care(data, block, old_size, size);
+    }
+    return allocator_(data, block, old_size, size);
+}
+
+void* Profiler::allocate_with_care(void* data, void* block, std::size_t old_size,
+                                   std::size_t size) {
+    const lua_Alloc allocator = allocator_;
+    if (Fiber* newborn = std::exchange(newborn_, nullptr)) {
+        fibers_.arm(*newborn); // The allocation after its own is that of its stack.
+    }
+    if (!block && old_size == LUA_TTHREAD) {
+        block = allocator(data, block, old_size, size);
+        newborn_ = block ? fiber_in(block) : nullptr;
+        return block;
+    }
+    if (block && size == 0) {
+        const auto* proto = static_cast<const Proto*>(block);
+        if (fiber_in(block) == &fibers_.main()) {
+            delete this;
+        } else if (old_size == sizeof(Proto) && proto->type == Proto::type_tag) {
+            functions_.forget(proto);
+        } else if (old_size == sizeof(Fiber) + LUA_EXTRASPACE &&
+                   fiber_in(block)->type == LUA_TTHREAD) {
+            tracer_.leave(*fiber_in(block));
+            fibers_.forget(*fiber_in(block));
+        }
+    }
+    return allocator(data, block, old_size, size);
+}
+
+} // namespace opscope::lua

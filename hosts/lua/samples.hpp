@@ -1,0 +1,47 @@
+// Shows the recorder the stack and the op that a sample fell in.
+#pragma once
+
+#include "hosts/lua/fibers.hpp"
+#include "hosts/lua/functions.hpp"
+
+#include <random>
+
+namespace opscope::lua {
+
+class Samples {
+public:
+    Samples(Recorder& recorder, Functions& functions, Fiber& main)
+        : recorder_(recorder), functions_(functions), main_(main) {}
+
+    /// `event` is the first that the hook got after the sample fell due.
+    void rebuild_frames(Fiber& fiber, int event, Fibers::Glimpse glimpse);
+
+    /// A tail call has replaced its caller by the time it is seen, so the caller's code must be
+    /// known beforehand. Returns whether it is worth watching more calls for that.
+    bool learn(Fiber& fiber, int event);
+
+    /// The code of the recorder's top frame.
+    const Proto& current() const { return *frames_[recorder_.depth() - 1].proto; }
+
+private:
+    struct Frame {
+        Function* function;
+        const Proto* proto;
+        const Instruction* pc;
+        bool operator==(const Frame&) const = default;
+    };
+
+    void collect(Fiber& fiber, Call* top);
+    void place_in_5_4(const Call& call, int event, Fibers::Glimpse glimpse);
+    void show();
+
+    Recorder& recorder_;
+    Functions& functions_;
+    Fiber& main_;
+    std::vector<Frame> frames_;
+    std::vector<Frame> shown_;
+    std::minstd_rand random_; // NOLINT(cert-msc32-c,cert-msc51-cpp): any sequence will do.
+    int calls_to_learn_ = 0;
+};
+
+} // namespace opscope::lua

@@ -1,0 +1,220 @@
+// The private structures of Lua 5.3 and 5.4 that the host reads. `check_vm` vouches for them.
+#pragma once
+
+#include <lua.hpp>
+
+#include <csignal>
+#include <cstdint>
+#include <string_view>
+
+// Another Lua lacks these, and must be able to load the module to be told why it is refused.
+#pragma weak lua_callk
+#pragma weak lua_getglobal
+#pragma weak lua_pcallk
+#pragma weak lua_rotate
+#pragma weak lua_version
+#pragma weak luaL_getsubtable
+#pragma weak luaL_loadbufferx
+#pragma weak luaL_setfuncs
+
+namespace opscope::lua {
+
+inline constexpr bool is_5_4 = LUA_VERSION_NUM == 504;
+
+using Instruction = std::uint32_t;
+
+#define OPSCOPE_LUA_HEADER                                                                         \
+    const struct Object* next_object;                                                              \
+    std::uint8_t type;                                                                             \
+    std::uint8_t marked
+
+/// Anything that is collected. All are on a list, the newest first.
+struct Object {
+    OPSCOPE_LUA_HEADER;
+};
+
+struct String {
+    OPSCOPE_LUA_HEADER;
+    std::uint8_t extra;
+    std::uint8_t short_length;
+    unsigned hash;
+    std::size_t long_length;
+
+    std::string_view text() const {
+        return {reinterpret_cast<const char*>(this + 1),
+                type == LUA_TSTRING ? short_length : long_length};
+    }
+};
+
+struct Value {
+    union {
+        const void* pointer;
+        lua_CFunction function;
+        lua_Integer integer;
+    };
+    std::conditional_t<is_5_4, std::uint8_t, int> tag;
+
+    bool is(int type) const { return (tag & 0x0f) == type; }
+    bool is_light_function() const { return tag == (LUA_TFUNCTION | 1 << 4); }
+    bool is_c_closure() const { return (tag & 0x3f) == (LUA_TFUNCTION | 2 << 4); }
+};
+
+struct Local {
+    const String* name;
+    int first_offset;
+    int end_offset;
+};
+
+struct AbsoluteLine {
+    int offset;
+    int line;
+};
+
+/// A function's code.
+struct Proto {
+    static constexpr int type_tag = LUA_TTHREAD + (is_5_4 ? 2 : 1);
+
+    OPSCOPE_LUA_HEADER;
+    std::uint8_t parameters;
+    std::uint8_t is_vararg;
+    std::uint8_t registers;
+    int upvalue_count;
+    int constant_count;
+    int size;
+    int line_count;
+    int child_count;
+    int local_count;
+#if LUA_VERSION_NUM == 504
+    int absolute_line_count;
+#endif
+    int first_line;
+    int last_line;
+    const Value* constants;
+    const Instruction* code;
+    const Proto* const* children;
+#if LUA_VERSION_NUM == 504
+    const void* upvalues;
+    const std::int8_t* line_steps;
+    const AbsoluteLine* absolute_lines;
+    const Local* locals;
+#else
+    const int* lines;
+    const Local* locals;
+    const void* upvalues;
+    const void* last_closure;
+#endif
+    const String* source;
+    const Object* gray;
+
+    bool holds(const Instruction* pc) const {
+        return pc >= code && pc < code + size;
+    }
+
+    /// The first op that a hook sees: 5.4 runs `VARARGPREP` before it starts hooks.
+    const Instruction* first_seen() const {
+        return code + (is_5_4 && is_vararg != 0 ? 1 : 0);
+    }
+};
+
+struct Closure {
+    OPSCOPE_LUA_HEADER;
+    std::uint8_t upvalue_count;
+    const Object* gray;
+    const Proto* proto;  ///< In a C closure, the function.
+    Value first_upvalue; ///< Only in a C closure.
+};
+
+/// One activation, of a Lua or a C function. The next call at the same depth reuses it.
+struct Call {
+    const Value* function;
+    const Value* top;
+    Call* previous;
+    Call* next;
+#if LUA_VERSION_NUM == 504
+    const Instruction* next_pc;
+    volatile std::sig_atomic_t trap; ///< A C function keeps its error handler here.
+    int extra_arguments;
+    lua_KContext context;
+    int transfer;
+#else
+    const Value* base;
+    const Instruction* next_pc;
+    lua_KContext context;
+    std::ptrdiff_t extra;
+#endif
+    short results;
+    unsigned short status;
+
+    bool is_lua() const {
+        return ((status & 2) == 0) == is_5_4;
+    }
+    const Closure& closure() const {
+        return *static_cast<const Closure*>(function->pointer);
+    }
+    const Proto& proto() const {
+        return *closure().proto;
+    }
+    const Instruction* pc() const {
+        return next_pc - 1;
+    }
+
+    const Value* registers() const {
+#if LUA_VERSION_NUM == 504
+        return function + 1;
+#else
+        return base;
+#endif
+    }
+};
+
+/// A `lua_State`: the main thread or a coroutine.
+struct Fiber {
+    OPSCOPE_LUA_HEADER;
+#if LUA_VERSION_NUM == 504
+    std::uint8_t status;
+    std::uint8_t allows_hook;
+    unsigned short calls;
+#else
+    unsigned short calls;
+    std::uint8_t status;
+#endif
+    const Value* top;
+    const void* global;
+    Call* call;
+    const void* unused[7];
+    Call base_call;
+    volatile lua_Hook hook;
+    std::ptrdiff_t error_handler;
+    int unused_counters[is_5_4 ? 2 : 1];
+    int hook_period;
+    int hook_countdown;
+#if LUA_VERSION_NUM == 503
+    unsigned short c_calls[2];
+#endif
+    volatile std::sig_atomic_t hook_mask;
+
+    lua_State* state() {
+        return reinterpret_cast<lua_State*>(this);
+    }
+
+    /// It is running, or waiting for a coroutine that it resumed.
+    bool is_active() const {
+        return status == LUA_OK && call != &base_call;
+    }
+};
+
+#undef OPSCOPE_LUA_HEADER
+
+inline Fiber& fiber_of(lua_State* state) {
+    return *reinterpret_cast<Fiber*>(state);
+}
+
+/// `call` or the nearest activation under it that is a Lua function's; null if there is none.
+inline Call* lua_call_from(Call* call) {
+    while (call && !call->is_lua()) {
+        call = call->previous;
+    }
+    return call;
+}
+
+} // namespace opscope::lua

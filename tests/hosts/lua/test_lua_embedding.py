@@ -1,0 +1,92 @@
+"""`lua -l opscope`, regions, and applications that embed Lua."""
+
+import pytest
+
+APPLICATION = """
+    function tick() local x = 1 end
+    function task() while true do coroutine.yield() end end
+    require "opscope".start()
+"""
+
+
+def build_application(lua, *flags):
+    library = lua.sh.run("pkg-config", "--cflags", "--libs", lua.exe).stdout.split()
+    lua.sh.run("gcc", *flags, lua.cases / "application.c", "-rdynamic", "-o", "app", *library)
+    return "./app"
+
+
+def test_loaded_directly_it_writes_pprof_text(lua):
+    script = lua.script("local function f() end f()")
+    lua.sh.run(lua.exe, "-l", "opscope", script, env=lua.cpath)
+    (file,) = lua.sh.folder.glob("parrot.pprof.*")
+    assert "{x{ns:lua;f}x}{x{file:main.lua}x}" in file.read_text()
+
+
+@pytest.mark.parametrize("mode", ["timed", "count", "calls"])
+def test_only_regions_are_recorded_even_in_older_coroutines(lua, mode):
+    code = """
+        local opscope = require "opscope"
+        local function inside(...) return ... end
+        local function outside() end
+        local function body() while true do coroutine.yield()() end end
+        local old = coroutine.wrap(body)
+        old()
+        for _ = 1, 2 do
+          outside() old(outside)
+          local new = coroutine.wrap(body)
+          new()
+          opscope.start()
+          inside() old(inside) new(inside)
+          opscope.stop()
+        end
+        print(opscope.profile(inside, 1, nil, 3))
+        print(pcall(opscope.profile, error, "thrown", 0))
+        outside()
+        coroutine.wrap(function() opscope.profile(function() inside() end) outside() end)()
+    """
+    profile = lua.run_alone(lua.exe, lua.script(code), mode=mode)
+    assert profile.stdout == "1\tnil\t3\nfalse\tthrown\n"
+    assert (profile.calls["inside"], profile.calls["main chunk"]) == (8, 0)
+    assert "outside" not in profile.calls
+
+
+def test_a_sampled_region_leaves_out_the_rest(lua):
+    code = """
+        local opscope = require "opscope"
+        local function burn(s) local t = os.clock() + s while os.clock() < t do end end
+        local function inside() burn(0.05) end
+        local function outside() os.execute "sleep 0.1" end
+        for _ = 1, 2 do
+          opscope.profile(inside)
+          outside()
+        end
+    """
+    profile = lua.run_alone(lua.exe, lua.script(code), mode="sample")
+    assert "outside" not in profile.functions
+    assert profile.functions["inside"]["inclusive_ns"] > 0.8 * profile.json["total_ns"]
+
+
+def test_start_takes_options_and_a_bad_one_is_a_lua_error(lua):
+    code = """
+        local opscope = require "opscope"
+        print(pcall(opscope.start, "mode=fast"))
+        opscope.start "format=totals,mode=count,output=chosen"
+    """
+    done = lua.sh.run(lua.exe, lua.script(code), env=lua.cpath)
+    assert done.stdout.startswith("false\topscope: ") and "fast" in done.stdout
+    assert lua.sh.report("chosen")["mode"] == "count"
+
+
+@pytest.mark.parametrize("mode", ["timed", "calls", "sample"])
+def test_an_applications_own_time_is_not_charged_to_lua(lua, mode):
+    profile = lua.run_alone(build_application(lua), lua.script(APPLICATION), mode=mode)
+    assert profile.json["complete"]
+    assert profile.json["total_ns"] < 0.12e9  # The application sleeps for 0.36 s.
+    if mode != "sample":
+        assert (profile.calls["tick"], profile.calls["task"]) == (6, 2)
+
+
+def test_a_lua_that_fails_the_self_check_is_refused(lua):
+    application = build_application(lua, "-DODD_LAYOUT")
+    done = lua.sh.run(application, lua.script(APPLICATION), env=lua.cpath, status=1)
+    assert f"cannot profile this build of Lua {lua.version}" in done.stderr
