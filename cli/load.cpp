@@ -63,11 +63,11 @@ std::vector<std::string> profile_paths(const Arguments& arguments) {
     return paths;
 }
 
-profile::Profile load(const std::vector<std::string>& paths, const Arguments& arguments) {
+profile::Profile load(const std::vector<std::string>& paths, const Arguments& arguments,
+                      profile::ReadOptions options) {
     profile::Profile loaded;
     {
         Progress progress;
-        profile::ReadOptions options;
         options.thread = arguments.whole_number("thread");
         if (isatty(STDERR_FILENO) != 0) {
             options.progress = std::bind_front(&Progress::update, &progress);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "profile/profile.hpp"
+#include "profile/read.hpp"
 
 namespace opscope::cli {
 
@@ -13,6 +13,7 @@ std::vector<Option> with_load_options(std::vector<Option> own);
 std::vector<std::string> profile_paths(const Arguments& arguments);
 
 /// Reads and merges. Shows progress on a terminal, and the profile's warnings on stderr.
-profile::Profile load(const std::vector<std::string>& paths, const Arguments& arguments);
+profile::Profile load(const std::vector<std::string>& paths, const Arguments& arguments,
+                      profile::ReadOptions options = {});
 
 } // namespace opscope::cli

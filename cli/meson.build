@@ -18,6 +18,7 @@ subdir('launch')
 
 opscope_sources = files(
   'annotate.cpp',
+  'convert.cpp',
   'diff.cpp',
   'opscope.cpp',
   'report.cpp',

@@ -10,10 +10,7 @@ namespace {
 
 std::vector<Command> subcommands() {
     return {
-        run_command(),
-        report_command(),
-        annotate_command(),
-        diff_command(),
+        run_command(), report_command(), annotate_command(), diff_command(), convert_command(),
     };
 }
 

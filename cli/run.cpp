@@ -1,10 +1,13 @@
 // opscope run: profiles a program.
+#include "cli/convert.hpp"
 #include "cli/launch/recording.hpp"
+#include "cli/output_file.hpp"
 #include "cli/subcommands.hpp"
 
 #include <fcntl.h>
 
 #include <array>
+#include <filesystem>
 
 namespace opscope::cli {
 namespace {
@@ -64,11 +67,30 @@ void occupy_standard_descriptors() {
     close(fd);
 }
 
+/// Refuses now what would otherwise fail only after the whole run.
+void check_html(const std::string& page, const Settings& settings, const Program& program) {
+    if (settings.format == Format::none || is_stream(settings.output)) {
+        throw UsageError("--html reads the profile's file: leave out -f none, or give -o a file");
+    }
+    namespace fs = std::filesystem;
+    if (!settings.output.empty() && fs::weakly_canonical(fs::absolute(page)) ==
+                                        fs::weakly_canonical(fs::absolute(settings.output))) {
+        throw UsageError("--html and -o name the same file");
+    }
+    std::vector<std::string> inputs = program.launch.argv;
+    inputs.push_back(program.file);
+    check_output(page, inputs);
+}
+
 Ending record(const Arguments& arguments) {
     Variables variables;
     Settings settings = resolve_settings(arguments, variables);
     Program program = prepare_program(arguments.operands, settings.children);
     program.launch.environment.merge(variables);
+    const std::optional<std::string> page = arguments.text("html");
+    if (page) {
+        check_html(*page, settings, program);
+    }
 
     Recording recording(std::move(program), std::move(settings), wants_append(arguments));
     const Ending ending = recording.run();
@@ -76,7 +98,10 @@ Ending record(const Arguments& arguments) {
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
     try {
-        recording.finish();
+        const std::vector<std::string> paths = recording.finish();
+        if (page && !paths.empty()) {
+            write_html_report(paths, *page);
+        }
     } catch (const std::exception& error) {
         warn(error.what());
     }
@@ -108,6 +133,7 @@ Command run_command() {
              {"clock", "CLOCK", "wall (the default) or cpu"},
              {"rate", "HZ", "samples a second (default: 1000)"},
              {"append", nullptr, "add this run's totals to the output (default: opscope.out)"},
+             {"html", "FILE", "also write the report as a web page"},
              {"paused", nullptr, "record nothing until the program asks for it"},
              {"no-children", nullptr, "profile only the first process that runs guest code"},
              {"no-sources", nullptr, "keep the program's source text out of the profile"},

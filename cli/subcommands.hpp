@@ -9,5 +9,6 @@ Command run_command();
 Command report_command();
 Command annotate_command();
 Command diff_command();
+Command convert_command();
 
 } // namespace opscope::cli

@@ -4,8 +4,12 @@
 
 namespace opscope::profile {
 
-Totals& Aggregator::thread(std::uint32_t number) {
-    return threads_.try_emplace(number, file_, ThreadId{number}).first->second;
+Emitter& Aggregator::thread(std::uint32_t number) {
+    Totals& totals = threads_.try_emplace(number, file_, ThreadId{number}).first->second;
+    if (most_frames_ == 0) {
+        return totals;
+    }
+    return logs_.try_emplace(number, totals, most_frames_).first->second;
 }
 
 void Aggregator::finish(Builder& builder) {
@@ -18,6 +22,11 @@ void Aggregator::finish(Builder& builder) {
     }
     for (auto& [number, reader] : readers) {
         reader.finish(number);
+    }
+    for (Thread& thread : builder.profile().threads) {
+        if (const auto log = logs_.find(thread.number); log != logs_.end()) {
+            thread.frames = log->second.finish(builder);
+        }
     }
 }
 

@@ -2,13 +2,17 @@
 #pragma once
 
 #include "emitters/totals.hpp"
-#include "profile/builder.hpp"
+#include "profile/frame_log.hpp"
+#include "profile/read.hpp"
 
 namespace opscope::profile {
 
 class Aggregator {
 public:
-    Totals& thread(std::uint32_t number);
+    explicit Aggregator(const ReadOptions& options)
+        : most_frames_(options.keep_frames ? options.limits.frames : 0) {}
+
+    Emitter& thread(std::uint32_t number);
 
     /// Ends the run. Frames that are still open end with it.
     void finish(Builder& builder);
@@ -22,6 +26,8 @@ private:
     Memory memory_;
     ChunkFile file_{memory_};
     std::map<std::uint32_t, Totals> threads_;
+    std::uint32_t most_frames_;
+    std::map<std::uint32_t, FrameLog> logs_;
 };
 
 } // namespace opscope::profile

@@ -15,7 +15,7 @@ using container::ChunkType;
 
 class RunReader {
 public:
-    explicit RunReader(const Reading& reading) : reading_(reading) {}
+    explicit RunReader(const Reading& reading) : reading_(reading), aggregator_(reading.options) {}
 
     void read(const StoredChunk& chunk) {
         if (chunk.type == ChunkType::note) {

@@ -15,6 +15,7 @@ struct Limits {
     /// Of one thread, and as many functions. In text, the rest become `[truncated]`.
     std::uint32_t sites = 1U << 22;
     std::uint32_t traced_threads = 1U << 14; ///< Each takes an aggregator of its own.
+    std::uint32_t frames = 200'000; ///< Kept of one thread. Past it, the shortest are dropped.
 };
 
 /// No sum of one run may pass this, which is 146 years in nanoseconds.

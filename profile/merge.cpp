@@ -28,6 +28,7 @@ void add_header(Builder& builder, const Profile& part) {
     }
     sum.complete = sum.complete && part.complete;
     sum.calls_inferred = sum.calls_inferred || part.calls_inferred;
+    sum.inclusive_only = sum.inclusive_only || part.inclusive_only;
     sum.runs += part.runs;
     sum.total += part.total;
     sum.overhead_ns += part.overhead_ns;
@@ -43,16 +44,21 @@ void add_header(Builder& builder, const Profile& part) {
 
 void add_threads(Builder& builder, std::vector<Thread>& threads, const Moves& functions) {
     auto& kept = builder.profile().threads;
-    std::size_t spans = std::transform_reduce(kept.begin(), kept.end(), std::size_t{0}, std::plus{},
-                                              [](const Thread& t) { return t.timeline.size(); });
+    const auto spans_of = [](const Thread& t) { return t.timeline.size() + t.frames.size(); };
+    std::size_t spans =
+        std::transform_reduce(kept.begin(), kept.end(), std::size_t{0}, std::plus{}, spans_of);
     for (Thread& thread : threads) {
-        if (spans > 0 && !thread.timeline.empty() && spans + thread.timeline.size() > most_spans) {
+        if (spans > 0 && spans_of(thread) > 0 && spans + spans_of(thread) > most_spans) {
             thread.timeline = std::vector<Span>();
+            thread.frames = std::vector<Span>();
             builder.warn("there are too many timelines: only the first are kept");
         }
-        spans += thread.timeline.size();
+        spans += spans_of(thread);
         for (Span& span : thread.timeline) {
             functions.follow(span.function);
+        }
+        for (Span& frame : thread.frames) {
+            functions.follow(frame.function);
         }
         kept.push_back(std::move(thread));
     }

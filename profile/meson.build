@@ -1,10 +1,12 @@
 profile_sources = files(
   'aggregator.cpp',
   'builder.cpp',
+  'chicken_reader.cpp',
   'chunk_reader.cpp',
   'container_reader.cpp',
   'decode.cpp',
   'foreign.cpp',
+  'frame_log.cpp',
   'input.cpp',
   'merge.cpp',
   'pprof_findings.cpp',

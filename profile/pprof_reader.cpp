@@ -107,7 +107,7 @@ private:
                 return false;
             }
             refuse_other_version();
-            run_.emplace(limits_);
+            run_.emplace(reading_.options);
             found_.headless = true;
         }
         if (!read_record(line)) {
@@ -234,7 +234,7 @@ private:
         if (run_) {
             finish_run();
         }
-        run_.emplace(limits_);
+        run_.emplace(reading_.options);
         found_.command = std::exchange(command_, {});
         command_line_ = 0;
         other_version_.clear();

@@ -15,9 +15,9 @@ namespace opscope::profile::pprof {
 /// unescaped only the first time that it is seen.
 class Run {
 public:
-    explicit Run(const Limits& limits)
-        : limits_(limits), catalog_({limits.sites, limits.sites}),
-          stack_(totals_, limits.stack_depth) {}
+    explicit Run(const ReadOptions& options)
+        : limits_(options.limits), catalog_({limits_.sites, limits_.sites}), aggregator_(options),
+          stack_(totals_, limits_.stack_depth) {}
 
     bool add(const Switch& record);
     bool add_annotation(std::string_view record);
@@ -110,7 +110,7 @@ private:
     Limits limits_;
     Catalog catalog_;
     Aggregator aggregator_;
-    Totals& totals_ = aggregator_.thread(0);
+    Emitter& totals_ = aggregator_.thread(0);
     Stack stack_;
     const opscope::Function* place_ = nullptr; ///< Of the last CS, whose file the ops are in.
     std::string annotations_; ///< The AN records since the last op, a NUL after each.

@@ -107,6 +107,8 @@ struct Thread {
     std::string name;
     Cost self;
     std::vector<Span> timeline; ///< Empty where there is none.
+    /// Activations, which nest, in the order in which they began. See `ReadOptions::keep_frames`.
+    std::vector<Span> frames{};
 };
 
 struct File {
@@ -123,6 +125,7 @@ struct Profile {
     Measured measured;
     bool complete = true;          ///< False if a run was killed, is still going, or is cut.
     bool calls_inferred = false;   ///< Read from pprof text, which has only context switches.
+    bool inclusive_only = false;   ///< Self costs are unknown, and `total` is the longest call's.
     std::uint32_t runs = 1;        ///< How many processes were merged.
     Cost total;                    ///< The sum of all functions' self costs.
     std::uint64_t overhead_ns = 0; ///< An estimate of how much of `total.ns` is the profiler's.

@@ -1,5 +1,6 @@
 #include "profile/read.hpp"
 
+#include "profile/chicken_reader.hpp"
 #include "profile/chunk_reader.hpp"
 #include "profile/container_reader.hpp"
 #include "profile/decode.hpp"
@@ -21,6 +22,7 @@ struct Format {
 /// pprof text takes what is left, since a program's own output may come before its header.
 constexpr std::array formats{
     Format{is_container, read_container},
+    Format{is_chicken, read_chicken},
     Format{[](std::string_view) { return true; }, read_pprof},
 };
 

@@ -16,6 +16,8 @@ struct ReadOptions {
     /// Called now and then during a long read. `size` is 0 for a pipe.
     std::function<void(const std::string& path, std::uint64_t done, std::uint64_t size)> progress;
     Limits limits{};
+    /// Fills in `Thread::frames`, from a trace or pprof text.
+    bool keep_frames = false;
 };
 
 /// Reads, merges and validates. A path of `-` is stdin. Throws `std::runtime_error` with a

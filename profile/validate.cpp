@@ -50,6 +50,9 @@ void check_indexes(const Profile& profile) {
         for (const Span& span : thread.timeline) {
             require(may_be_function(span.function), "a span's function exists");
         }
+        for (const Span& frame : thread.frames) {
+            require(is_function(frame.function), "a frame's function exists");
+        }
     }
 }
 
@@ -66,7 +69,7 @@ void check_sums(const Profile& profile) {
         require(within(function.self, function.inclusive), "inclusive cost holds self cost");
         require(within(function.inclusive, profile.total), "inclusive cost is within the total");
     }
-    require(total == profile.total, "self costs sum to the total");
+    require(profile.inclusive_only || total == profile.total, "self costs sum to the total");
     for (const Call& call : profile.calls) {
         require(within(call.inclusive, profile.functions[call.callee].inclusive),
                 "a call costs no more than its callee");

@@ -12,11 +12,6 @@
 namespace opscope::reports {
 namespace {
 
-/// ASCII only, so that no name can reach a terminal as a control character.
-std::string quote(std::string_view bytes) {
-    return nlohmann::json(valid_utf8(bytes)).dump(-1, ' ', true);
-}
-
 std::string figure(bool measured, std::uint64_t value) {
     return measured ? std::to_string(value) : "null";
 }
@@ -27,10 +22,10 @@ public:
     Writer(const Profile& profile, std::ostream& out)
         : profile_(profile), has_(profile.measured), out_(out) {
         for (const profile::File& file : profile.files) {
-            files_.push_back(quote(file.name));
+            files_.push_back(json_string(file.name));
         }
         for (const std::string& op : profile.ops) {
-            ops_.push_back(quote(op));
+            ops_.push_back(json_string(op));
         }
     }
 
@@ -38,8 +33,8 @@ public:
         out_ << fmt::format(R"({{"schema": 1, "command": {}, "mode": "{}", "clock": {}, )"
                             R"("complete": {}, "total_ns": {}, "ops": {}, "samples": {}, )"
                             R"("overhead_ns": {})",
-                            quote(profile_.command), name_of(profile_.mode),
-                            has_.time ? quote(profile_.clock) : "null", profile_.complete,
+                            json_string(profile_.command), name_of(profile_.mode),
+                            has_.time ? json_string(profile_.clock) : "null", profile_.complete,
                             figure(has_.time, profile_.total.ns),
                             figure(has_.ops, profile_.total.ops), samples(profile_.total),
                             figure(profile_.overhead_ns != 0, profile_.overhead_ns));
@@ -73,9 +68,9 @@ private:
     [[nodiscard]] std::string fields(const profile::Function& function) const {
         return fmt::format(R"("name": {}, "file": {}, "line": {}, "calls": {}, "ops": {}, )"
                            R"("self_ns": {}, "inclusive_ns": {}, "samples": {})",
-                           quote(function.name), files_[function.file], function.line,
+                           json_string(function.name), files_[function.file], function.line,
                            figure(has_.calls, function.calls), figure(has_.ops, function.self.ops),
-                           figure(has_.time, function.self.ns),
+                           figure(has_.time && !profile_.inclusive_only, function.self.ns),
                            figure(has_.time, function.inclusive.ns), samples(function.self));
     }
 
@@ -115,8 +110,9 @@ private:
 
     [[nodiscard]] std::string fields(const profile::Thread& thread) const {
         return fmt::format(R"("pid": {}, "number": {}, "name": {}, "ops": {}, "self_ns": {})",
-                           figure(thread.pid != 0, thread.pid), thread.number, quote(thread.name),
-                           figure(has_.ops, thread.self.ops), figure(has_.time, thread.self.ns));
+                           figure(thread.pid != 0, thread.pid), thread.number,
+                           json_string(thread.name), figure(has_.ops, thread.self.ops),
+                           figure(has_.time, thread.self.ns));
     }
 
     const Profile& profile_;
@@ -127,6 +123,14 @@ private:
 };
 
 } // namespace
+
+std::string json_text(std::string_view text) {
+    return nlohmann::json(text).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
+}
+
+std::string json_string(std::string_view bytes) {
+    return json_text(valid_utf8(bytes));
+}
 
 void write_json(const Profile& profile, std::ostream& out) {
     Writer(profile, out).write();

@@ -3,14 +3,21 @@ reports_sources = files(
   'callgrind.cpp',
   'cells.cpp',
   'diff.cpp',
+  'exports/chicken.cpp',
+  'exports/chrome.cpp',
+  'exports/folded.cpp',
+  'exports/proto.cpp',
+  'exports/speedscope.cpp',
   'filter.cpp',
   'high_level.cpp',
+  'html/html.cpp',
   'json.cpp',
   'lines.cpp',
   'listing.cpp',
   'match.cpp',
   'ranking.cpp',
   'sources.cpp',
+  'stacks.cpp',
   'summary.cpp',
   'table.cpp',
   'terminal.cpp',
@@ -27,6 +34,15 @@ reports_sources = files(
   'views/timeline.cpp',
   'views/tree.cpp',
 )
+
+reports_sources += custom_target(
+  input: ['html/embed.py', 'html/page/index.html'],
+  output: 'page.cpp',
+  depfile: 'page.d',
+  command: [find_program('python3'), '@INPUT@', '@OUTPUT@', '@DEPFILE@'],
+)
+
+meson.get_compiler('cpp').has_header('protozero/pbf_builder.hpp', required: true)
 
 reports_deps = [profile_dep, fmt]
 reports_dep = declare_dependency(

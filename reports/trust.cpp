@@ -77,6 +77,9 @@ std::vector<std::string> caveats(const Profile& profile) {
         sentences.emplace_back("The profile is incomplete: the program is still running, or it "
                                "ended abruptly, or the file is cut.");
     }
+    if (profile.mode == Mode::sample && profile.tree.empty() && profile.total.ns != 0) {
+        sentences.emplace_back("The profile has no stacks, so inclusive times leave out callees.");
+    }
     if (too_short_to_sample(profile)) {
         sentences.push_back(fmt::format(
             "The run was too short to sample{}. For times, run longer, raise --rate or use -m "
@@ -85,6 +88,10 @@ std::vector<std::string> caveats(const Profile& profile) {
     }
     if (profile.calls_inferred) {
         sentences.emplace_back("Calls are inferred from the context switches in pprof text.");
+    }
+    if (profile.inclusive_only) {
+        sentences.emplace_back("The profile has no self times. Its total is the longest "
+                               "inclusive time.");
     }
     if (has_sources_from_disk(profile)) {
         sentences.emplace_back("Sources that the profile did not keep are shown as they are now.");

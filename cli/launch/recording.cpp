@@ -140,9 +140,9 @@ void Recording::join(const std::vector<std::string>& parts) const {
     }
 }
 
-void Recording::finish() {
+std::vector<std::string> Recording::finish() {
     if (!writes_files()) {
-        return;
+        return {};
     }
     std::vector<std::string> paths;
     bool any_running = false;
@@ -160,17 +160,22 @@ void Recording::finish() {
         paths = files_->written(unique_);
     }
     if (paths.empty()) {
-        return any_running ? void() : warn_of_no_profile();
+        if (!any_running) {
+            warn_of_no_profile();
+        }
+        return {};
     }
     if (joins_files()) {
         join(paths);
     }
+    std::vector<std::string> kept = joins_files() ? std::vector{output_} : paths;
     if (!settings_.quiet) {
-        print_closing(paths, joins_files() ? std::vector{output_} : paths, settings_.format);
+        print_closing(paths, kept, settings_.format);
     }
     if (joins_files()) {
         std::ranges::for_each(paths, [](const std::string& path) { unlink(path.c_str()); });
     }
+    return kept;
 }
 
 } // namespace opscope::cli

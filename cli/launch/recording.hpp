@@ -19,7 +19,8 @@ public:
     Ending run();
 
     /// Puts the profile in its place and, unless told to be quiet, sums it up on stderr.
-    void finish();
+    /// Returns the files that hold it.
+    std::vector<std::string> finish();
 
 private:
     [[nodiscard]] bool runs_twice() const;

@@ -15,9 +15,12 @@ std::string function_view(const Profile& profile, const ViewOptions& options) {
                 {i, function.self, function.inclusive, function.calls, function.name});
         }
     }
-    return ranking(std::move(entries), scale, options,
-                   {{"share"},
-                    {scale.title("self")},
+    const bool has_self = !profile.inclusive_only;
+    ViewOptions ranked = options;
+    ranked.sort = options.sort == Sort::self && !has_self ? Sort::inclusive : options.sort;
+    return ranking(std::move(entries), scale, ranked,
+                   {{"share", figure, has_self},
+                    {scale.title("self"), figure, has_self},
                     {"inclusive"},
                     {"share", extra, !options.brief},
                     {"calls", figure, profile.measured.calls},

@@ -1,0 +1,82 @@
+// The columns that several tables have. One that the profile did not measure is false.
+
+import { h } from "./dom.js";
+import { count, share, time } from "./format.js";
+import { highlighted } from "./highlight.js";
+import { byOps, byTime, metric, profile, siteMetric, sitesHaveTime } from "./report.js";
+import { amountOf, functionLink, opcodeLink, placeLink, shareBar } from "./widgets.js";
+
+export function countColumn(key, label, value) {
+  return { key, label, value, show: (row) => count(value(row)) };
+}
+
+export function shareColumn(value, whole) {
+  return { show: (row) => shareBar(value(row), whole) };
+}
+
+function amountColumn(key, label, costOf, by) {
+  const value = (row) => costOf(row)[by.key];
+  return { key, label, value, show: (row) => amountOf(costOf(row), by) };
+}
+
+/** A cost in the chosen measure, then its share of the whole run. */
+export function costColumns(key, label, costOf, by = metric()) {
+  const amount = amountColumn(key, label, costOf, by);
+  return [amount, shareColumn(amount.value, profile.total[by.key])];
+}
+
+/** The count and time of a site, line or opcode. The chosen measure has the key "self". */
+export function siteCostColumns(countLabel) {
+  const self = (row) => row.self;
+  const columns = (by, label) =>
+    by === siteMetric()
+      ? costColumns("self", label, self, by)
+      : amountColumn(by.key, label, self, by);
+  return [
+    profile.measured.ops && columns(byOps, countLabel),
+    sitesHaveTime && columns(byTime, "Time"),
+  ].flat();
+}
+
+export function eachColumn() {
+  const value = ({ self }) => share(self.ns, self.ops);
+  const show = (row) => (row.self.ns > 0 && row.self.ops > 0 ? time(value(row)) : "");
+  return profile.measured.ops && sitesHaveTime && { key: "each", label: "Each", value, show };
+}
+
+export function escapesColumn() {
+  const show = ({ escapes }) => (escapes ? h("span.escapes", {}, count(escapes)) : "");
+  const value = (row) => row.escapes;
+  return profile.measured.ops && { key: "escapes", label: "Escapes", value, show };
+}
+
+export function functionColumn(fnOf) {
+  const show = (row) => functionLink(fnOf(row));
+  return { key: "name", label: "Function", kind: "wide", value: (row) => fnOf(row).name, show };
+}
+
+export function opcodeColumn(opOf, key = "op", label = "Opcode") {
+  const show = (row) => opcodeLink(opOf(row));
+  return { key, label, kind: "text", value: (row) => opOf(row).name, show };
+}
+
+export function placeColumn(label, lineOf = (row) => row.line) {
+  const value = (row) => `${row.file.shortName}:${String(lineOf(row)).padStart(10)}`;
+  return {
+    key: "place",
+    label,
+    kind: "text",
+    value,
+    show: (row) => placeLink(row.file, lineOf(row)),
+  };
+}
+
+export function sourceOf(file, line) {
+  return file.text[line - 1]?.trim() ?? "";
+}
+
+export function sourceColumn(lineOf) {
+  const value = (row) => sourceOf(row.file, lineOf(row));
+  const show = (row) => h("code", {}, highlighted(value(row), row.file));
+  return { key: "source", label: "Source", kind: "wide", value, show };
+}

@@ -1,0 +1,101 @@
+// Draws the view that the address names, and keeps focus and scroll where the reader expects them.
+
+import { fill, h } from "./dom.js";
+import { base, metric, metrics, profile } from "./report.js";
+import { address, go, route } from "./route.js";
+import { differenceView } from "./view_difference.js";
+import { fileView, functionView } from "./view_function.js";
+import { escapesView, functionsView, linesView } from "./view_lists.js";
+import { opcodesView, opcodeView, pairsView } from "./view_lists.js";
+import { overview } from "./view_overview.js";
+import { timelineView } from "./view_timeline.js";
+
+const hasSites = profile.sites.length > 0;
+const hasEscapes = profile.sites.some((site) => site.escapes > 0);
+
+// A view with no `tab` of its own lies `under` another's.
+const views = [
+  base && { name: "difference", tab: "Difference", draw: differenceView },
+  { name: "overview", tab: "Overview", draw: overview },
+  { name: "functions", tab: "Functions", draw: functionsView },
+  { name: "function", under: "functions", draw: functionView },
+  hasSites && { name: "lines", tab: "Lines", draw: linesView },
+  { name: "file", under: "lines", draw: fileView },
+  hasSites && { name: "opcodes", tab: "Opcodes", draw: opcodesView },
+  { name: "opcode", under: "opcodes", draw: opcodeView },
+  profile.pairs.length > 0 && { name: "pairs", tab: "Pairs", draw: pairsView },
+  hasEscapes && { name: "escapes", tab: "Escapes", draw: escapesView },
+  profile.threads.length > 0 && { name: "timeline", tab: "Timeline", draw: timelineView },
+].filter(Boolean);
+
+const byId = (id) => document.getElementById(id);
+let shownPage;
+
+function drawHeader(view) {
+  const tab = ({ name, tab: label }) => {
+    const current = name === (view?.under ?? view?.name) && "page";
+    return (
+      label && h("a", { id: `tab-${name}`, href: address(name), "aria-current": current }, label)
+    );
+  };
+  const choice = (by) => {
+    const attributes = { id: `by-${by.name}`, "aria-pressed": String(by === metric()) };
+    return h("button", { ...attributes, onclick: () => go({ metric: by.name }) }, by.label);
+  };
+  fill(byId("tabs"), views.map(tab));
+  fill(byId("metrics"), metrics.length > 1 && metrics.map(choice));
+}
+
+function draw() {
+  const { view: name, params } = route();
+  const view = views.find((candidate) => candidate.name === name);
+  const page = `${name}/${params.id}`;
+  const focused = document.activeElement?.id;
+  const topOf = (id) => byId(id)?.getBoundingClientRect().top;
+  const [top, scroll] = [topOf(focused), scrollY];
+
+  drawHeader(view);
+  fill(byId("view"), view?.draw(params) ?? h("p.warning", {}, "This report has no such page."));
+  const subject = document.querySelector("h1")?.textContent ?? view?.tab;
+  document.title = [subject, profile.command, "opscope"].filter(Boolean).join(" · ");
+
+  if (page === shownPage) {
+    byId(focused)?.focus({ preventScroll: true });
+    // A line that opens closes another, perhaps above it: keep it under the pointer.
+    scrollTo(0, scroll);
+    if (focused?.startsWith("line-")) scrollBy(0, topOf(focused) - top || 0);
+  } else {
+    arrive(focused);
+  }
+  shownPage = page;
+}
+
+function arrive(focused) {
+  const line = document.querySelector(".line[aria-current]");
+  const tab = focused?.startsWith("tab-") && byId(focused);
+  if (shownPage) (tab || line || byId("view")).focus({ preventScroll: true });
+  if (history.state?.scroll !== undefined) scrollTo(0, history.state.scroll);
+  else if (line) line.scrollIntoView({ block: "center" });
+  else scrollTo(0, 0);
+}
+
+function switchTheme() {
+  const { style } = document.documentElement;
+  const preferred = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  style.colorScheme = (style.colorScheme || preferred) === "dark" ? "light" : "dark";
+}
+
+function onKey(event) {
+  if (event.key !== "/" || event.target.matches("input") || !byId("search")) return;
+  event.preventDefault();
+  byId("search").focus();
+}
+
+history.scrollRestoration = "manual";
+if (base && !location.hash) history.replaceState(null, "", address("difference"));
+byId("command").textContent = byId("command").title = profile.command;
+byId("theme").addEventListener("click", switchTheme);
+addEventListener("click", () => history.replaceState({ scroll: scrollY }, ""), { capture: true });
+addEventListener("keydown", onKey);
+addEventListener("hashchange", draw);
+draw();

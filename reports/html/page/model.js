@@ -1,0 +1,114 @@
+// Turns the rows that reports/html/data.cpp writes into linked objects, and sums them.
+
+export function cost([ops, ns, samples] = [0, 0, 0]) {
+  return { ops, ns, samples };
+}
+
+export function add(sum, part) {
+  sum.ops += part.ops;
+  sum.ns += part.ns;
+  sum.samples += part.samples;
+}
+
+/** The value at `key`, made first if need be. */
+export function entry(map, key, make) {
+  if (!map.has(key)) map.set(key, make());
+  return map.get(key);
+}
+
+/** Sums sites by line. A line's `hits` is the count of its most executed op. */
+export function linesOf(sites) {
+  const files = new Map();
+  for (const site of sites) {
+    const { file, line: number } = site;
+    const lines = entry(files, file, () => new Map());
+    const line = entry(lines, number, () => ({ file, number, hits: 0, self: cost(), sites: [] }));
+    line.hits = Math.max(line.hits, site.self.ops);
+    line.sites.push(site);
+    add(line.self, site.self);
+  }
+  return [...files.values()].flatMap((lines) => [...lines.values()]);
+}
+
+function loadFunctions(data, files) {
+  return data.functions.map(([name, fileId, line, calls, self, inclusive], id) => {
+    const file = files[fileId];
+    const fn = { id, name, file, line, calls, self: cost(self), inclusive: cost(inclusive) };
+    add(file.self, fn.self);
+    file.functions.push(fn);
+    return Object.assign(fn, { sites: [], callers: [], callees: [] });
+  });
+}
+
+function loadSites(data, { files, functions, opcodes }) {
+  return data.sites.map(([fnId, fileId, opId, offset, line, self, escapes]) => {
+    const [fn, file, op] = [functions[fnId], files[fileId], opcodes[opId]];
+    const site = { fn, file, op, offset, line, self: cost(self), escapes };
+    for (const owner of [fn, file, op]) owner.sites.push(site);
+    add(op.self, site.self);
+    op.escapes += escapes;
+    return site;
+  });
+}
+
+function linkCalls(data, functions) {
+  for (const [callerId, calleeId, line, count, inclusive] of data.calls) {
+    const [caller, callee] = [functions[callerId], functions[calleeId]];
+    const call = { caller, callee, line, count, inclusive: cost(inclusive) };
+    caller?.callees.push(call);
+    callee.callers.push(call);
+  }
+}
+
+/** The first node is a root above all others. A node with no `fn` is `[truncated]`. */
+function loadTree(data, functions) {
+  const nodes = [{ id: 0, calls: 0, self: cost(), inclusive: cost(), children: [] }];
+  for (const [parentId, fnId, calls, self] of data.tree) {
+    const parent = nodes[parentId + 1];
+    const node = { id: nodes.length, parent, fn: functions[fnId], calls, children: [] };
+    parent.children.push(Object.assign(node, { self: cost(self), inclusive: cost(self) }));
+    nodes.push(node);
+  }
+  for (let id = nodes.length - 1; id > 0; id--) {
+    add(nodes[id].parent.inclusive, nodes[id].inclusive);
+  }
+  return nodes;
+}
+
+function loadFile([name, source], id) {
+  let text;
+  return {
+    id,
+    name,
+    shortName: name.slice(name.lastIndexOf("/") + 1) || name,
+    self: cost(),
+    functions: [],
+    sites: [],
+    get text() {
+      return (text ??= source ? source.split("\n") : []);
+    },
+  };
+}
+
+export function load(data) {
+  const files = data.files.map(loadFile);
+  const functions = loadFunctions(data, files);
+  const opcodes = data.ops.map((name, id) => ({ id, name, self: cost(), escapes: 0, sites: [] }));
+  const sites = loadSites(data, { files, functions, opcodes });
+  linkCalls(data, functions);
+  files
+    .toSorted((a, b) => b.self.ops - a.self.ops || b.self.ns - a.self.ns)
+    .forEach((file, rank) => (file.rank = rank));
+  return {
+    ...data.about,
+    total: cost(data.about.total),
+    files,
+    functions,
+    opcodes,
+    sites,
+    lines: linesOf(sites),
+    tree: loadTree(data, functions),
+    pairs: data.pairs.map(([a, b, count]) => ({ first: opcodes[a], second: opcodes[b], count })),
+    threads: data.threads,
+  };
+}

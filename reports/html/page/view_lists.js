@@ -1,0 +1,111 @@
+// The views that are one table each.
+
+import { costColumns, countColumn, eachColumn, escapesColumn, functionColumn } from "./columns.js";
+import { opcodeColumn, placeColumn, shareColumn, siteCostColumns } from "./columns.js";
+import { sourceColumn, sourceOf } from "./columns.js";
+import { h } from "./dom.js";
+import { profile } from "./report.js";
+import { searchableTable } from "./table.js";
+
+const itself = (row) => row;
+const siteText = ({ fn, file, op, line }) => `${fn.name} ${op.name} ${file.name}:${line}`;
+
+export function functionsView() {
+  const { measured } = profile;
+  return searchableTable("Functions", (fn) => `${fn.name} ${fn.file.name}`, {
+    id: "functions",
+    rows: profile.functions,
+    sort: measured.self ? "self" : "inclusive",
+    columns: [
+      functionColumn(itself),
+      placeColumn("Defined at"),
+      measured.calls && countColumn("calls", "Calls", (fn) => fn.calls),
+      measured.samples && countColumn("samples", "Samples", (fn) => fn.self.samples),
+      measured.self && costColumns("self", "Self", (fn) => fn.self),
+      costColumns("inclusive", "With callees", (fn) => fn.inclusive),
+    ],
+  });
+}
+
+export function linesView() {
+  const numberOf = (line) => line.number;
+  const textOf = ({ file, number }) => `${file.name}:${number} ${sourceOf(file, number)}`;
+  return searchableTable("Lines", textOf, {
+    id: "lines",
+    rows: profile.lines,
+    sort: "self",
+    columns: [
+      placeColumn("Line", numberOf),
+      sourceColumn(numberOf),
+      profile.measured.ops && countColumn("hits", "Hits", (line) => line.hits),
+      siteCostColumns("Ops"),
+    ],
+  });
+}
+
+export function opcodesView() {
+  return searchableTable("Opcodes", (op) => op.name, {
+    id: "opcodes",
+    rows: profile.opcodes.filter((op) => op.sites.length > 0),
+    sort: "self",
+    columns: [
+      { ...opcodeColumn(itself), kind: "wide" },
+      countColumn("sites", "Sites", (op) => op.sites.length),
+      escapesColumn(),
+      siteCostColumns("Count"),
+      eachColumn(),
+    ],
+  });
+}
+
+export function opcodeView({ id }) {
+  const op = profile.opcodes[Number(id)];
+  if (!op) return undefined;
+  return searchableTable(["Sites of ", h("code", {}, op.name)], siteText, {
+    id: "sites",
+    rows: op.sites,
+    sort: "self",
+    columns: [
+      functionColumn((site) => site.fn),
+      placeColumn("Line"),
+      sourceColumn((site) => site.line),
+      escapesColumn(),
+      siteCostColumns("Count"),
+      eachColumn(),
+    ],
+  });
+}
+
+export function pairsView() {
+  const times = (pair) => pair.count;
+  const all = profile.pairs.reduce((sum, pair) => sum + pair.count, 0);
+  return searchableTable("Opcode pairs", ({ first, second }) => `${first.name} ${second.name}`, {
+    id: "pairs",
+    rows: profile.pairs,
+    sort: "count",
+    columns: [
+      opcodeColumn((pair) => pair.first, "first", "First"),
+      { ...opcodeColumn((pair) => pair.second, "second", "Then"), kind: "wide" },
+      countColumn("count", "Count", times),
+      shareColumn(times, all),
+    ],
+  });
+}
+
+export function escapesView() {
+  const rate = (site) => site.escapes / Math.max(1, site.self.ops);
+  return searchableTable("Ops that left their fast path", siteText, {
+    id: "escapes",
+    rows: profile.sites.filter((site) => site.escapes > 0),
+    sort: "escapes",
+    columns: [
+      functionColumn((site) => site.fn),
+      placeColumn("Line"),
+      sourceColumn((site) => site.line),
+      opcodeColumn((site) => site.op),
+      countColumn("count", "Count", (site) => site.self.ops),
+      escapesColumn(),
+      { ...shareColumn(rate, 1), key: "rate", label: "Of its runs", value: rate },
+    ],
+  });
+}
