@@ -11,7 +11,7 @@ export function countColumn(key, label, value) {
 }
 
 export function shareColumn(value, whole) {
-  return { show: (row) => shareBar(value(row), whole) };
+  return { bar: value, show: (row, peak) => shareBar(value(row), whole, peak) };
 }
 
 function amountColumn(key, label, costOf, by) {

@@ -11,8 +11,17 @@ const narrowest = 0.0015;
 const mostFrames = 6000;
 const mostAncestors = 12;
 
+const letterPixels = 7.2;
+const widestPixels = 1500;
+
 function nameOf(node) {
   return node.fn?.name ?? (node.parent ? "[truncated]" : "all");
+}
+
+/** Where a name will not fit, its package goes first: the end tells frames apart. */
+function fitted(name, width) {
+  const fits = name.length * letterPixels < width * Math.min(innerWidth, widestPixels);
+  return fits ? name : name.replace(/^[\w:;.]*(?:::|[;.])(?=[\w<])/, "");
 }
 
 /** Places frames a row at a time: `{ node, row, left, width }`, in shares of the graph's width. */
@@ -89,7 +98,7 @@ function drawFrame({ node, row, left, width, above }, top, paint) {
   return h(
     above ? "a.frame.above" : "a.frame",
     { ...attributes, "aria-label": nameOf(node) },
-    width > 0.02 && h("span", {}, nameOf(node)),
+    width > 0.02 && h("span", {}, fitted(nameOf(node), width)),
   );
 }
 

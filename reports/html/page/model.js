@@ -40,6 +40,14 @@ function loadFunctions(data, files) {
   });
 }
 
+function markNamesakes(functions) {
+  const firsts = new Map();
+  for (const fn of functions) {
+    const first = entry(firsts, fn.name, () => fn);
+    if (first !== fn) first.hasNamesake = fn.hasNamesake = true;
+  }
+}
+
 function loadSites(data, { files, functions, opcodes }) {
   return data.sites.map(([fnId, fileId, opId, offset, line, self, escapes]) => {
     const [fn, file, op] = [functions[fnId], files[fileId], opcodes[opId]];
@@ -80,7 +88,7 @@ function loadFile([name, source], id) {
   return {
     id,
     name,
-    shortName: name.slice(name.lastIndexOf("/") + 1) || name,
+    shortName: name.replace(/(?<![^\s([])[^\s([]*\//g, "") || name,
     self: cost(),
     functions: [],
     sites: [],
@@ -96,6 +104,7 @@ export function load(data) {
   const opcodes = data.ops.map((name, id) => ({ id, name, self: cost(), escapes: 0, sites: [] }));
   const sites = loadSites(data, { files, functions, opcodes });
   linkCalls(data, functions);
+  markNamesakes(functions);
   files
     .toSorted((a, b) => b.self.ops - a.self.ops || b.self.ns - a.self.ns)
     .forEach((file, rank) => (file.rank = rank));

@@ -147,7 +147,7 @@ function drawBare(listing, wanted) {
 function drawText(listing, wanted, { start, whole }) {
   const { file, lines, calls, shown } = listing;
   const known = [start, ...lines.keys(), ...calls.keys()].filter((number) => number > 0);
-  const first = whole ? 1 : known.reduce((a, b) => Math.min(a, b), Infinity);
+  const first = whole ? 1 : Math.max(1, known.reduce((a, b) => Math.min(a, b), Infinity) - 1);
   const last = whole ? Infinity : known.reduce((a, b) => Math.max(a, b), 0) + 1;
   for (const number of wanted) {
     for (let n = number - context; n <= number + context; n++) shown.add(n);

@@ -9,7 +9,12 @@ const pageSize = 100;
 
 // A column is `{ key, label, value(row), show(row), kind }`. `value` orders the rows. `kind` is
 // "text", "wide" (text that takes the spare room) or absent, for a figure. A column with no
-// `label` belongs to the one before it.
+// `label` belongs to the one before it. One with `bar(row)` is also shown the largest of those.
+
+function withPeak(column, rows) {
+  const peak = column.bar && rows.reduce((most, row) => Math.max(most, column.bar(row)), 0);
+  return { ...column, peak };
+}
 
 function ordering({ id, columns, sort }) {
   const [key, direction] = (route().params[`${id}-sort`] ?? "").split(".");
@@ -37,14 +42,17 @@ function heading(id, column, order) {
 }
 
 function drawRow(columns, row) {
-  const cell = ({ kind, show }) => h("td", { class: kind ?? "figure" }, show(row));
+  const cell = ({ kind, show, peak }) => h("td", { class: kind ?? "figure" }, show(row, peak));
   return h("tr", {}, columns.map(cell));
 }
 
 /** `sort` is the key of the first ordering. With `top`, there is no way to more rows than that. */
 export function table({ id, columns: wanted, rows, sort, first = pageSize, top }) {
   if (rows.length === 0) return h("p.empty", {}, "None.");
-  const columns = wanted.flat().filter(Boolean);
+  const columns = wanted
+    .flat()
+    .filter(Boolean)
+    .map((column) => withPeak(column, rows));
   const order = ordering({ id, columns, sort });
   const ordered = sorted(rows, order);
   const body = h("tbody");

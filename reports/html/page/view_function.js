@@ -27,10 +27,18 @@ function callTable(id, calls, end) {
     if (!fn) return h("span.remark", {}, "outside guest code");
     return functionLink(fn, { line: (end === "caller" && line) || undefined });
   };
+  const [amount, part] = costColumns("cost", metric().label, (row) => row.inclusive);
+  // A call made while its callee was already running has its cost in the outer call.
+  const inner = ({ inclusive }) => inclusive.ops + inclusive.ns === 0;
+  const title = "Recursive, or too brief to measure";
   const columns = [
     { ...functionColumn(), value: ({ fn }) => fn?.name ?? "", show },
     profile.measured.calls && countColumn("calls", "Calls", (row) => row.count),
-    costColumns("cost", metric().label, (row) => row.inclusive),
+    {
+      ...amount,
+      show: (row) => (inner(row) ? h("span.remark", { title }, "–") : amount.show(row)),
+    },
+    { ...part, show: (row, peak) => !inner(row) && part.show(row, peak) },
   ];
   return table({ id, columns, rows: partners(calls, end), sort: "cost", first: 5 });
 }

@@ -19,7 +19,9 @@ export function swatch(file) {
 
 export function functionLink(fn, params) {
   const href = address("function", { id: fn.id, ...params });
-  return h("a.name", { href, title: fn.name }, swatch(fn.file), fn.name);
+  const place = `${fn.file.shortName}:${fn.line}`;
+  const which = fn.hasNamesake && h("span.which", {}, place);
+  return h("a.name", { href, title: `${fn.name}\n${place}` }, swatch(fn.file), fn.name, which);
 }
 
 export function placeLink(file, line) {
@@ -41,8 +43,9 @@ export function amountOf(cost, metric) {
   return metric.key === "ns" ? timeOf(cost) : metric.format(cost.ops);
 }
 
-export function shareBar(part, whole) {
-  const style = { "--share": Math.min(1, share(part, whole)) };
+/** The figure is a share of `whole`; the bar is full at `peak`. */
+export function shareBar(part, whole, peak) {
+  const style = { "--share": share(part, peak) };
   return h("span.share", {}, h("span", {}, percent(part, whole)), h("i", { style }));
 }
 
