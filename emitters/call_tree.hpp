@@ -42,7 +42,7 @@ private:
     NodeRecord root_record_{};
     Node root_{&root_record_, nullptr, 0, 0, 0, 0};
     std::deque<Node> nodes_;
-    tsl::robin_map<Words<1>, Node*, WordsHash> children_;
+    tsl::robin_map<Words<1>, Node*, WordsHash, WordsEqual> children_;
 };
 
 } // namespace opscope::totals

@@ -1,6 +1,7 @@
 #include "emitters/chunk_file.hpp"
 
 #include "emitters/descriptor.hpp"
+#include "lineinfo/hash.hpp"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -19,6 +20,9 @@ using container::ChunkType;
 
 constexpr std::size_t smallest_extent = std::size_t{64} << 10; // A multiple of any page size.
 constexpr std::size_t largest_extent = std::size_t{2} << 20;
+
+const auto page_size = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+constexpr int populate_write = 23; // MADV_POPULATE_WRITE, which older kernels refuse harmlessly.
 
 template <class T>
 std::string_view bytes_of(const T& value) {
@@ -100,6 +104,11 @@ Chunk ChunkFile::allocate(ChunkType type, ThreadId thread, std::size_t capacity)
     if (!is_mapped) {
         memory =
             reinterpret_cast<char*>(on_heap_.emplace_back(size / sizeof(std::uint64_t)).data());
+    }
+    if (is_mapped && size > page_size) {
+        // One call is much cheaper than a fault for each page, and it is off the clock.
+        char* first_page = memory - word(memory) % page_size;
+        madvise(first_page, static_cast<std::size_t>(memory + size - first_page), populate_write);
     }
     auto* header = new (memory) ChunkHeader{type, thread, static_cast<std::uint32_t>(capacity), 0};
     return {header, memory + sizeof(ChunkHeader), memory + size, is_mapped};

@@ -6,7 +6,7 @@ namespace opscope::totals {
 
 char* RecordArena::reserve(std::size_t size) {
     constexpr std::size_t smallest = std::size_t{4} << 10;
-    constexpr std::size_t largest = std::size_t{256} << 10;
+    constexpr std::size_t largest = std::size_t{64} << 10;
     if (chunk_.room() < size) {
         const std::size_t capacity = std::max(size, std::clamp(allocated_ / 4, smallest, largest));
         chunk_ = file_.allocate(container::ChunkType::totals, thread_, capacity);

@@ -1,16 +1,23 @@
 #include "emitters/totals.hpp"
 
 #include <cstddef>
+#include <utility>
 
 namespace opscope {
 
 using namespace totals;
 
+namespace {
+
+SiteRecord& record_of(const Site& site) {
+    return *reinterpret_cast<SiteRecord*>(static_cast<char*>(site.prepared) -
+                                          offsetof(SiteRecord, self));
+}
+
+} // namespace
+
 Totals::Totals(ChunkFile& file, ThreadId thread)
-    : routes_(std::size_t{1} << route_bits), arena_(file, thread),
-      first_op_(std::make_unique<Followers>()) {
-    first_op_->counters.fill(&no_pair_);
-    followers_ = first_op_.get();
+    : routes_(std::size_t{1} << route_bits), arena_(file, thread) {
     node_ = &tree_.root();
     node_cost_ = &node_->record->self;
 }
@@ -54,38 +61,52 @@ void Totals::define(Site& site) {
     if (raw(site.op_id) >= opcodes_.size()) {
         opcodes_.resize(raw(site.op_id) + 1);
     }
-    auto& opcode = opcodes_[raw(site.op_id)];
-    if (!opcode) {
-        opcode = std::make_unique<Followers>();
-        opcode->text = text(site.op);
+    Opcode& opcode = opcodes_[raw(site.op_id)];
+    if (opcode.text == 0) {
+        opcode.text = text(site.op);
     }
     SiteRecord record{};
     record.function = static_cast<Tally*>(site.function->prepared)->number;
-    record.op = opcode->text;
+    record.op = opcode.text;
     record.offset = site.offset;
     record.line = site.line;
     record.file = site.file.empty() ? 0 : text(site.file);
     record.annotations = annotations(*site.annotations);
     site.prepared = &arena_.add(record).self;
-    site.prepared_op = opcode.get();
 }
 
 void Totals::op(const Site& site, Nanoseconds time) {
-    count(site);
+    count(*std::exchange(last_op_, &site), site);
     charge(site, time);
     mark(other_nodes_plus_one_.ns + node_cost_->ns - 1);
 }
 
 void Totals::escape(const Site& site) {
-    char* record = static_cast<char*>(site.prepared) - offsetof(SiteRecord, self);
-    ++reinterpret_cast<SiteRecord*>(record)->escapes;
+    ++record_of(site).escapes;
 }
 
-std::uint64_t* Totals::add_pair(const Site& second) {
+void Totals::count_stray(const Site& previous, const Site& site) {
+    const bool is_pair = previous.id != SiteId::none;
+    if (!site.usually_after) {
+        site.usually_after = &previous;
+        record_of(site).usually_after = is_pair ? opcodes_[raw(previous.op_id)].text : 0;
+        return;
+    }
+    ++record_of(site).strays;
+    if (is_pair) {
+        const auto& followers = opcodes_[raw(previous.op_id)].followers;
+        std::uint64_t* pair =
+            raw(site.op_id) < followers.size() ? followers[raw(site.op_id)] : nullptr;
+        ++*(pair ? pair : add_pair(previous.op_id, site.op_id));
+    }
+}
+
+[[gnu::noinline]] std::uint64_t* Totals::add_pair(OpId first, OpId second) {
     const Untimed scope = untimed();
-    const std::uint32_t second_text = static_cast<Followers*>(second.prepared_op)->text;
-    PairRecord& record = arena_.add(PairRecord{{}, 0, followers_->text, second_text});
-    return followers_->counters[raw(second.op_id)] = &record.count;
+    Opcode& opcode = opcodes_[raw(first)];
+    opcode.followers.resize(opcodes_.size());
+    PairRecord& record = arena_.add(PairRecord{{}, 0, opcode.text, opcodes_[raw(second)].text});
+    return opcode.followers[raw(second)] = &record.count;
 }
 
 Totals::Route Totals::find_route(const Site* from, const Tally& callee) {

@@ -24,12 +24,13 @@ public:
     void escape(const Site& site) override;
     void end_runloop() override {}
 
-    void count(const Site& site) {
+    /// `previous` is the frame's last op, or its function's `entry`.
+    void count(const Site& previous, const Site& site) {
+        if (site.usually_after != &previous) {
+            count_stray(previous, site);
+        }
         ++cost_of(site).ops;
         ++node_cost_->ops;
-        std::uint64_t* pair = followers_->counters[raw(site.op_id)];
-        ++*(pair ? pair : add_pair(site));
-        followers_ = static_cast<Followers*>(site.prepared_op);
     }
 
     /// `site` may be a function's `entry`, for time that has no place within the function.
@@ -53,7 +54,7 @@ public:
         }
     }
 
-    void enter(Function& function, const Site* from, Entry entry) override {
+    [[gnu::always_inline]] void enter(Function& function, const Site* from, Entry entry) override {
         auto* callee = static_cast<Tally*>(function.prepared);
         Route& route = routes_[route_slot(from, callee)];
         if (route.from != from || route.callee != callee || route.parent != node_) [[unlikely]] {
@@ -66,17 +67,17 @@ public:
         if (callee->on_stack++ == 0) {
             route.call->inclusive -= total_plus_one();
         }
-        frames_.push_back({callee, route.call, node_, followers_});
-        followers_ = first_op_.get();
+        frames_.emplace_back(Frame{callee, route.call, node_, last_op_});
+        last_op_ = &function.entry;
         move_to(*route.child);
     }
 
-    void leave() override {
+    [[gnu::always_inline]] void leave() override {
         const Frame& frame = frames_.back();
         if (--frame.callee->on_stack == 0) {
             frame.call->inclusive += total_plus_one();
         }
-        followers_ = frame.callers_followers;
+        last_op_ = frame.callers_last_op;
         move_to(*frame.callers_node);
         frames_.pop_back();
     }
@@ -89,10 +90,9 @@ private:
         std::uint32_t on_stack;
     };
 
-    /// For one opcode, the counter of each opcode that has followed it.
-    struct Followers {
-        std::array<std::uint64_t*, max_opcodes> counters;
-        std::uint32_t text;
+    struct Opcode {
+        std::uint32_t text = 0;
+        std::vector<std::uint64_t*> followers; ///< The pair counters, by the second op's id.
     };
 
     /// Where a call leads, remembered so that most calls look nothing up.
@@ -108,10 +108,10 @@ private:
         Tally* callee;
         totals::CallRecord* call;
         Node* callers_node;
-        Followers* callers_followers;
+        const Site* callers_last_op;
     };
 
-    static constexpr int route_bits = 11;
+    static constexpr int route_bits = 10;
 
     static totals::Cost& cost_of(const Site& site) {
         return *static_cast<totals::Cost*>(site.prepared);
@@ -137,13 +137,14 @@ private:
     }
 
     Route find_route(const Site* from, const Tally& callee);
-    std::uint64_t* add_pair(const Site& second);
+    void count_stray(const Site& previous, const Site& site);
+    std::uint64_t* add_pair(OpId first, OpId second);
     void fill_timeline(Nanoseconds elapsed, bool in_guest);
     std::uint32_t text(std::string_view bytes);
     std::uint32_t annotations(const Annotations& set);
 
     totals::Cost* node_cost_;
-    Followers* followers_;
+    const Site* last_op_ = nullptr; ///< Of the top frame, as far as `op` has been told.
     Node* node_;
     totals::Cost other_nodes_plus_one_{1, 1, 1};
     boost::container::vector<Frame> frames_;
@@ -152,13 +153,11 @@ private:
     totals::RecordArena arena_;
     totals::CallTree tree_{arena_};
     totals::Timeline timeline_{arena_};
-    std::unique_ptr<Followers> first_op_; ///< Follows no op, so all its counters are `no_pair_`.
-    std::uint64_t no_pair_ = 0;
-    std::vector<std::unique_ptr<Followers>> opcodes_;
+    std::vector<Opcode> opcodes_;
     std::deque<Tally> functions_;
-    tsl::robin_map<Words<2>, totals::CallRecord*, WordsHash> calls_;
+    tsl::robin_map<Words<2>, totals::CallRecord*, WordsHash, WordsEqual> calls_;
     tsl::robin_map<std::string_view, std::uint32_t> texts_; ///< The keys are the catalog's.
-    tsl::robin_map<Words<1>, std::uint32_t, WordsHash> annotation_sets_;
+    tsl::robin_map<Words<1>, std::uint32_t, WordsHash, WordsEqual> annotation_sets_;
 };
 
 } // namespace opscope

@@ -5,22 +5,68 @@
 #include <tsl/robin_map.h>
 #include <tsl/robin_set.h>
 
+#include <algorithm>
 #include <deque>
 #include <set>
 
 namespace opscope {
+
+namespace {
+
+/// Items that never move, side by side in order of first use, which is much the order of later use.
+template <class Item>
+class Blocks {
+public:
+    Item& add() {
+        if (size_++ % block_size == 0) {
+            blocks_.emplace_back().reserve(block_size);
+        }
+        return blocks_.back().emplace_back();
+    }
+    std::size_t size() const { return size_; }
+
+    template <class Visit>
+    void for_each(Visit visit) {
+        for (auto& block : blocks_) {
+            std::ranges::for_each(block, visit);
+        }
+    }
+
+private:
+    static constexpr std::size_t block_size = 256;
+    std::vector<std::vector<Item>> blocks_;
+    std::size_t size_ = 0;
+};
+
+Words<5> identity(const Site* site) {
+    return {word(site->function), raw(site->op_id), std::uint64_t{site->offset} << 32 | site->line,
+            word(site->file.data()), word(site->annotations)};
+}
+
+struct SiteHash {
+    std::size_t operator()(const Site* site) const { return WordsHash{}(identity(site)); }
+};
+
+struct SameSite {
+    bool operator()(const Site* a, const Site* b) const {
+        return WordsEqual{}(identity(a), identity(b));
+    }
+};
+
+} // namespace
 
 // Equal texts share an address here, so the keys of the other tables hold addresses.
 struct Catalog::Tables {
     CatalogLimits limits;
     std::deque<std::string> texts;
     tsl::robin_set<std::string_view> text_index;
+    Annotations no_annotations;
     std::set<Annotations> annotations;
     tsl::robin_map<std::string_view, OpId> opcodes;
-    std::deque<Function> functions;
-    tsl::robin_map<Words<3>, Function*, WordsHash> function_index;
-    std::deque<Site> sites;
-    tsl::robin_map<Words<4>, Site*, WordsHash> site_index;
+    Blocks<Function> functions;
+    tsl::robin_map<Words<3>, Function*, WordsHash, WordsEqual> function_index;
+    Blocks<Site> sites;
+    tsl::robin_set<Site*, SiteHash, SameSite, std::allocator<Site*>, true> site_index;
 
     /// Returns null data for a text that is new, unless it may `grow`.
     std::string_view text(std::string_view wanted, bool grow = true) {
@@ -49,7 +95,7 @@ struct Catalog::Tables {
         if (!grow) {
             return nullptr;
         }
-        Function& added = functions.emplace_back();
+        Function& added = functions.add();
         added.entry.next = &added.entry;
         added.entry.function = &added;
         added.id = static_cast<FunctionId>(functions.size());
@@ -61,6 +107,9 @@ struct Catalog::Tables {
     }
 
     const Annotations* annotation_set(const Annotations& wanted, bool grow) {
+        if (wanted.empty()) {
+            return &no_annotations;
+        }
         if (grow) {
             return &*annotations.insert(wanted).first;
         }
@@ -69,30 +118,27 @@ struct Catalog::Tables {
     }
 
     Site* site(Function& owner, const SiteInfo& info, bool grow) {
-        const auto [op, op_id] = opcode(info.op);
-        const std::string_view file = text(info.file == owner.file ? "" : info.file, grow);
-        const Annotations* set = annotation_set(info.annotations, grow);
-        const Words<4> key{std::uint64_t{raw(owner.id)} << 32 | raw(op_id),
-                           std::uint64_t{info.offset} << 32 | info.line, word(file.data()),
-                           word(set)};
-        if (const auto found = site_index.find(key); found != site_index.end()) {
-            return found->second;
+        Site wanted;
+        std::tie(wanted.op, wanted.op_id) = opcode(info.op);
+        wanted.kind = info.kind;
+        wanted.offset = info.offset;
+        wanted.line = info.line;
+        wanted.function = &owner;
+        if (!info.file.empty() && info.file != owner.file) {
+            wanted.file = text(info.file, grow);
+        }
+        wanted.annotations = annotation_set(info.annotations, grow);
+        if (const auto found = site_index.find(&wanted); found != site_index.end()) {
+            return *found;
         }
         if (!grow) {
             return nullptr;
         }
-        Site& added = sites.emplace_back();
+        Site& added = sites.add() = wanted;
         added.next = &added;
-        added.op_id = op_id;
-        added.kind = info.kind;
         added.id = static_cast<SiteId>(sites.size());
-        added.offset = info.offset;
-        added.line = info.line;
-        added.function = &owner;
-        added.op = op;
-        added.file = file;
-        added.annotations = set;
-        return site_index[key] = &added;
+        site_index.insert(&added);
+        return &added;
     }
 };
 
@@ -115,12 +161,12 @@ Site& Catalog::site(Function& function, const SiteInfo& info) {
 }
 
 void Catalog::unprepare() {
-    for (Function& function : tables_->functions) {
-        function.prepared = function.entry.prepared = nullptr;
-    }
-    for (Site& site : tables_->sites) {
-        site.prepared = site.prepared_op = nullptr;
-    }
+    tables_->functions.for_each(
+        [](Function& function) { function.prepared = function.entry.prepared = nullptr; });
+    tables_->sites.for_each([](Site& site) {
+        site.prepared = nullptr;
+        site.usually_after = nullptr;
+    });
 }
 
 } // namespace opscope

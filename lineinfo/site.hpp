@@ -38,12 +38,13 @@ struct SiteInfo {
 struct Function;
 
 /// One instruction. Its text belongs to the catalog, and lives as long as that does.
-struct Site {
+struct alignas(64) Site {
     // Read at every op, so these share a cache line.
-    Pc pc = nullptr;          ///< Null while the site is not in the cache.
-    Site* next = nullptr;     ///< The site that last ran after this one in the same frame.
+    Pc pc = nullptr;      ///< Null while the site is not in the cache.
+    Site* next = nullptr; ///< Sites that have run after this one in the same frame.
+    Site* other_next = nullptr;
     void* prepared = nullptr; ///< The emitter's own; null until it has defined the site.
-    void* prepared_op = nullptr;
+    mutable const Site* usually_after = nullptr; ///< The emitter's own too.
     OpId op_id{};
     OpKind kind = OpKind::plain;
     SiteId id = SiteId::none;

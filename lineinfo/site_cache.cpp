@@ -13,7 +13,8 @@ Site* SiteCache::look_up(Site& previous, Pc pc) {
     }
     // Two live copies of one piece of code share their sites, which answer to the latest pc.
     found->second->pc = pc;
-    return previous.next = found->second;
+    return (previous.next->pc && previous.next != &previous ? previous.other_next : previous.next) =
+               found->second;
 }
 
 void SiteCache::insert(Pc pc, Site& site) {

@@ -11,11 +11,15 @@ namespace opscope {
 /// No pc may be null.
 class SiteCache {
 public:
-    /// The site of `pc` in the function of `previous`, or null. Most ops are followed by the op
-    /// that followed them last time, which takes no hashing to find.
+    /// The site of `pc` in the function of `previous`, or null. Most ops have one or two
+    /// successors, which take no hashing to find.
     Site* find(Site& previous, Pc pc) {
         Site* predicted = previous.next;
-        return predicted->pc == pc ? predicted : look_up(previous, pc);
+        if (predicted->pc == pc) [[likely]] {
+            return predicted;
+        }
+        predicted = previous.other_next;
+        return predicted && predicted->pc == pc ? predicted : look_up(previous, pc);
     }
 
     void insert(Pc pc, Site& site);
@@ -35,7 +39,8 @@ public:
 
     void insert(Pc code, Function& function);
 
-    /// Drops the pcs and functions in [begin, begin + size), whose memory is about to hold other code.
+    /// Drops the pcs and functions in [begin, begin + size), whose memory is about to hold other
+    /// code.
     void forget(Pc begin, std::size_t size);
     void clear();
 

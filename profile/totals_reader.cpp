@@ -145,6 +145,10 @@ void TotalsReader::read_site(std::string_view record) {
     };
     charge(tally, site.self);
     builder_.add(site);
+    if (stored.usually_after != 0 && site.self.ops > stored.strays) {
+        builder_.add(Pair{builder_.op(numbered(texts_, stored.usually_after)), site.op,
+                          site.self.ops - stored.strays});
+    }
 }
 
 void TotalsReader::read_call(std::string_view record) {

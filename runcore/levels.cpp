@@ -7,7 +7,9 @@ namespace opscope {
 
 void Recorder::levels_changed() {
     level_depth_ = levels_.empty() ? 0 : levels_.back().depth;
-    stamp_ = levels_.size() << 8 | static_cast<std::size_t>(gear_);
+    const std::size_t runloops = levels_.empty() || levels_.back().stack == 0 ? 0 : levels_.size();
+    mailbox_.set_stamp(static_cast<std::uint32_t>(runloops << 3) |
+                       static_cast<std::uint32_t>(gear_));
 }
 
 void Recorder::nest(std::uintptr_t stack) {

@@ -26,7 +26,16 @@ public:
 
     using Ranges = std::vector<std::pair<Pc, std::size_t>>;
 
-    std::uint32_t flags() const { return flags_.load(std::memory_order_relaxed); }
+    /// The flags, and above them the recorder's stamp: one comparison checks for both to change.
+    std::uint32_t word() const { return flags_.load(std::memory_order_relaxed); }
+    std::uint32_t flags() const { return word() & all_flags; }
+    std::uint32_t stamp() const { return word() & ~all_flags; }
+    void set_stamp(std::uint32_t number) {
+        if (const std::uint32_t change = stamp() ^ (number * (all_flags + 1))) {
+            flags_.fetch_xor(change, std::memory_order_relaxed);
+        }
+    }
+
     void raise(Flag flag) { flags_.fetch_or(flag); }
     bool take(Flag flag) { return (flags() & flag) != 0 && (flags_.fetch_and(~flag) & flag) != 0; }
 
@@ -52,6 +61,8 @@ public:
     std::optional<Ranges> take_freed() { return std::exchange(freed_, Ranges{}); }
 
 private:
+    static constexpr std::uint32_t all_flags = 7;
+
     std::atomic<std::uint32_t> flags_{0};
     std::atomic<Nanoseconds> time_{0};
     std::atomic<std::uint64_t> ticks_{0};

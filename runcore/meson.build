@@ -35,6 +35,13 @@ runcore_dep = declare_dependency(
 # thread outlive any dlclose. Each module adds a version script that lists its entry points.
 guest_link_args = ['-Wl,-z,nodelete']
 
+# A host module brings the little of libstdc++ that it uses: loading all of it takes a millisecond,
+# and the program may come with another version.
+host_link_args = guest_link_args
+if get_option('b_sanitize') == 'none'
+  host_link_args += ['-static-libstdc++', '-Wl,--gc-sections']
+endif
+
 libopscope = shared_library(
   'opscope',
   'c_api.cpp',

@@ -62,13 +62,14 @@ Site& Recorder::resolve(Pc pc) {
         emitter_->define(site);
     }
     cache_.insert(pc, site);
-    return *(site_->next = &site);
+    return site;
 }
 
 void Recorder::resolve_location() {
     const Pc pc = std::exchange(unresolved_, nullptr);
     if (!frames_.empty()) {
-        site_ = &site_of(pc);
+        Site* found = cache_.find(*site_, pc);
+        site_ = found ? found : &resolve(pc);
     }
 }
 
@@ -110,7 +111,9 @@ void Recorder::pause() {
 void Recorder::resume() {
     if (pauses_ > 0 && --pauses_ == 0) {
         const Nanoseconds now = clock_.now();
-        last_ += now - std::min(now, std::max(paused_at_, last_));
+        const Nanoseconds paused = now - std::min(now, std::max(paused_at_, last_));
+        last_ += paused;
+        origin_ += paused;
     }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "emitters/totals.hpp"
+#include "lineinfo/catalog.hpp"
 #include "lineinfo/site_cache.hpp"
 #include "runcore/clock.hpp"
 #include "runcore/host.hpp"
@@ -135,8 +136,9 @@ public:
 
     std::size_t levels() const { return levels_.size(); }
 
-    /// Differs from an earlier one if the gear or the number of levels does.
-    std::size_t stamp() const { return stamp_; }
+    /// Whether there is mail, or the gear or the number of runloops has changed since `stamp`.
+    bool disturbed_since(std::uint32_t stamp) const { return mailbox_.word() != stamp; }
+    std::uint32_t stamp() const { return mailbox_.stamp(); }
 
 private:
     friend class Session;
@@ -167,7 +169,6 @@ private:
         return passed > 0 ? static_cast<Nanoseconds>(passed) : 0;
     }
 
-    [[gnu::always_inline]] Site& site_of(Pc pc);
     [[gnu::always_inline]] void settle();
     [[gnu::always_inline]] void pop();
 
@@ -195,7 +196,6 @@ private:
     void levels_changed();
 
     Mailbox mailbox_;
-    std::size_t stamp_ = 0;
     Gear gear_ = Gear::off;
     bool op_is_open_ = false;
     Site* site_;

@@ -5,21 +5,21 @@
 
 namespace opscope {
 
-inline Site& Recorder::site_of(Pc pc) {
-    Site* found = cache_.find(*site_, pc);
-    return found ? *found : resolve(pc);
-}
-
 template <Gear G>
 inline void Recorder::begin_op([[maybe_unused]] Pc pc) {
     if constexpr (G == Gear::calls || G == Gear::sample) {
         unresolved_ = pc;
     } else if constexpr (G != Gear::off) {
-        Site& site = site_of(pc);
-        site_ = &site;
+        Site* previous = site_;
+        Site* site = cache_.find(*previous, pc);
+        if (!site) [[unlikely]] {
+            site = &resolve(pc);
+            previous = site_; // It may have had to make up a frame.
+        }
+        site_ = site;
         if constexpr (G != Gear::stream) {
-            totals_->count(site);
-        } else if (site.kind == OpKind::fatal) [[unlikely]] {
+            totals_->count(*previous, *site);
+        } else if (site->kind == OpKind::fatal) [[unlikely]] {
             flush();
         }
         // A sample that came since the last op ended fell in the profiler's own code.
@@ -42,7 +42,8 @@ inline void Recorder::end_op() {
             emitter_->op(*site_, lap());
         }
     }
-    if constexpr (G >= Gear::stream && G <= Gear::mixed) {
+    // With no clock and no samples, nothing depends on when an op ends.
+    if constexpr (G == Gear::stream || G == Gear::timed || G == Gear::mixed) {
         op_is_open_ = false;
     }
 }
@@ -108,7 +109,7 @@ inline void Recorder::push(FrameKey frame, Function& function, Entry entry) {
             emitter_->enter(function, from, entry);
         }
     }
-    frames_.push_back({frame, &function, site_});
+    frames_.emplace_back(Frame{frame, &function, site_});
     site_ = &function.entry;
     unresolved_ = nullptr;
 }

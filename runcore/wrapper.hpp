@@ -14,7 +14,7 @@ namespace opscope {
 template <Gear G>
 struct InlineSteps {
     Recorder& recorder;
-    std::size_t stamp;
+    std::uint32_t stamp;
 
     template <class Vm>
     [[gnu::always_inline]] void sync(Vm& vm) const {
@@ -34,7 +34,7 @@ struct InlineSteps {
 
     /// False if the op must be ended the slow way: there is mail, or something happened inside it.
     [[gnu::always_inline]] bool end_op() const {
-        if (recorder.needs_poll() || recorder.stamp() != stamp) [[unlikely]] {
+        if (recorder.disturbed_since(stamp)) [[unlikely]] {
             return false;
         }
         recorder.end_op<G>();

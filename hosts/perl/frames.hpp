@@ -17,11 +17,13 @@ public:
         find_frame();
     }
 
-    /// 0 after the oldest. An index alone will not do: it starts again in `sort` and in magic.
-    FrameKey key() const {
-        return stack_ ? word(stack_) + static_cast<FrameKey>(index_) * hash_multiplier
-                      : FrameKey{has_top_level_};
+    /// An index alone will not do: it starts again in `sort` and in magic.
+    static FrameKey key_of(const PERL_SI* stack, I32 index) {
+        return word(stack) + static_cast<FrameKey>(index) * hash_multiplier;
     }
+
+    /// 0 after the oldest.
+    FrameKey key() const { return stack_ ? key_of(stack_, index_) : FrameKey{has_top_level_}; }
 
     /// Null for the top level.
     const PERL_CONTEXT* context() const { return stack_ ? &stack_->si_cxstack[index_] : nullptr; }

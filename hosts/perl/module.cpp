@@ -76,9 +76,11 @@ void on_op_freed(pTHX_ OP* op) {
     if (next_free_hook) {
         next_free_hook(aTHX_ op);
     }
-    if (const std::size_t size = OpTable::instance().remove(op); size == 0) {
+    const std::size_t size = OpTable::instance().remove(op);
+    if (size == 0) {
         return;
-    } else if (current.owner == my_perl && current.runloop) {
+    }
+    if (current.owner == my_perl && current.runloop) {
         current.runloop->recorder().forget(op, size);
     } else {
         session->forget(op, size);
@@ -124,6 +126,9 @@ XS_INTERNAL(xs_open) {
     }
     if (!open_session(SvPV_nolen(ST(0)))) {
         my_exit(1);
+    }
+    if (PL_e_script) { // The parser has not yet begun to eat it, if we came by -M.
+        session->keep_source("-e", {SvPVX(PL_e_script), SvCUR(PL_e_script)});
     }
     main_interpreter = my_perl;
     PL_runops = run_ops;

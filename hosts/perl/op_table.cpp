@@ -50,6 +50,7 @@ bool is_eval_name(std::string_view file) {
 }
 
 OpTable::OpTable() {
+    ops_.max_load_factor(0.8F);
     const auto unlock = [] { instance().mutex_.unlock(); };
     pthread_atfork([] { instance().mutex_.lock(); }, unlock, unlock);
 }
@@ -73,13 +74,13 @@ std::optional<Definition> OpTable::definition(const OP* root) {
 void OpTable::add_tree(const OP* root) {
     const std::lock_guard lock(mutex_);
     if (!ops_.contains({word(root)})) {
-        add_tree_locked(root);
+        add_tree_locked(root, false);
     }
 }
 
-void OpTable::add_tree_locked(const OP* root) {
+void OpTable::add_tree_locked(const OP* root, bool with_null_ops) {
     has_ops_ = true;
-    for (const auto& [op, statement, offset] : place_ops(root)) {
+    for (const auto& [op, statement, offset] : place_ops(root, with_null_ops)) {
         // A recorder keeps its function at the root.
         ops_.try_emplace({word(op)}, Entry{root, statement, offset,
                                            static_cast<OPCODE>(op->op_type), op == root});
@@ -116,20 +117,28 @@ const OP* OpTable::describe_xs_call(Pc pc, SiteInfo& site) {
     return static_cast<const OP*>(pc);
 }
 
-void OpTable::describe(Pc pc, const COP* fallback, SiteInfo& site) {
+/// For a null op, or code that hangs from no function, as in a pattern compiled at run time.
+OpTable::Ops::iterator OpTable::find_or_add(const OP* op) {
     dTHX;
-    const std::lock_guard lock(mutex_);
-    const OP* op =
-        ops_.contains({word(pc)}) ? static_cast<const OP*>(pc) : describe_xs_call(pc, site);
-    if (!ops_.contains({word(op)})) { // Code that hangs from no function, as in a run-time pattern.
+    if (!ops_.contains({word(op)})) {
         OP* top = const_cast<OP*>(op);
         while (OP* parent = op_parent(top)) {
             top = parent;
         }
-        add_tree_locked(top);
+        add_tree_locked(top, true);
     }
-    Entry& entry =
-        ops_.try_emplace({word(op)}, Entry{op, nullptr, 0, OP_NULL, false}).first.value();
+    return ops_.try_emplace({word(op)}, Entry{op, nullptr, 0, OP_NULL, false}).first;
+}
+
+void OpTable::describe(Pc pc, const COP* fallback, SiteInfo& site) {
+    dTHX;
+    const std::lock_guard lock(mutex_);
+    auto found = ops_.find({word(pc)});
+    const OP* op = found != ops_.end() ? static_cast<const OP*>(pc) : describe_xs_call(pc, site);
+    if (found == ops_.end()) {
+        found = find_or_add(op);
+    }
+    Entry& entry = found.value();
     entry.cached = true;
     const COP* statement = entry.statement ? entry.statement : fallback;
     site.offset = entry.offset;

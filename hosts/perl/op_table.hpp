@@ -57,13 +57,16 @@ private:
         bool cached;
     };
 
+    using Ops = tsl::robin_map<Words<1>, Entry, WordsHash, WordsEqual>;
+
     OpTable();
-    void add_tree_locked(const OP* root);
+    void add_tree_locked(const OP* root, bool with_null_ops);
+    Ops::iterator find_or_add(const OP* op);
     const OP* describe_xs_call(Pc pc, SiteInfo& site);
 
     std::mutex mutex_;
     std::atomic<bool> has_ops_{false};
-    tsl::robin_map<Words<1>, Entry, WordsHash> ops_;
+    Ops ops_;
     std::unordered_map<const OP*, Definition> definitions_;
     std::unordered_map<const OP*, std::vector<std::string>> xs_callees_;
 };

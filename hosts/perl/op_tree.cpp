@@ -30,6 +30,11 @@ const COP* statement_of_condition(const OP* branch) {
 /// Walks with a stack of its own, since a long chain of `elsif` or `.` makes a very deep tree.
 class Walk {
 public:
+    explicit Walk(bool with_null_ops) : with_null_ops_(with_null_ops) {
+        stack_.reserve(32);
+        placed_.reserve(256);
+    }
+
     std::vector<PlacedOp> run(const OP* root) {
         open(root, nullptr);
         while (!stack_.empty()) {
@@ -82,7 +87,10 @@ private:
             !child || (class_of(visit.op) == OA_LOGOP && child != first_child(visit.op));
         if (due && !visit.placed) {
             visit.placed = true;
-            placed_.push_back({visit.op, visit.own, offset_});
+            // Few null ops ever run: the head of a block that native code calls, for one.
+            if (visit.op->op_type != OP_NULL || with_null_ops_ || stack_.size() == 1) {
+                placed_.push_back({visit.op, visit.own, offset_});
+            }
             offset_ += visit.op->op_type == OP_NULL ? 0 : 1;
         }
         if (!child) {
@@ -98,6 +106,7 @@ private:
         open(child, child->op_type == OP_UNSTACK && visit.own ? visit.own : visit.for_child);
     }
 
+    bool with_null_ops_;
     std::vector<Visit> stack_;
     std::vector<PlacedOp> placed_;
     const COP* last_outer_statement_ = nullptr;
@@ -106,8 +115,8 @@ private:
 
 } // namespace
 
-std::vector<PlacedOp> place_ops(const OP* root) {
-    return Walk().run(root);
+std::vector<PlacedOp> place_ops(const OP* root, bool with_null_ops) {
+    return Walk(with_null_ops).run(root);
 }
 
 } // namespace opscope::perl

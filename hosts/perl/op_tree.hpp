@@ -15,6 +15,6 @@ struct PlacedOp {
     std::uint32_t offset; ///< Counts the ops of the tree, operands first.
 };
 
-std::vector<PlacedOp> place_ops(const OP* root);
+std::vector<PlacedOp> place_ops(const OP* root, bool with_null_ops = false);
 
 } // namespace opscope::perl

@@ -52,10 +52,31 @@ inline Function& Runloop::function_of(const FrameWalk& frame) {
         frame.root(), [&]() -> Function& { return define_function(aTHX_ recorder_, frame); });
 }
 
-// Between two ops the new top frame is nearly always one that we have, or a child of one.
 void Runloop::follow_frames() {
-    seen_stack_ = PL_curstackinfo;
-    seen_index_ = seen_stack_->si_cxsubix;
+    const PERL_SI* stack = PL_curstackinfo;
+    const I32 index = stack->si_cxsubix;
+    const I32 before = std::exchange(seen_index_, index);
+    if (std::exchange(seen_stack_, stack) == stack && index >= 0) {
+        const PERL_CONTEXT& context = stack->si_cxstack[index];
+        const FrameKey key = FrameWalk::key_of(stack, index);
+        const std::size_t depth = recorder_.depth();
+        if (index < before) { // A plain return?
+            if (depth >= 2 && recorder_.key_at(depth - 2) == key) {
+                recorder_.unwind_to(depth - 1);
+                return;
+            }
+        } else if (CxTYPE(&context) == CXt_SUB && context.blk_sub.old_cxsubix == before) {
+            if (Function* callee = recorder_.known_function(CvROOT(context.blk_sub.cv))) {
+                recorder_.push(key, *callee);
+                return;
+            }
+        }
+    }
+    search_frames();
+}
+
+// Between two ops the new top frame is nearly always one that we have, or a child of one.
+[[gnu::noinline]] void Runloop::search_frames() {
     const FrameWalk top = frames();
     const bool replaced = std::exchange(may_replace_, false) && top.key() != 0 && top.is_at_start();
     const FrameKey known_top = replaced ? 0 : top.key();
@@ -145,9 +166,11 @@ void Runloop::place_sample(Pc sampled) {
 
 Pc Runloop::pc_of_call(const OP* op) {
     CV* callee = plain_callee(*PL_stack_sp);
-    if (!callee || !CvISXSUB(callee) || recorder_.gear() == Gear::calls) {
-        return op;
-    }
+    return callee && CvISXSUB(callee) && recorder_.gear() != Gear::calls ? pc_of_xs_call(op, callee)
+                                                                         : op;
+}
+
+[[gnu::noinline]] Pc Runloop::pc_of_xs_call(const OP* op, CV* callee) {
     XsCall& call = xs_calls_[((word(op) ^ word(callee)) * hash_multiplier) >> 56];
     // A stale entry could name a pc in an op that has been freed, so the cache must know it too.
     if (call.op != op || call.callee != callee || !recorder_.knows(call.pc)) [[unlikely]] {

@@ -33,7 +33,7 @@ public:
         }
     }
 
-    Pc pc_of(const OP* op) {
+    [[gnu::always_inline]] Pc pc_of(const OP* op) {
         if (op->op_type == OP_ENTERSUB) {
             return pc_of_call(op);
         }
@@ -64,9 +64,11 @@ private:
     Function& function_of(const FrameWalk& frame);
     Function* owner_of(Pc op) const;
     void follow_frames();
+    void search_frames();
     void push_all(FrameWalk walk);
     void place_sample(Pc sampled);
     Pc pc_of_call(const OP* op);
+    Pc pc_of_xs_call(const OP* op, CV* callee);
 
     const PERL_SI* seen_stack_ = nullptr;
     I32 seen_index_ = 0;

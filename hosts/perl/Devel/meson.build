@@ -12,7 +12,7 @@ shared_module(
   cpp_args: perl_flags,
   dependencies: runcore_dep,
   gnu_symbol_visibility: 'hidden',
-  link_args: guest_link_args + ['-Wl,--version-script=' + meson.current_source_dir() / '..' / 'exports.map'],
+  link_args: host_link_args + ['-Wl,--version-script=' + meson.current_source_dir() / '..' / 'exports.map'],
   link_depends: '..' / 'exports.map',
   override_options: recorder_options,
   install: true,

@@ -1,5 +1,6 @@
 """Real programs give the same output under the profiler, and the counts that others find."""
 
+import collections
 import re
 
 import pytest
@@ -99,3 +100,17 @@ def test_loaded_directly_it_behaves_as_parrots_runcore(sh):
         assert refused.stdout == ""
         assert "xml" in refused.stderr
     assert len(list(sh.folder.iterdir())) == 1
+
+
+def test_a_one_liner_keeps_its_source(sh):
+    sh.run("opscope", "run", "-m", "count", "-o", "p", "perl", "-e", "$a = 1;", "-e", "$b = 2;")
+    assert re.search(r"\$a = 1;\n.* 2 .*\$b = 2;", sh.run("opscope", "annotate", "p").stdout)
+
+
+def test_pairs_are_the_neighbours_in_the_stream(sh):
+    program = "for my $i (1 .. 30) { if ($i % 3) { $a++ } else { $b = $i } $c = $a || $b }"
+    sh.run("opscope", "run", "-m", "count", "-o", "p", "perl", "-e", program)
+    stream = sh.run("opscope", "run", "-f", "pprof", "-o", "stdout", "perl", "-e", program).stdout
+    ops = re.findall(r"op:(\w+)", stream)[1:-1]
+    pairs = {(each["first"], each["second"]): each["count"] for each in sh.report("p")["pairs"]}
+    assert pairs == collections.Counter(zip(ops, ops[1:]))
