@@ -146,8 +146,7 @@ void TotalsReader::read_site(std::string_view record) {
     charge(tally, site.self);
     builder_.add(site);
     if (stored.usually_after != 0 && site.self.ops > stored.strays) {
-        builder_.add(Pair{builder_.op(numbered(texts_, stored.usually_after)), site.op,
-                          site.self.ops - stored.strays});
+        usual_pairs_.push_back({stored.usually_after, site.op, site.self.ops - stored.strays});
     }
 }
 
@@ -230,6 +229,11 @@ void TotalsReader::finish_tree() {
 void TotalsReader::finish(std::uint32_t number) {
     finish_calls();
     finish_tree();
+    for (const Pair& pair : usual_pairs_) {
+        if (pair.first <= texts_.size()) {
+            builder_.add(Pair{builder_.op(texts_[pair.first - 1]), pair.second, pair.count});
+        }
+    }
     for (Span& span : thread_.timeline) {
         span.function = function_or_none(span.function > functions_.size() ? 0 : span.function);
     }

@@ -48,8 +48,9 @@ private:
     std::vector<std::string> texts_;
     std::vector<Index> annotations_;
     std::vector<Tally> functions_;
-    std::vector<Call> calls_; ///< `callee` indexes `functions_`.
-    std::vector<Node> nodes_; ///< `parent` indexes `nodes_`.
+    std::vector<Call> calls_;       ///< `callee` indexes `functions_`.
+    std::vector<Node> nodes_;       ///< `parent` indexes `nodes_`.
+    std::vector<Pair> usual_pairs_; ///< `first` numbers a text, which may come after its site.
 };
 
 } // namespace opscope::profile

@@ -103,7 +103,10 @@ void on_interpreter_end(pTHX_ void* /*unused*/) {
     }
     slot = {my_perl, nullptr};
     current = {};
-    PL_runops = Perl_runops_standard;
+    if (std::exchange(PL_runops, &Perl_runops_standard) != run_ops) {
+        session->warn(
+            "another module replaced Perl's runloop, so the profile lacks what ran there");
+    }
     if (my_perl == main_interpreter) {
         session->finish();
     }

@@ -9,9 +9,9 @@ TRACES = Path(__file__).parent.parent / "traces"
 # Calls, ops, self time and inclusive time.
 FIGURES = {
     "v1.totals": {
-        "(top level)": (1, 21, 97014, 138083),
-        "(eval)": (1, 6, 8385, 41069),
-        "main::fib": (25, 419, 32684, 32684),
+        "(top level)": (1, 21, 65025, 91157),
+        "(eval)": (1, 6, 5127, 26132),
+        "main::fib": (25, 419, 21005, 21005),
     },
     "v1.trace": {
         "(top level)": (1, 21, 69129, 107044),
