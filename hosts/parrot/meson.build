@@ -21,6 +21,8 @@ foreach flag : parrot['ccflags'].split()
     parrot_args += flag
   endif
 endforeach
+# The sampling loop is measurably slower across two cache lines.
+parrot_args += meson.get_compiler('cpp').get_supported_arguments('-falign-loops=64')
 
 shared_module(
   'runcore',

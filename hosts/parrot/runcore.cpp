@@ -111,17 +111,16 @@ public:
 
 private:
     /// Parrot's ops are so cheap that the wrapper's few stores would skew the samples.
-    [[gnu::noinline, gnu::aligned(64)]] opcode_t* run_until_mail(Interp* interp, opcode_t* pc) {
+    [[gnu::noinline]] opcode_t* run_until_mail(Interp* interp, opcode_t* pc) {
         const Recorder& recorder = recorder_;
-        for (;;) {
+        const opcode_t* op = nullptr;
+        do {
             running_ = interp->ctx;
-            const opcode_t* op = fields(running_).current_pc = pc;
+            op = fields(running_).current_pc = pc;
             DO_OP(pc, interp);
-            if (!pc || recorder.needs_poll()) [[unlikely]] {
-                recorder_.locate(op);
-                return pc;
-            }
-        }
+        } while (__builtin_expect(!recorder.needs_poll(), 1) && pc);
+        recorder_.locate(op);
+        return pc;
     }
 
     Interp* interp_ = nullptr;
