@@ -55,6 +55,7 @@ enum Family : std::uint16_t {
     jump = 1 << 8,            ///< Has a `jump_target`.
     loads_field = 1 << 9,     ///< May fetch a function by a constant name.
     may_allocate = 1 << 10,   ///< Or do other slow work, after which 5.4 looks for a new hook.
+    inert = 1 << 11,          ///< Cannot fail, jump, allocate or run other code.
 };
 
 inline constexpr auto families = [] {
@@ -67,6 +68,7 @@ inline constexpr auto families = [] {
         {start_iterating, " TFORPREP "},
         {fallback, " MMBIN MMBINI MMBINK "},
         {operand, " EXTRAARG "},
+        {inert, " MOVE LOADI LOADF LOADK LOADFALSE LOADTRUE LOADNIL GETUPVAL SETUPVAL NOT "},
         {jump, " JMP FORLOOP FORPREP TFORPREP TFORLOOP "},
         {loads_field, is_5_4 ? " GETTABUP GETFIELD " : " GETTABUP GETTABLE "},
         {may_allocate, " GETTABUP GETTABLE GETI GETFIELD SETTABUP SETTABLE SETI SETFIELD NEWTABLE"

@@ -104,6 +104,7 @@ void Profiler::start() {
         ++Slots::started;
         recorder_.session().set_recording(true);
     }
+    fibers_.arm(fibers_.main()); // It may have been armed only for `awaited_`.
     if (!fibers_.arm_all()) {
         warn_of_lost_hook();
     }
@@ -150,7 +151,8 @@ void Profiler::check_hook() {
 }
 
 void Profiler::release_hook(Fiber& fiber) {
-    fibers_.forget(fiber);
+    fibers_.forget(fiber); // So the sampler leaves it alone.
+    fibers_.arm(fiber);    // In case the change fails with an error.
 }
 
 void Profiler::reclaim_hook(Fiber& fiber) {
@@ -181,12 +183,15 @@ void Profiler::rebuild_frames(Pc /*sampled*/) {
 
 void Profiler::on_event(lua_State* state, lua_Debug* event) {
     Fiber& fiber = fiber_of(state);
-    if (event->event == LUA_HOOKCOUNT && !recorder_.needs_poll()) [[likely]] {
-        if (gear_ == Gear::timed) {
-            return tracer_.on_op<Gear::timed>(fiber);
-        }
+    if (!recorder_.needs_poll()) [[likely]] {
         if (gear_ == Gear::count) {
             return tracer_.on_op<Gear::count>(fiber);
+        }
+        if (gear_ == Gear::timed && event->event == LUA_HOOKCOUNT) {
+            return tracer_.on_op<Gear::timed>(fiber);
+        }
+        if (gear_ == Gear::calls) {
+            return tracer_.on_call_or_return(fiber, event->event);
         }
     }
     on_other_event(fiber, event->event);
@@ -209,8 +214,7 @@ void Profiler::on_other_event(Fiber& fiber, int event) {
     if (gear_ == Gear::off) { // The profile has ended, or this process has none.
         fibers_.disarm(fiber);
     } else if (gear_ == Gear::calls) {
-        event == LUA_HOOKRET ? tracer_.on_return(fiber)
-                             : tracer_.on_call(fiber, event == LUA_HOOKTAILCALL);
+        tracer_.on_call_or_return(fiber, event);
     } else if (event == LUA_HOOKRET) {
         tracer_.on_return_to_c(fiber);
     } else if (gear_ == Gear::stream) {
@@ -237,7 +241,7 @@ void Profiler::on_sample_event(Fiber& fiber, int event) {
 
 void* Profiler::allocate(void* data, void* block, std::size_t old_size, std::size_t size) {
     fibers_.wait_for_sampler();
-    // For a new object, the old size is its type.
+    // For a new object, the old size is its type. The main fiber's block is larger than others'.
     if (old_size == LUA_TTHREAD || old_size == sizeof(Proto) || old_size >= sizeof(Fiber) ||
         newborn_) {
         return allocate_with_care(data, block, old_size, size);

@@ -13,71 +13,75 @@ bool jumps_to(const Instruction* last, const Instruction* pc) {
 
 /// Whether the op at `last` ran the one after it by itself, given that the next seen is at `pc`.
 bool ran_next_unseen(const Instruction* last, const Instruction* pc) {
-    return pc != last + 1 && (is_any(last, iterate) || (is_any(last, test) && pc != last + 2));
+    return pc != last + 1 && is_any(last, pc == last + 2 ? iterate : iterate | test);
 }
 
 } // namespace
 
-inline void Tracer::top_changed() {
-    expected_ = nullptr;
-    if (frames_.empty()) {
-        return;
-    }
-    const Frame& top = frames_.back();
-    last_ = top.last;
-    watched_ = test | iterate | start_iterating | fallback |
-               (top.nested ? returns | tail_call : 0) |
-               (top.fiber == &main_ ? 0 : call | tail_call);
-}
-
 inline void Tracer::push(Fiber& fiber, const Call& call, const Call& place, Entry entry) {
     const Call& caller = *place.previous;
-    const bool nested = !caller.is_lua() || !is_any(caller.pc(), Family::call) || frames_.empty();
-    auto fiber_base = static_cast<std::uint32_t>(frames_.size());
-    if (!frames_.empty()) {
-        frames_.back().last = last_;
-        fiber_base = frames_.back().fiber == &fiber ? frames_.back().fiber_base : fiber_base;
-    }
+    const bool nested = !caller.is_lua() || !is_any(caller.pc(), Family::call);
     Function& function = functions_.of(fiber, call);
-    if (nested) {
+    if (nested) [[unlikely]] {
         recorder_.push_nested(word(&place), function, entry);
     } else {
         recorder_.push(word(&place), function, entry);
     }
-    frames_.push_back({&place, &call.proto(), &fiber, call.pc(), fiber_base, nested});
-    top_changed();
+    below_.push_back(top_);
+    if (top_.fiber != &fiber) {
+        top_.fiber = &fiber;
+        top_.fiber_base = depth() - 1;
+    }
+    const Proto& proto = call.proto();
+    top_.call = &place;
+    top_.last = std::max(call.pc(), proto.code);
+    top_.body = word(proto.first_seen() + 1);
+    top_.body_size = word(proto.code + proto.size) - top_.body;
+    top_.watched = start_iterating | fallback | (nested ? returns | tail_call : 0) |
+                   (&fiber == &main_ ? 0 : Family::call | tail_call);
+    top_.nested = nested;
+    top_.proto = &proto;
+}
+
+inline void Tracer::pop() {
+    recorder_.unwind_to(depth() - 1);
+    top_ = below_.back();
+    below_.pop_back();
 }
 
 void Tracer::unwind_to(std::size_t depth) {
-    if (depth < frames_.size()) {
+    if (depth < below_.size()) {
         recorder_.unwind_to(depth);
-        frames_.resize(depth, boost::container::default_init);
-        top_changed();
+        top_ = below_[depth];
+        below_.resize(depth);
     }
 }
 
 void Tracer::leave(const Fiber& fiber) {
-    for (std::size_t depth = frames_.size(); depth > 0; depth = frames_[depth - 1].fiber_base) {
-        if (frames_[depth - 1].fiber == &fiber) {
-            return unwind_to(frames_[depth - 1].fiber_base);
+    for (std::size_t top = depth(); top > 0; top = at(top).fiber_base) {
+        if (at(top).fiber == &fiber) {
+            return unwind_to(at(top).fiber_base);
         }
     }
 }
 
 /// Leaves on top the frames of `fiber`, or if it has none, those of the fiber that resumed it.
 void Tracer::switch_to(Fiber& fiber) {
-    std::size_t depth = frames_.size();
-    while (depth > 0 && frames_[depth - 1].fiber != &fiber &&
-           (&fiber == &main_ || !frames_[depth - 1].fiber->is_active())) {
-        depth = frames_[depth - 1].fiber_base;
+    std::size_t top = depth();
+    while (top > 0 && at(top).fiber != &fiber &&
+           (&fiber == &main_ || !at(top).fiber->is_active())) {
+        top = at(top).fiber_base;
     }
-    unwind_to(depth);
-    if (depth == 0 && &fiber != &main_) {
+    unwind_to(top);
+    if (top == 0 && &fiber != &main_) {
         for (Fiber* resumer : resume_chain(main_, fiber)) {
             if (resumer != &fiber) {
                 resume_frames(*resumer, lua_call_from(resumer->call));
             }
         }
+    } else if (top > 0 && top_.fiber != &fiber && recorder_.gear() == Gear::calls &&
+               lua_call_from(top_.fiber->call) == top_.call) {
+        recorder_.locate(top_.call->pc());
     }
 }
 
@@ -87,7 +91,7 @@ void Tracer::resume_frames(Fiber& fiber, Call* top) {
         call = call->next;
         if (call->is_lua()) {
             push(fiber, *call, *call, Entry::resume);
-            recorder_.locate(std::max(call->pc(), call->proto().code));
+            recorder_.locate(top_.last);
         }
     }
 }
@@ -95,25 +99,25 @@ void Tracer::resume_frames(Fiber& fiber, Call* top) {
 /// Makes `call` the top frame; or if it is null, whatever is under the fiber's first. Returns
 /// whether it was a frame already.
 bool Tracer::return_to(Fiber& fiber, Call* call) {
-    if (frames_.empty() || frames_.back().fiber != &fiber) {
+    if (top_.fiber != &fiber) {
         switch_to(fiber);
     }
-    std::size_t depth = frames_.size();
-    for (; depth > 0 && frames_[depth - 1].fiber == &fiber; --depth) {
-        if (frames_[depth - 1].call == call && frames_[depth - 1].proto == &call->proto()) {
-            unwind_to(depth);
+    std::size_t top = depth();
+    for (; at(top).fiber == &fiber; --top) {
+        if (at(top).call == call && at(top).proto == &call->proto()) {
+            unwind_to(top);
             return true;
         }
     }
-    unwind_to(depth);
+    unwind_to(top);
     resume_frames(fiber, call);
     return false;
 }
 
 /// `call` begins, and will run in `place`.
-inline void Tracer::start(Fiber& fiber, const Call& call, const Call& place) {
+void Tracer::start(Fiber& fiber, const Call& call, const Call& place) {
     Call* caller = lua_call_from(place.previous);
-    if (!is_top(caller)) {
+    if (!caller || caller != top_.call) [[unlikely]] {
         return_to(fiber, caller);
     }
     if (caller && recorder_.gear() == Gear::calls) {
@@ -122,101 +126,102 @@ inline void Tracer::start(Fiber& fiber, const Call& call, const Call& place) {
     push(fiber, call, place, Entry::start);
 }
 
+/// The fiber's top call, of Lua or of C, returns.
+void Tracer::finish(Fiber& fiber) {
+    Call* call = lua_call_from(fiber.call);
+    if (!call || call != top_.call) [[unlikely]] {
+        return_to(fiber, call);
+    }
+    if (call == fiber.call) {
+        pop();
+    }
+}
+
+void Tracer::on_return_to_c(Fiber& fiber) {
+    if (fiber.call->is_lua()) {
+        finish(fiber);
+        // It may have been a `__close` method that ran inside its caller's return.
+        if (depth() == 0 || !is_any(top_.last, returns | tail_call)) {
+            fiber.hook_mask = fiber.hook_mask & ~LUA_MASKRET;
+        }
+    }
+}
+
 /// For a call that is at its first op: a loop can lead there too.
 inline bool Tracer::is_new_activation(const Fiber& fiber, const Call& call) const {
-    for (std::size_t depth = frames_.size(); depth > 0; --depth) {
-        const Frame& frame = frames_[depth - 1];
+    for (std::size_t top = depth(); at(top).fiber == &fiber; --top) {
+        const Frame& frame = at(top);
         if (frame.call == &call) {
-            return frame.proto != &call.proto() ||
-                   !jumps_to(depth == frames_.size() ? last_ : frame.last, call.pc());
+            return frame.proto != &call.proto() || !jumps_to(frame.last, call.pc());
         }
         // Only a test's metamethod leaves a frame above one that jumps.
-        if (frame.fiber != &fiber || !frame.nested || frame.call == lua_call_from(call.previous)) {
+        if (!frame.nested || frame.call == lua_call_from(call.previous)) {
             break;
         }
     }
     return true;
 }
 
+/// The op is not simply a later one of the top frame.
 template <Gear G>
 void Tracer::arrive(Fiber& fiber) {
     Call& call = *fiber.call;
     const Instruction* pc = call.pc();
-    const Proto& proto = call.proto();
-    if (pc == proto.first_seen() && is_new_activation(fiber, call)) {
+    if (depth() > 0 && below_.back().call == &call && below_.back().goes_on_at(pc)) {
+        pop();
+    } else if (pc == call.proto().first_seen() && is_new_activation(fiber, call)) {
         start(fiber, call, call);
-        if (pc != proto.code) {
-            recorder_.pass<G>(proto.code);
+        if (pc != top_.proto->code) {
+            recorder_.pass<G>(top_.proto->code);
         }
-    } else {
-        if (!is_top(&call) || frames_.back().proto != &proto) {
-            last_ = return_to(fiber, &call) ? last_ : nullptr;
-        }
-        if (last_ && ran_next_unseen(last_, pc)) {
-            recorder_.pass<G>(last_ + 1);
-        }
+        top_.last = nullptr;
+    } else if (!return_to(fiber, &call)) {
+        top_.last = nullptr;
     }
-    expected_ = &call;
-    body_ = word(proto.first_seen() + 1);
-    body_size_ = word(proto.code + proto.size) - body_;
     run<G>(fiber, pc);
 }
 
-inline bool Tracer::is_yield(const Value& callee) const {
-    return callee.is_light_function() && callee.function == yield_;
+template <Gear G>
+void Tracer::run(Fiber& fiber, const Instruction* pc) {
+    if (top_.last && ran_next_unseen(top_.last, pc)) {
+        recorder_.pass<G>(top_.last + 1);
+    }
+    if constexpr (G == Gear::count) {
+        // What follows an inert op is sure to start, so Lua need not call the hook for it.
+        const Instruction* first = pc;
+        for (; is_any(pc, inert); ++pc) {
+            recorder_.begin_op<G>(pc);
+        }
+        fiber.hook_countdown = static_cast<int>(pc - first) + 1;
+    }
+    top_.last = pc;
+    recorder_.end_op<G>();
+    recorder_.begin_op<G>(pc);
+    if (is_any(pc, top_.watched)) [[unlikely]] {
+        watch<G>(fiber, pc);
+    }
 }
 
 template <Gear G>
-void Tracer::watch_rare(Fiber& fiber, const Instruction* pc) {
+void Tracer::watch(Fiber& fiber, const Instruction* pc) {
     if (is_any(pc, start_iterating)) {
-        run<G>(fiber, jump_target(pc));
+        recorder_.end_op<G>();
+        recorder_.begin_op<G>(top_.last = jump_target(pc));
     } else if (is_any(pc, fallback)) {
         recorder_.escape();
-    } else if (is_any(pc, call | tail_call) && is_yield(fiber.call->registers()[register_a(*pc)])) {
+    } else if (G != Gear::count && is_any(pc, call | tail_call) &&
+               is_yield(fiber.call->registers()[register_a(*pc)])) {
         leave(fiber); // Now, since C code may resume it next and much later.
-    } else if (is_any(pc, returns | tail_call) && frames_.back().nested) {
+    } else if (G != Gear::count && is_any(pc, returns | tail_call) && top_.nested) {
         fiber.hook_mask = fiber.hook_mask | LUA_MASKRET;
-    }
-}
-
-void Tracer::on_return_to_c(Fiber& fiber) {
-    if (fiber.call->is_lua()) {
-        return_to(fiber, fiber.call);
-        unwind_to(frames_.size() - 1);
-        // It may have been a `__close` method that ran inside its caller's return.
-        if (frames_.empty() || !is_any(last_, returns | tail_call)) {
-            fiber.hook_mask = fiber.hook_mask & ~LUA_MASKRET;
-        }
-    }
-}
-
-void Tracer::on_call(Fiber& fiber, bool is_tail_call) {
-    const Call& call = *fiber.call;
-    if (call.is_lua()) {
-        // Lua 5.3 moves a tail call into its caller's place only after the event.
-        start(fiber, call, is_tail_call && !is_5_4 ? *call.previous : call);
-    } else if (is_yield(*call.function)) {
-        leave(fiber);
-    } else if (call.previous->is_lua() && is_top(call.previous)) {
-        recorder_.locate(call.previous->pc()); // It may resume a coroutine.
-    }
-}
-
-void Tracer::on_return(Fiber& fiber) {
-    Call* call = lua_call_from(fiber.call);
-    if (!is_top(call)) {
-        return_to(fiber, call);
-    }
-    if (call == fiber.call) {
-        unwind_to(frames_.size() - 1);
     }
 }
 
 template void Tracer::arrive<Gear::stream>(Fiber&);
 template void Tracer::arrive<Gear::timed>(Fiber&);
 template void Tracer::arrive<Gear::count>(Fiber&);
-template void Tracer::watch_rare<Gear::stream>(Fiber&, const Instruction*);
-template void Tracer::watch_rare<Gear::timed>(Fiber&, const Instruction*);
-template void Tracer::watch_rare<Gear::count>(Fiber&, const Instruction*);
+template void Tracer::run<Gear::stream>(Fiber&, const Instruction*);
+template void Tracer::run<Gear::timed>(Fiber&, const Instruction*);
+template void Tracer::run<Gear::count>(Fiber&, const Instruction*);
 
 } // namespace opscope::lua

@@ -14,22 +14,33 @@ public:
     Tracer(Recorder& recorder, Functions& functions, Fiber& main, lua_CFunction yield)
         : recorder_(recorder), functions_(functions), main_(main), yield_(yield) {}
 
-    /// Before each op, unless the mode is `calls`. The recorder has been polled, and is in gear
-    /// `G`.
+    /// Before each op, unless the mode is `calls`. The recorder has been polled and is in gear `G`.
     template <Gear G>
     [[gnu::always_inline]] void on_op(Fiber& fiber) {
-        Call& call = *fiber.call;
-        const Instruction* pc = call.pc();
-        if (&call != expected_ || word(pc) - body_ >= body_size_) [[unlikely]] {
+        const Call* call = fiber.call;
+        const Instruction* pc = call->pc();
+        if (call != top_.call || !top_.goes_on_at(pc)) [[unlikely]] {
             return arrive<G>(fiber);
         }
         run<G>(fiber, pc);
     }
 
-    /// In mode `calls`.
-    void on_call(Fiber& fiber, bool is_tail_call);
-    void on_return(Fiber& fiber);
-    /// In the other modes, where it is asked for only when C code is about to go on.
+    /// In mode `calls`. Most events are those of a C function that the top frame calls.
+    [[gnu::always_inline]] void on_call_or_return(Fiber& fiber, int event) {
+        const Call& call = *fiber.call;
+        if (event == LUA_HOOKRET) {
+            if (call.is_lua() || call.previous != top_.call || !call.previous->is_lua()) {
+                finish(fiber);
+            }
+        } else if (call.is_lua()) {
+            // Lua 5.3 moves a tail call into its caller's place only after the event.
+            start(fiber, call, event == LUA_HOOKTAILCALL && !is_5_4 ? *call.previous : call);
+        } else if (is_yield(*call.function)) {
+            leave(fiber);
+        }
+    }
+
+    /// In mode `timed`, where it is asked for only when C code is about to go on.
     void on_return_to_c(Fiber& fiber);
 
     void unwind_to(std::size_t depth);
@@ -37,62 +48,52 @@ public:
     void leave(const Fiber& fiber);
 
     /// The code of the recorder's top frame.
-    const Proto& current() const { return *frames_[recorder_.depth() - 1].proto; }
+    const Proto& current() const { return *top_.proto; }
 
 private:
     struct Frame {
-        const Call* call; ///< Compared only: it may have been freed.
-        const Proto* proto;
-        Fiber* fiber;
-        const Instruction* last;  ///< Its latest op. The top frame's is in `last_`.
-        std::uint32_t fiber_base; ///< The number of frames under its fiber's first.
-        bool nested;              ///< C code called it.
+        const Call* call = nullptr;        ///< Compared only: it may have been freed.
+        const Instruction* last = nullptr; ///< Its latest op.
+        std::uintptr_t body = 0;           ///< The ops after the first that a hook sees.
+        std::uint32_t body_size = 0;
+        std::uint16_t watched = 0; ///< The families that need more than counting here.
+        bool nested = false;       ///< C code called it.
+        const Proto* proto = nullptr;
+        Fiber* fiber = nullptr;
+        std::size_t fiber_base = 0; ///< The number of frames under its fiber's first.
+
+        bool goes_on_at(const Instruction* pc) const { return word(pc) - body < body_size; }
     };
 
     template <Gear G>
-    [[gnu::always_inline]] void run(Fiber& fiber, const Instruction* pc) {
-        last_ = pc;
-        recorder_.end_op<G>();
-        recorder_.begin_op<G>(pc);
-        if (is_any(pc, watched_)) [[unlikely]] {
-            watch<G>(fiber, pc);
-        }
-    }
-
+    [[gnu::noinline]] void run(Fiber& fiber, const Instruction* pc);
     template <Gear G>
-    [[gnu::always_inline]] void watch(Fiber& fiber, const Instruction* pc) {
-        if (is_any(pc, test | iterate)) {
-            expected_ = nullptr;
-        } else {
-            watch_rare<G>(fiber, pc);
-        }
-    }
-
+    [[gnu::noinline]] void watch(Fiber& fiber, const Instruction* pc);
     template <Gear G>
     [[gnu::noinline]] void arrive(Fiber& fiber);
-    template <Gear G>
-    [[gnu::noinline]] void watch_rare(Fiber& fiber, const Instruction* pc);
 
-    bool is_top(const Call* call) const { return !frames_.empty() && frames_.back().call == call; }
+    std::size_t depth() const { return below_.size(); }
+    /// The frame that is on top at `depth`; at 0, one that matches nothing.
+    const Frame& at(std::size_t depth) const {
+        return depth == below_.size() ? top_ : below_[depth];
+    }
+
+    bool is_yield(const Value& callee) const {
+        return callee.is_light_function() && callee.function == yield_;
+    }
     bool is_new_activation(const Fiber& fiber, const Call& call) const;
-    bool is_yield(const Value& callee) const;
     void switch_to(Fiber& fiber);
     bool return_to(Fiber& fiber, Call* call);
     void resume_frames(Fiber& fiber, Call* top);
     void start(Fiber& fiber, const Call& call, const Call& place);
-    void push(Fiber& fiber, const Call& call, const Call& place, Entry entry);
-    void top_changed();
+    void finish(Fiber& fiber);
+    [[gnu::always_inline]] void push(Fiber& fiber, const Call& call, const Call& place,
+                                     Entry entry);
+    [[gnu::always_inline]] void pop();
 
-    // While ops run in `expected_`, past its first op, and none is `watched_`, nothing else
-    // happens.
-    const Call* expected_ = nullptr;
-    std::uintptr_t body_ = 0;
-    std::uintptr_t body_size_ = 0;
-    const Instruction* last_ = nullptr;
-    unsigned watched_ = 0;
-
+    Frame top_;
     Recorder& recorder_;
-    boost::container::vector<Frame> frames_;
+    std::vector<Frame> below_;
     Functions& functions_;
     Fiber& main_;
     lua_CFunction yield_;

@@ -68,6 +68,10 @@ def test_the_users_own_lua_init_still_runs(lua, versioned, init):
     assert [function["file"] for function in profile.json["functions"]] == ["main.lua"]
 
 
+def test_an_init_that_clears_the_hook_does_not_stop_the_profile(lua):
+    assert lua.profile(WORK, env={"LUA_INIT": "debug.sethook()"}).calls["work"] == 7
+
+
 def test_a_child_gets_its_own_file(lua):
     lua.sh.write("child.lua", WORK)
     assert "work" not in lua.profile(f"os.execute '{lua.exe} child.lua'").calls
