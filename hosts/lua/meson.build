@@ -29,7 +29,7 @@ foreach lua_version : ['5.4', '5.3']
       'dependencies': [runcore_dep, lua.partial_dependency(compile_args: true, includes: true)],
       'name_prefix': '',
       'gnu_symbol_visibility': 'hidden',
-      'link_args': guest_link_args + ['-Wl,--version-script=' + lua_exports],
+      'link_args': host_link_args + ['-Wl,--version-script=' + lua_exports],
       'link_depends': lua_exports,
       'override_options': recorder_options,
       'install': true,

@@ -33,7 +33,7 @@ shared_module(
   cpp_args: parrot_args,
   dependencies: runcore_dep,
   gnu_symbol_visibility: 'hidden',
-  link_args: guest_link_args + ['-Wl,--version-script=' + meson.current_source_dir() / 'runcore.map'],
+  link_args: host_link_args + ['-Wl,--version-script=' + meson.current_source_dir() / 'runcore.map'],
   link_depends: 'runcore.map',
   override_options: recorder_options,
   install: true,

@@ -50,7 +50,7 @@ foreach name : get_option('python').disabled() ? [] : ['/usr/bin/python3', 'pyth
     cpp_args: ['-isystem', facts[2], '-DNDEBUG', '-fno-plt'],
     dependencies: runcore_dep,
     gnu_symbol_visibility: 'hidden',
-    link_args: guest_link_args + ['-Wl,--version-script=' + meson.current_source_dir() / 'module.map'],
+    link_args: host_link_args + ['-Wl,--version-script=' + meson.current_source_dir() / 'module.map'],
     link_depends: 'module.map',
     override_options: recorder_options,
     install: true,

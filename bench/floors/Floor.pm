@@ -1,0 +1,8 @@
+package Floor;
+use strict;
+use warnings;
+require XSLoader;
+my $library = DynaLoader::dl_load_file( __FILE__ =~ s/Floor[.]pm$/perl_floor.so/rx, 0 );
+DynaLoader::dl_install_xsub( 'Floor::boot', DynaLoader::dl_find_symbol( $library, 'boot_Floor' ) )
+  ->();
+1;

@@ -1,0 +1,137 @@
+"""Prints what each host and mode costs, beside the unprofiled program, the floor and the peers."""
+
+import argparse
+import json
+import subprocess
+import tempfile
+from pathlib import Path
+
+from hosts import Host, built_hosts
+from measure import BUILD, OPSCOPE, WORKLOADS, Contender, megabytes, print_table, race
+
+FLOORS: dict[str, dict[str, str]] = {
+    "floor: ops": {},
+    "floor: ops + clock": {"FLOOR_CLOCK": "1"},
+    "floor: calls + clock": {"FLOOR_CLOCK": "1", "FLOOR_CALLS": "1"},
+}
+
+# Each way to record, with its flags and its floor.
+WAYS = {
+    "stopped": (["--paused"], "unprofiled"),
+    "sample": (["-m", "sample"], "unprofiled"),
+    "calls": (["-m", "calls"], "floor: calls + clock"),
+    "count": (["-m", "count"], "floor: ops"),
+    "mixed": (["-m", "mixed"], "floor: ops"),
+    "timed": (["-m", "timed"], "floor: ops + clock"),
+    "none": (["-f", "none"], "floor: ops + clock"),
+    "trace": (["-f", "trace"], "floor: ops + clock"),
+    "pprof": (["-f", "pprof"], "floor: ops + clock"),
+}
+
+
+def count_ops(command: list[str]) -> int:
+    with tempfile.TemporaryDirectory() as folder:
+        record = [OPSCOPE, "run", "-q", "-m", "count", "-o", "p", *command]
+        subprocess.run(record, cwd=folder, stdout=subprocess.DEVNULL, check=True)
+        report = subprocess.check_output([OPSCOPE, "report", "--json", "p"], cwd=folder)
+    return int(json.loads(report)["ops"])
+
+
+def recorders(host: Host, command: list[str]) -> list[Contender]:
+    return [
+        Contender(name, [OPSCOPE, "run", "-q", *flags, *command])
+        for name, (flags, _) in WAYS.items()
+        if not (name == "mixed" and host.is_hooked)  # There it is count, then sample.
+    ]
+
+
+def race_program(title: str, host: Host, program: list[str], rounds: int, peers: bool) -> None:
+    command = [host.interpreter, *program]
+    contenders = [Contender("unprofiled", command)]
+    if host.floor:
+        hooked = [host.interpreter, *host.floor, *program]
+        contenders += [Contender(name, hooked, env) for name, env in FLOORS.items()]
+    contenders += recorders(host, command) + (host.peers(program) if peers else [])
+    race(contenders, rounds)
+
+    ops = count_ops(command)
+    seconds = {each.name: each.seconds for each in contenders}
+    rows = [["", "time", "slowdown", "over floor", "added per op", "peak memory", "file"]]
+    for each in contenders:
+        floor = seconds.get(WAYS[each.name][1]) if each.name in WAYS else None
+        rows.append(
+            [
+                each.name,
+                f"{each.seconds * 1e3:.0f} ms",
+                f"{each.seconds / seconds['unprofiled']:.2f}x",
+                f"{each.seconds / floor:.2f}x" if floor else "",
+                f"{(each.seconds - seconds['unprofiled']) * 1e9 / ops:.1f} ns",
+                megabytes(each.peak_bytes),
+                megabytes(each.file_bytes),
+            ]
+        )
+    print_table(f"{title}: {ops:,} ops", rows)
+
+
+def race_start_up(name: str, host: Host, rounds: int) -> None:
+    command = [host.interpreter, *host.empty_program]
+    contenders = [Contender("unprofiled", command), *recorders(host, command)]
+    race(contenders, 4 * rounds)
+    rows = [[each.name, f"{each.seconds * 1e3:.1f} ms"] for each in contenders]
+    print_table(f"{name}, start-up: an empty program", rows)
+
+
+def race_converters(rounds: int, parrots_script: str | None) -> None:
+    for depth in (1, 900):
+        with tempfile.TemporaryDirectory() as folder:
+            stream = Path(folder) / "stream"
+            program = [str(WORKLOADS / "at_depth.pl"), str(depth)]
+            subprocess.run(
+                [OPSCOPE, "run", "-q", "-f", "pprof", "-o", stream, *program], check=True
+            )
+            converters = [
+                Contender("pprof2cg", [str(BUILD / "cli/pprof2cg"), "-o", "out", str(stream)]),
+                Contender("mawk, splitting", ["mawk", "-F}x}", "{ n += NF }", str(stream)]),
+            ]
+            race(converters, rounds)
+            size = stream.stat().st_size
+            sizes = [size, size]
+            if parrots_script:  # It would take hours over the whole stream.
+                head = Path(folder) / "head"
+                with stream.open("rb") as whole:
+                    sizes.append(head.write_bytes(b"".join(whole.readlines(1_000_000))))
+                converters.append(Contender("pprof2cg.pl", ["perl", parrots_script, str(head)]))
+                converters[-1].run()
+        rows = [
+            [each.name, f"{read / 1e6 / each.seconds:.1f} MB/s", megabytes(each.peak_bytes)]
+            for each, read in zip(converters, sizes)
+        ]
+        print_table(f"converting {megabytes(size)} of pprof text at call depth {depth}", rows)
+
+
+def main() -> None:
+    hosts = built_hosts()
+    parts = [*hosts, "pprof2cg"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
+    parser.add_argument("--rounds", type=int, default=7, help="the best of so many is kept")
+    parser.add_argument("--no-peers", action="store_true", help="they take most of the time")
+    parser.add_argument("--pprof2cg-pl", metavar="PATH", help="Parrot's converter, as a peer")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(parts):
+        parser.error(f"{', '.join(sorted(unknown))} is not one of {', '.join(parts)}")
+
+    for name in options.parts or parts:
+        if name == "pprof2cg":
+            race_converters(options.rounds, options.pprof2cg_pl)
+            continue
+        for title, program in hosts[name].programs.items():
+            race_program(
+                f"{name}, {title}", hosts[name], program, options.rounds, not options.no_peers
+            )
+        if hosts[name].empty_program:
+            race_start_up(name, hosts[name], options.rounds)
+
+
+if __name__ == "__main__":
+    main()
