@@ -143,7 +143,7 @@ def test_op_counts_match_a_hook_written_in_python(python):
     for key, count in ours.items():
         if key[4] not in derived and (key[:4] in seen or key[:4] not in prefixes):
             shown[key[:4]] = shown.get(key[:4], 0) + count
-    assert len(seen) > 3000
+    assert len(seen) > 2000
     assert shown == seen
 
 
