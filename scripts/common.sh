@@ -50,6 +50,22 @@ need_node_modules() {
         npm ci --prefix "$tests" --no-audit --no-fund >&2
 }
 
+# Prints the Meson option that adds a host module for the newest CPython on conda-forge. Without
+# one, the tests of newer Pythons show as skipped.
+newest_python_option() {
+    local prefix=$root/build-python
+    if [[ ! -x $prefix/bin/python3 ]] && command -v micromamba >/dev/null; then
+        echo "Installing the newest supported CPython into $prefix" >&2
+        micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge \
+            'python>=3.12,<3.15' </dev/null >&2 || true
+    fi
+    if [[ -x $prefix/bin/python3 ]]; then
+        echo "-Dpythons=$prefix/bin/python3"
+    else
+        echo "Skipping CPython 3.12 and later: micromamba is missing or could not install it." >&2
+    fi
+}
+
 # configure FOLDER [MESON_OPTION...]
 configure() {
     local folder=$1

@@ -19,15 +19,15 @@ public:
     /// An exception is thrown into a generator.
     void enter_to_throw(Frame& frame);
 
-    /// The op at the frame's pc is about to run.
-    [[gnu::always_inline]] const Op& step(Frame& frame) {
+    /// The op at the frame's pc is about to run. Returns that pc.
+    [[gnu::always_inline]] const Unit* step(Frame& frame) {
         follow(frame);
         const Unit* pc = pc_of(frame);
         recorder().step(pc);
-        return top().code->at(pc);
+        return pc;
     }
 
-    /// The same, for ops counted by block.
+    /// The same, for ops counted by block. Returns the op.
     [[gnu::always_inline]] const Op& step_into_block(Frame& frame) {
         follow(frame);
         const Unit* pc = pc_of(frame);

@@ -124,8 +124,8 @@ PyObject* change_region(PyObject* /*unused*/, PyObject* /*unused*/) {
 }
 
 std::array<PyMethodDef, 5> functions{{
-    {"await_program", await_program, METH_NOARGS, "Records the program once Python starts it."},
-    {"open", open, METH_O, "Opens the profile, unless it is open."},
+    {"await_program", await_program, METH_NOARGS, nullptr},
+    {"open", open, METH_O, nullptr},
     {"begin_region", change_region<&Profiler::begin_region>, METH_NOARGS, nullptr},
     {"end_region", change_region<&Profiler::end_region>, METH_VARARGS, nullptr},
 }};

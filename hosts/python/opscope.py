@@ -79,10 +79,10 @@ def _main() -> None:
         print(__doc__, file=sys.stdout if program else sys.stderr)
         sys.exit(0 if program else 2)
     interpreter = sys.orig_argv[: -len(program)]
-    if interpreter[-1] == __spec__.name:
+    if interpreter[-1] == "opscope":
         interpreter.pop()
     # The -m may have ended a group of flags, as in -um.
-    flags = interpreter.pop().removesuffix(__spec__.name).removesuffix("m")
+    flags = interpreter.pop().removesuffix("opscope").removesuffix("m")
     interpreter += [flags] if flags != "-" else []
 
     boot = os.path.join(os.path.dirname(os.path.abspath(_opscope.__file__)), "boot")

@@ -38,8 +38,9 @@ int on_trace_event(PyObject* /*unused*/, PyFrameObject* frame, int event, PyObje
         return on_frame_event(frame, event);
     }
     HookedThread& thread = HookedThread::current();
-    if (thread.step(*frame->f_frame).opcode == EXTENDED_ARG) [[unlikely]] {
-        thread.step_past_prefix(pc_of(*frame->f_frame));
+    const Unit* pc = thread.step(*frame->f_frame);
+    if (pc->opcode == EXTENDED_ARG || pc->opcode == EXTENDED_ARG_QUICK) [[unlikely]] {
+        thread.step_past_prefix(pc);
     }
     return 0;
 }
@@ -54,7 +55,9 @@ public:
 
     void start() override {
         running = this;
-        hook_threads();
+        if (!hook_threads()) {
+            visit_next_calls(hook_again);
+        }
     }
 
     void stop() override {
@@ -75,7 +78,7 @@ public:
                 HookedThread::current().drop_frames();
             }
             // The program may only be putting back the None that it found, as doctest does.
-            Py_AddPendingCall([](void*) { return hook_again(nullptr, nullptr) ? 0 : -1; }, nullptr);
+            Py_AddPendingCall(hook_main_thread_again, nullptr);
             visit_next_calls(hook_again);
         } else if (starts_thread(event)) {
             visit_next_calls(hook_again);
@@ -90,15 +93,22 @@ private:
     }
 
     static bool hook_again(PyThreadState* /*unused*/, Frame* /*unused*/) {
-        if (running != nullptr) {
-            running->hook_threads();
-        }
-        return true;
+        return running == nullptr || running->hook_threads();
     }
 
-    void hook_threads() const {
+    /// Unlike other threads, the main one need not wait for the next call.
+    static int hook_main_thread_again(void* /*unused*/) {
+        hook_again(nullptr, nullptr);
+        return 0;
+    }
+
+    /// Returns false if a thread must wait: it is in an audit hook, and about to set its own.
+    bool hook_threads() const {
+        bool all = true;
         for (PyThreadState* state = first_thread(); state != nullptr; state = state->next) {
-            if (state->*slot_ == nullptr) {
+            if (state->*slot_ == nullptr && state->tracing != 0) {
+                all = false;
+            } else if (state->*slot_ == nullptr) {
                 set_hook(state, hook_);
             } else if (state->*slot_ != hook_) {
                 profiler().session().warn(
@@ -106,6 +116,7 @@ private:
                     ", and on Python 3.11 a thread is not recorded while it has a hook of its own");
             }
         }
+        return all;
     }
 
     void set_hook(PyThreadState* state, Py_tracefunc hook) const {

@@ -170,6 +170,30 @@ def test_threads_are_counted_exactly_and_apart(python, form):
         assert {"MainThread", "w1", "w2", "w3"} < {each["name"] for each in profile["threads"]}
 
 
+@pytest.mark.parametrize("form", ["count totals", "timed trace", "timed pprof"])
+def test_a_child_does_not_write_what_its_parents_threads_had_buffered(python, form):
+    mode, format = form.split()
+    program = python.script(THREADS + "    import os\n    os.wait() if os.fork() else work(3)\n")
+    assert python.profile(program, mode=mode, flags=["-f", format]).calls("step") == 6010
+
+
+def test_a_subinterpreter_runs_unrecorded(python):
+    module = "_interpreters" if python.minor >= 13 else "_xxsubinterpreters"
+    program = python.script(
+        f"""
+        import {module} as interpreters
+        def after(): pass
+        other = interpreters.create()
+        interpreters.run_string(other, "def inside(): print('ok', flush=True)\\ninside()")
+        interpreters.destroy(other)
+        after()
+        """
+    )
+    profile = python.profile(program)
+    assert (profile.process.stdout, profile.process.stderr) == ("ok\n", "")
+    assert (profile.calls("inside"), profile.calls("after")) == (0, 1)
+
+
 @pytest.mark.parametrize("mode", [*WITH_CALLS, "sample"])
 def test_deep_recursion_takes_no_c_stack(python, mode):
     program = python.script(

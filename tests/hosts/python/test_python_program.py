@@ -99,11 +99,14 @@ def test_standard_modules_give_the_same_output(python, mode):
         assert profile.process.stdout == python.run("-m", *command).stdout
 
 
+@pytest.mark.parametrize("auditing", ["", "audit"])
 @pytest.mark.parametrize("mode", ["timed", "count", "calls"])
-def test_the_programs_own_hooks_work_and_recording_goes_on_after_them(python, mode):
+def test_the_programs_own_hooks_work_and_recording_goes_on_after_them(python, mode, auditing):
     program = python.script(
         """
         import cProfile, sys
+        if sys.argv[1]:
+            sys.addaudithook(lambda event, arguments: None)
         def traced():
             x = 1
             return x
@@ -125,8 +128,8 @@ def test_the_programs_own_hooks_work_and_recording_goes_on_after_them(python, mo
         print(events, [e.callcount for e in profiler.getstats() if e.code is traced.__code__])
         """
     )
-    profile = python.profile(program, mode=mode)
-    assert profile.process.stdout == python.run(program).stdout
+    profile = python.profile(program, auditing, mode=mode)
+    assert profile.process.stdout == python.run(program, auditing).stdout
     assert profile.calls("later") == 7
     assert ("hook of its own" in profile.process.stderr) == (python.minor == 11)
 
