@@ -45,6 +45,7 @@ std::vector<std::string> function_labels(const Profile& profile,
         labels.push_back(spelled(function.name.empty() ? "[unnamed]" : printable(function.name)));
         ++uses[labels.back()];
     }
+    std::unordered_map<std::string, std::size_t> ranks; // Among those that share a place too.
     for (std::size_t i = 0; i < labels.size(); ++i) {
         if (uses[labels[i]] == 1) {
             continue;
@@ -53,8 +54,8 @@ std::vector<std::string> function_labels(const Profile& profile,
         const std::string placed = spelled(fmt::format(
             "{} ({}:{})", labels[i], printable(profile.files[function.file].name), function.line));
         labels[i] = placed;
-        for (std::size_t rank = 2; !uses.try_emplace(labels[i], 1).second; ++rank) {
-            labels[i] = fmt::format("{} #{}", placed, rank);
+        while (!uses.try_emplace(labels[i], 1).second) {
+            labels[i] = fmt::format("{} #{}", placed, ++ranks[placed] + 1);
         }
     }
     labels.emplace_back("[truncated]");

@@ -2,12 +2,13 @@
 
 import { card, fill, h } from "./dom.js";
 import { percent, plural, share } from "./format.js";
+import { add, cost } from "./model.js";
 import { metric, profile } from "./report.js";
 import { address, amended, go, route } from "./route.js";
 import { amountOf, functionLink, placeLink, searchBox, searchTest, tint } from "./widgets.js";
 
-// What is left out by these limits appears on zooming in.
 const narrowest = 0.0015;
+const fewestLumped = 4;
 const mostFrames = 6000;
 const mostAncestors = 12;
 
@@ -15,6 +16,7 @@ const letterPixels = 7.2;
 const widestPixels = 1500;
 
 function nameOf(node) {
+  if (node.lumped) return plural(node.lumped, "small callee");
   return node.fn?.name ?? (node.parent ? "[truncated]" : "all");
 }
 
@@ -22,6 +24,22 @@ function nameOf(node) {
 function fitted(name, width) {
   const fits = name.length * letterPixels < width * Math.min(innerWidth, widestPixels);
   return fits ? name : name.replace(/^[\w:;.]*(?:::|[;.])(?=[\w<])/, "");
+}
+
+/** Costliest first. Many below `least` become one frame, or they would pass for self cost. */
+function childrenToDraw(parent, key, least) {
+  const rest = { id: `${parent.id}-rest`, parent, lumped: 0, inclusive: cost(), children: [] };
+  const wide = [];
+  for (const child of parent.children) {
+    if (child.inclusive[key] > least) {
+      wide.push(child);
+    } else if (child.inclusive[key] > 0) {
+      add(rest.inclusive, child.inclusive);
+      rest.lumped++;
+    }
+  }
+  wide.sort((a, b) => b.inclusive[key] - a.inclusive[key]);
+  return rest.inclusive[key] > fewestLumped * least ? [...wide, rest] : wide;
 }
 
 /** Places frames a row at a time: `{ node, row, left, width }`, in shares of the graph's width. */
@@ -34,11 +52,8 @@ function layOut(top, key) {
   for (let next = frames.length - 1; next < frames.length && frames.length < mostFrames; next++) {
     const parent = frames[next];
     let { left } = parent;
-    for (const node of parent.node.children.toSorted(
-      (a, b) => b.inclusive[key] - a.inclusive[key],
-    )) {
+    for (const node of childrenToDraw(parent.node, key, narrowest * top.inclusive[key])) {
       const width = share(node.inclusive[key], top.inclusive[key]);
-      if (width < narrowest) break;
       frames.push({ node, row: parent.row + 1, left, width });
       left += width;
     }
@@ -59,18 +74,18 @@ function matchedCost(root, test, key) {
 
 function describe(node, remark) {
   const by = metric();
-  const part = (label, cost) => [
-    h("b", {}, amountOf(cost, by)),
-    ` ${label} (${percent(cost[by.key], profile.total[by.key])})`,
+  const part = (label, amount) => [
+    h("b", {}, amountOf(amount, by)),
+    ` ${label} (${percent(amount[by.key], profile.total[by.key])})`,
   ];
   const { fn } = node;
   return [
     fn ? functionLink(fn) : h("span.name", {}, nameOf(node)),
     fn && placeLink(fn.file, fn.line),
     h("span.push", {}, part("in all", node.inclusive)),
-    node.parent && h("span", {}, part("self", node.self)),
+    node.parent && node.self && h("span", {}, part("self", node.self)),
     fn && profile.measured.calls && h("span", {}, plural(node.calls, "call")),
-    remark && h("span", {}, remark(node)),
+    remark && node.self && h("span", {}, remark(node)),
   ];
 }
 
@@ -90,10 +105,20 @@ function onKey(event, frames, frame) {
   neighbour(frames, frame, event.key)?.element.focus();
 }
 
+function targetOf(node, top) {
+  const opened = node.lumped ? node.parent.fn : node === top && node.fn;
+  if (opened) return address("function", { id: opened.id });
+  return node.lumped ? address("functions") : amended({ zoom: node.id || "" });
+}
+
 function drawFrame({ node, row, left, width, above }, top, paint) {
-  const opens = node === top && node.fn;
-  const href = opens ? address("function", { id: node.fn.id }) : amended({ zoom: node.id || "" });
-  const style = { ...paint(node), "--row": row, left: `${100 * left}%`, width: `${100 * width}%` };
+  const href = targetOf(node, top);
+  const style = {
+    ...(node.lumped ? tint() : paint(node)),
+    "--row": row,
+    left: `${100 * left}%`,
+    width: `${100 * width}%`,
+  };
   const attributes = { id: `frame-${node.id}`, href, style, tabindex: node === top ? 0 : -1 };
   return h(
     above ? "a.frame.above" : "a.frame",

@@ -20,7 +20,8 @@ const mostCallsShown = 3;
 // By listing, the lines that the reader unfolded, which stay so when the page is redrawn.
 const unfolded = new Map();
 
-function opcodeTable(line, withFunctions) {
+function opcodeTable(line) {
+  const withFunctions = line.sites.some((site) => site.fn !== line.sites[0].fn);
   const offset = (site) => site.offset;
   const columns = [
     { key: "offset", label: "Offset", kind: "text", value: offset, show: offset },
@@ -93,8 +94,8 @@ function drawLine(listing, number) {
   }
   return [
     h(line ? "a.line" : "div.line", attributes, cells),
+    open && line && opcodeTable(line),
     calls.has(number) && callNotes(calls.get(number), open),
-    open && line && opcodeTable(line, listing.withFunctions),
   ];
 }
 
@@ -174,7 +175,6 @@ export function sourceListing({ key, file, sites, calls, start, whole, secondary
     lines: new Map(ranked.map((line) => [line.number, line])),
     calls: callsByLine(calls.filter((call) => call.line > 0)),
     hottest: ranked[0]?.self[by.key],
-    withFunctions: whole,
     unfolded: entry(unfolded, key, () => new Set()),
   };
   listing.chosen = params.in === listing.in ? Number(params.line) : NaN;

@@ -28,6 +28,7 @@ function changeText(change, format) {
 
 function relativeChange(before, after) {
   if (before === 0) return after > 0 ? h("span.worse", {}, "new") : "";
+  if (after >= 10 * before) return h("span.worse", {}, `×${count(Math.round(after / before))}`);
   return changeText(after - before, (size) => percent(size, before));
 }
 
@@ -47,7 +48,7 @@ function changeGraph(by) {
     title: "The new profile, coloured by change",
     legend: [key(1, `more self ${by.name}`), key(0, "the same"), key(-1, "less")],
     paint: (node) => shade(share(change(node, "self"), largest)),
-    remark: (node) => [changeText(change(node, "inclusive"), by.format), " in all"],
+    remark: (node) => [changeText(change(node, "inclusive"), by.format), " since the base"],
   });
 }
 
