@@ -5,6 +5,20 @@
 #include <fmt/core.h>
 
 namespace opscope::profile::pprof {
+namespace {
+
+/// A merge would join functions that share a name, file and line, and count twice the time that
+/// one spends in the other.
+void keep_apart(std::vector<Function>& functions) {
+    std::map<std::tuple<std::string, Index, std::uint32_t>, unsigned> uses;
+    for (Function& function : functions) {
+        while (const unsigned before = uses[{function.name, function.file, function.line}]++) {
+            function.name += fmt::format(" #{}", before + 1);
+        }
+    }
+}
+
+} // namespace
 
 std::uint32_t Run::Numbering::number(std::string_view text) {
     if (const std::uint32_t known = find(text)) {
@@ -120,6 +134,7 @@ void Run::finish(Builder& builder) {
             function.line = site.line;
         }
     }
+    keep_apart(profile.functions);
 }
 
 } // namespace opscope::profile::pprof

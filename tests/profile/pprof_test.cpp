@@ -86,6 +86,14 @@ TEST_CASE("numbered functions of one name stay apart, and closures of one sub st
     CHECK(functions("0x55d5379c43c0", "0x55d5379c4488").size() == 1);
 }
 
+TEST_CASE("nested functions of one name and first line stay apart when runs are merged") {
+    std::string inner = cs("anon", 6);
+    inner.replace(inner.find("0x9"), 3, "0xa");
+    const std::string run = start + cs("anon", 5) + op() + inner + op("add", 10) + end;
+    CHECK(truths_of(read(run + run)) ==
+          Truths{{"anon", {2, 2, 2, 22}}, {"anon #2", {2, 2, 20, 20}}});
+}
+
 TEST_CASE("a negative time is unwrapped, with a warning, and a long one is kept") {
     const auto profile = read(start + cs("a", 5) + op("sleep", -1381492497, -1) + end);
     CHECK(profile.total.ns == 2913474799);
