@@ -26,7 +26,15 @@ module_dir = get_option('libdir') / 'opscope'
 subdir('lineinfo')
 subdir('emitters')
 subdir('runcore')
-subdir('hosts')
+
+# A parent project gets only the library, unless it asks for more.
+hosts_wanted = not meson.is_subproject()
+foreach feature : ['tools', 'perl', 'lua', 'python', 'parrot']
+  hosts_wanted = hosts_wanted or get_option(feature).enabled()
+endforeach
+if hosts_wanted
+  subdir('hosts')
+endif
 
 # Afterwards.
 if get_option('tools').disable_auto_if(meson.is_subproject()).allowed()

@@ -10,7 +10,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # `-o [ --output ] FILE` or `--json`, then text that may go on over more indented lines.
-OPTION = re.compile(r"^  ((?:-\w \[ \S+ \]|--\S+)(?: [A-Z]+\b)?)\s+(.*(?:\n {3,}.*)*)", re.MULTILINE)
+OPTION = re.compile(
+    r"^  ((?:-\w \[ \S+ \]|--\S+)(?: [A-Z]+\b)?)\s+(.*(?:\n {3,}.*)*)", re.MULTILINE
+)
 
 
 def help_of(*command: str) -> str:

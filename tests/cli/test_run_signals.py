@@ -10,8 +10,8 @@ import pytest
 # Reports each signal. Unsafe signals reach their handler at once, so that two are not merged.
 LISTENER = """
     use POSIX;
-    sigaction($_, POSIX::SigAction->new(sub { syswrite STDOUT, "$_[0]\\n"; _exit(7) if $_[0] eq 'USR2' },
-                                        POSIX::SigSet->new(SIGINT, SIGUSR2)))
+    sub report { syswrite STDOUT, "$_[0]\\n"; _exit(7) if $_[0] eq 'USR2' }
+    sigaction($_, POSIX::SigAction->new('main::report', POSIX::SigSet->new(SIGINT, SIGUSR2)))
         for SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2;
     syswrite STDOUT, "ready\\n";
     sleep 1 for 1 .. 60;
