@@ -173,6 +173,7 @@ void ChunkFile::disown() {
     mapping_ = false;
     finished_ = true;
     for (const Extent& extent : extents_) {
+        // NOLINTNEXTLINE(bugprone-unused-return-value): it replaces a mapping, so there is room.
         mmap(extent.begin, extent.size, PROT_READ | PROT_WRITE,
              MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     }

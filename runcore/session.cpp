@@ -113,7 +113,8 @@ Session::Thread& Session::thread_of(const Recorder& recorder) {
 
 void Session::adopt_thread(Recorder& recorder) {
     std::unique_lock lock(mutex_);
-    if (pthread_equal(std::exchange(thread_of(recorder).owner, pthread_self()), pthread_self()) != 0) {
+    if (pthread_equal(std::exchange(thread_of(recorder).owner, pthread_self()), pthread_self()) !=
+        0) {
         return;
     }
     lock.unlock();
