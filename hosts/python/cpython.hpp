@@ -79,6 +79,15 @@ inline Frame* current_frame(const PyThreadState* state) {
 #endif
 }
 
+/// Any thread may ask.
+inline bool holds_gil(const PyThreadState* state) {
+#if PY_MINOR_VERSION >= 12
+    return state->_status.active != 0;
+#else
+    return _PyThreadState_UncheckedGet() == state;
+#endif
+}
+
 /// From 3.12, a frame with no code of the program's stands where C entered the interpreter.
 inline bool is_shim(const Frame& frame) {
     return frame.owner > FRAME_OWNED_BY_FRAME_OBJECT;

@@ -122,15 +122,16 @@ void HookedThread::resynchronise(Frame* innermost) {
         missing.push_back(frame);
     }
     unwind_to(kept);
-    for (auto frame = missing.rbegin(); frame != missing.rend(); ++frame) {
-        const Code& code = code_for(**frame);
+    for (; !missing.empty(); missing.pop_back()) {
+        const Frame* frame = missing.back();
+        const Code& code = code_for(*frame);
         if (depth() == 0) {
-            recorder().push_nested(word(*frame), function_of(code), Entry::resume);
+            recorder().push_nested(word(frame), function_of(code), Entry::resume);
         } else {
             recorder().locate(top().code->op_around(pc_of(*top().frame)));
-            recorder().push(word(*frame), function_of(code), Entry::resume);
+            recorder().push(word(frame), function_of(code), Entry::resume);
         }
-        pushed({*frame, &code});
+        pushed({frame, &code});
     }
 }
 

@@ -8,6 +8,7 @@ python_sources = files(
   'hooked_thread.cpp',
   'module.cpp',
   'next_call.cpp',
+  'preempt.cpp',
   'profiler.cpp',
   'sampling.cpp',
   'stack_reader.cpp',

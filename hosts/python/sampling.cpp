@@ -2,6 +2,7 @@
 // Asking a thread to do so itself would not do: CPython listens only at calls and loops, so it
 // would never be caught in the tail of a function, nor while it is blocked.
 #include "hosts/python/next_call.hpp"
+#include "hosts/python/preempt.hpp"
 #include "hosts/python/profiler.hpp"
 #include "hosts/python/stack_reader.hpp"
 
@@ -13,11 +14,15 @@ namespace {
 class SampledThread final : public Thread {
 public:
     SampledThread(std::string_view name, const PyThreadState* state)
-        : Thread(name, state->thread_id), reader_(state, state->thread_id, profiler().codes()) {}
+        : Thread(name, state->thread_id), state_(state),
+          reader_(state, state->thread_id, profiler().codes()) {}
 
 private:
-    // Whoever holds the mutex may be waiting for the sampler. The tick then counts with the next.
     void request_poll() override {
+        if (holds_gil(state_)) {
+            preempt(state_->thread_id);
+        }
+        // Whoever holds this may be waiting for the sampler. The tick then counts with the next.
         const std::unique_lock lock(profiler().mutex(), std::try_to_lock);
         if (lock && reader_.read()) {
             has_stack_ = true;
@@ -70,6 +75,7 @@ private:
         recorder().locate(place.pc);
     }
 
+    const PyThreadState* state_;
     StackReader reader_;
     bool has_stack_ = false;
 };

@@ -1,9 +1,10 @@
-// Reads a thread's stack from another thread, without the GIL and without stopping it.
+// Reads a thread's stack from another thread, without the GIL.
 //
-// The thread runs on meanwhile, so any word that is read may be rubbish. Only memory that is known
-// to be mapped is read directly, and the kernel reads the rest. A pointer is believed to be code
-// only if it looks like live code and the frame's pc lies within it. The caller holds the
-// profiler's mutex, without which neither code nor a chunk of the frame stack is freed.
+// The thread may be halfway through a call, or run on meanwhile, so any word that is read may be
+// rubbish. Only memory that is known to be mapped is read directly, and the kernel reads the rest.
+// A pointer is believed to be code only if it looks like live code and the frame's pc lies within
+// it. The caller holds the profiler's mutex, without which neither code nor a chunk of the frame
+// stack is freed.
 #pragma once
 
 #include "hosts/python/code_table.hpp"

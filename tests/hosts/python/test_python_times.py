@@ -1,5 +1,7 @@
 """Time lands on the right line and function. A sleep is a floor that no load can lower."""
 
+import os
+
 import pytest
 
 SECOND = 1e9
@@ -96,6 +98,23 @@ def test_samples_reach_every_thread_and_functions_that_call_nothing(python, cloc
     assert max(profile.sites("leaf"), key=seconds)["op"] == "BINARY_OP"
     assert profile.callers("leaf") == profile.callers("generate") == {"spin"}
     assert "spinner" in [thread["name"] for thread in profile["threads"]]
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="there is only one core")
+def test_the_sampler_follows_the_running_thread_to_its_core(python):
+    program = python.script(
+        """
+        import os, time
+        (sampler,) = {int(name) for name in os.listdir("/proc/self/task")} - {os.getpid()}
+        deadline = time.monotonic() + 30
+        for core in sorted(os.sched_getaffinity(os.getppid()))[:2]:
+            os.sched_setaffinity(0, {core})
+            while os.sched_getaffinity(sampler) != {core}:
+                sum(range(100_000))
+                assert time.monotonic() < deadline
+        """
+    )
+    assert python.profile(program, mode="sample").process.stderr == ""
 
 
 def test_the_sampler_survives_code_frames_and_threads_that_come_and_go(python):
