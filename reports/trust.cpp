@@ -86,6 +86,10 @@ std::vector<std::string> caveats(const Profile& profile) {
             "timed.",
             profile.measured.ops ? ", so this ranks by op counts" : ""));
     }
+    if (profile.notes.contains("coarse_samples")) {
+        sentences.emplace_back("This VM shows a sample only at a call, jump or slow op, so its "
+                               "time is spread evenly over the ops and lines just before.");
+    }
     if (profile.calls_inferred) {
         sentences.emplace_back("Calls are inferred from the context switches in pprof text.");
     }

@@ -2,7 +2,6 @@
 
 #include "lineinfo/hash.hpp"
 
-#include <pthread.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -11,8 +10,6 @@
 
 namespace opscope::lua {
 namespace {
-
-std::atomic<int> generation{1};
 
 /// Lets the stores that the VM's thread made before it could see ours reach this thread.
 void let_stores_drain() {
@@ -57,8 +54,6 @@ std::size_t Fibers::AddressHash::operator()(const Fiber* fiber) const {
 
 Fibers::Fibers(Fiber& main, const Object* newest, lua_Hook hook, int mask)
     : main_(main), hook_(hook), mask_(mask) {
-    static const int registered = pthread_atfork(nullptr, nullptr, [] { ++generation; });
-    static_cast<void>(registered);
     disarmed_.insert(&main);
     for (const Object* object = newest; object; object = object->next_object) {
         if (object->type == LUA_TTHREAD) {
@@ -68,13 +63,13 @@ Fibers::Fibers(Fiber& main, const Object* newest, lua_Hook hook, int mask)
 }
 
 void Fibers::wait() const {
-    while (holder_.load(std::memory_order_acquire) == generation) {
+    while (locked_.load(std::memory_order_acquire)) {
         sched_yield();
     }
 }
 
 void Fibers::lock() {
-    while (holder_.exchange(generation) == generation) {
+    while (locked_.exchange(true)) {
         wait();
     }
 }
@@ -137,7 +132,10 @@ void Fibers::interrupt(Fiber& fiber) {
 }
 
 void Fibers::interrupt() {
-    const std::lock_guard guard(*this);
+    if (locked_.exchange(true)) {
+        return; // The sample stays due until the next tick.
+    }
+    const std::lock_guard guard(*this, std::adopt_lock);
     glimpse_ = {.outside_lua = true};
     // An active fiber may yet miss its trap, so it stays for the next time.
     std::vector<Fiber*> staying;

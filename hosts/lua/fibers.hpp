@@ -44,14 +44,14 @@ public:
     /// A hook, and whatever frees memory, must call this first. While they wait, no activation that
     /// `interrupt` has found can be freed, or go on as a C function's.
     void wait_for_sampler() const {
-        if (holder_.load(std::memory_order_acquire) != 0) [[unlikely]] {
+        if (locked_.load(std::memory_order_acquire)) [[unlikely]] {
             wait();
         }
     }
 
     /// Keeps `interrupt` out.
     void lock();
-    void unlock() { holder_.store(0, std::memory_order_release); }
+    void unlock() { locked_.store(false, std::memory_order_release); }
 
 private:
     struct AddressHash {
@@ -61,7 +61,7 @@ private:
     void wait() const;
     void interrupt(Fiber& fiber);
 
-    std::atomic<int> holder_{0}; ///< Changes at a fork, so that a child can tell a dead lock.
+    std::atomic<bool> locked_{false};
     Fiber& main_;
     lua_Hook hook_;
     int mask_;

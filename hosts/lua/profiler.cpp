@@ -2,6 +2,9 @@
 
 #include "runcore/session.hpp"
 
+#include <pthread.h>
+
+#include <algorithm>
 #include <cstdlib>
 
 namespace opscope::lua {
@@ -29,13 +32,38 @@ struct Slots {
         return entries[slot];
     }
 
-    static void check_hooks() {
-        const std::lock_guard lock(mutex);
+    template <class Action>
+    static void for_each(Action action) {
         for (Profiler* profiler : profilers) {
             if (profiler) {
-                profiler->check_hook();
+                action(*profiler);
             }
         }
+    }
+
+    static void at_exit() {
+        const std::lock_guard lock(mutex);
+        for_each([](Profiler& each) { each.check_hook(); });
+    }
+
+    static void before_fork() {
+        mutex.lock();
+        for_each([](Profiler& each) { each.fibers_.lock(); });
+    }
+
+    static void after_fork() {
+        for_each([](Profiler& each) { each.fibers_.unlock(); });
+        mutex.unlock();
+    }
+
+    /// The child has no sampler until its recorder has polled, which takes an event.
+    static void after_fork_in_child() {
+        after_fork();
+        for_each([](Profiler& each) {
+            if (each.started_) {
+                each.fibers_.arm_all();
+            }
+        });
     }
 };
 
@@ -61,9 +89,12 @@ Profiler* Profiler::of(const Fiber& main) {
 }
 
 Profiler& Profiler::create(Session& session, const Handles& handles) {
-    // After the session's own handler was registered, so that this one runs first.
-    static const int registered = std::atexit(Slots::check_hooks);
-    static_cast<void>(registered);
+    // After the session's own handlers were registered, so that these run first.
+    static std::once_flag once;
+    std::call_once(once, [] {
+        std::atexit(Slots::at_exit);
+        pthread_atfork(Slots::before_fork, Slots::after_fork, Slots::after_fork_in_child);
+    });
     const std::lock_guard lock(Slots::mutex);
     const auto free = std::ranges::find(Slots::profilers, nullptr);
     if (free == Slots::profilers.end()) {
@@ -79,7 +110,11 @@ Profiler::Profiler(Session& session, const Handles& handles, std::size_t slot)
       functions_(recorder_), tracer_(recorder_, functions_, *handles.main, handles.yield),
       fibers_(*handles.main, handles.newest, Slots::entry(slot).first,
               mask_for(session.settings().mode)),
-      samples_(recorder_, functions_, *handles.main), slot_(slot) {
+      samples_(recorder_, functions_, *handles.main), slot_(slot),
+      samples_only_(session.settings().mode == Mode::sample) {
+    if (is_5_4 && samples_only_) {
+        session.note("coarse_samples", "yes");
+    }
     void* data = nullptr;
     allocator_ = lua_getallocf(handles.main->state(), &data);
     lua_setallocf(handles.main->state(), Slots::entry(slot).second, data);
@@ -168,7 +203,7 @@ void Profiler::reclaim_hook(Fiber& fiber) {
 }
 
 void Profiler::describe(Pc pc, SiteInfo& site) {
-    const Proto& proto = recorder_.gear() == Gear::sample ? samples_.current() : tracer_.current();
+    const Proto& proto = samples_only_ ? samples_.current() : tracer_.current();
     site = describe_op(proto, static_cast<const Instruction*>(pc));
 }
 
@@ -176,7 +211,7 @@ void Profiler::describe(Pc pc, SiteInfo& site) {
 void Profiler::rebuild_frames(Pc /*sampled*/) {
     if (sampled_fiber_ && recorder_.gear() == Gear::sample) {
         samples_.rebuild_frames(*sampled_fiber_, sampled_event_, fibers_.take_glimpse());
-    } else if (recorder_.session().settings().mode == Mode::sample) {
+    } else if (samples_only_) {
         recorder_.unwind_to(0);
     }
 }
@@ -206,7 +241,7 @@ void Profiler::on_other_event(Fiber& fiber, int event) {
         }
         return;
     }
-    if (recorder_.gear() == Gear::sample) {
+    if (samples_only_) {
         return on_sample_event(fiber, event);
     }
     recorder_.poll();

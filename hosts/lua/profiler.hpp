@@ -54,7 +54,7 @@ private:
     void check_hook();
 
     Recorder& recorder_;
-    Gear gear_ = Gear::off; ///< The recorder's, while this state is started.
+    Gear gear_ = Gear::off; ///< The recorder's, while this state is started and not sampled.
     Functions functions_;
     Tracer tracer_;
     Fibers fibers_;
@@ -64,6 +64,7 @@ private:
     Fiber* newborn_ = nullptr; ///< Allocated, but not set up yet.
 
     std::size_t slot_;
+    bool samples_only_;
     bool started_ = false;
     const Call* awaited_ = nullptr;
     Fiber* sampled_fiber_ = nullptr;

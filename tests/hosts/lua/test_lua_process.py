@@ -79,6 +79,24 @@ def test_a_child_gets_its_own_file(lua):
     assert {f["name"]: f["calls"] for f in lua.sh.report(child)["functions"]}["work"] == 7
 
 
+@MODES
+def test_a_forked_child_gets_its_own_file_with_nothing_counted_twice(lua, mode):
+    headers = lua.sh.run("pkg-config", "--cflags", lua.exe).stdout.split()
+    lua.sh.run("gcc", "-shared", "-fPIC", *headers, lua.cases / "fork.c", "-o", "fork.so")
+    code = """
+        local function burn() local t = os.clock() + 0.05 while os.clock() < t do end end
+        local function before() burn() end
+        local function after() burn() end
+        before()
+        if package.loadlib("./fork.so", "fork_and_wait")() then after() end
+    """
+    parent = lua.profile(code, mode=mode).functions
+    (file,) = lua.sh.folder.glob("out.*")
+    child = {function["name"] for function in lua.sh.report(file)["functions"]}
+    assert ("before" in parent, "after" in parent) == (True, False)
+    assert ("before" in child, "after" in child) == (False, True)
+
+
 def test_a_script_is_known_by_its_extension(lua):
     lua.sh.run("opscope", "run", "-o", "out", lua.script(WORK))
     assert lua.sh.report("out")["mode"] == "timed"

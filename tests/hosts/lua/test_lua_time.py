@@ -66,6 +66,8 @@ def test_samples_reach_a_loop_without_calls_in_a_coroutine_and_all_its_lines(lua
     assert profile.functions["spin"]["self_ns"] > 0.8 * total
     assert all(0.08 < profile.line_ns(line) / total < 0.6 for line in (4, 5, 6))
     assert profile.json["ops"] is None
+    lines = lua.sh.run("opscope", "report", "--by", "line", "out").stdout
+    assert ("This VM shows a sample only" in lines) == (lua.version == "5.4")
 
 
 def test_a_sample_before_a_tail_call_is_the_callers(lua):
