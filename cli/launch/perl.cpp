@@ -34,7 +34,13 @@ void add_switches_if_tainted(Launch& launch, const std::filesystem::path& module
         return word.starts_with('-') && !word.starts_with("--") &&
                word.find_first_of("Tt") != std::string::npos;
     };
-    if (std::ranges::any_of(launch.argv, may_taint) ||
+    // Perl's own switches end at the script.
+    const auto last_switch = std::ranges::adjacent_find(
+        launch.argv, [](const std::string& word, const std::string& next) {
+            return word != "-I" && word != "-e" && !next.starts_with('-');
+        });
+    const auto end = last_switch + (last_switch == launch.argv.end() ? 0 : 1);
+    if (std::any_of(launch.argv.begin(), end, may_taint) ||
         may_taint(launch.variable("PERL5OPT").substr(0, 2))) {
         launch.argv.insert(launch.argv.begin() + 1, {include_switch(modules), use_module});
     }

@@ -114,3 +114,9 @@ def test_pairs_are_the_neighbours_in_the_stream(sh):
     ops = re.findall(r"op:(\w+)", stream)[1:-1]
     pairs = {(each["first"], each["second"]): each["count"] for each in sh.report("p")["pairs"]}
     assert pairs == collections.Counter(zip(ops, ops[1:]))
+
+
+def test_a_scripts_own_flags_are_not_taken_for_taint_mode(sh):
+    sh.write("t.pl", "1")
+    sh.run("opscope", "run", "-o", "p", "perl", "t.pl", "-ext", "-T")
+    assert sh.report("p")["command"] == "perl t.pl -ext -T"
