@@ -150,8 +150,10 @@ void Recorder::take_sample() {
     if (gear_ == Gear::sample ? !frames_.empty() : op_is_open_) {
         totals_->charge(*site_, sample.time);
         totals_->charge_samples(*site_, sample.ticks);
+        totals_->mark(sampled_ += sample.time);
+    } else if (frames_.empty()) {
+        totals_->mark(sampled_ += sample.time, false);
     }
-    totals_->mark(sampled_ += sample.time);
     unresolved_ = sampled;
 
     // A stack so deep that walking it takes several ticks is walked less often, or the program
@@ -164,9 +166,13 @@ void Recorder::take_sample() {
     drop_sample();
 }
 
+// The timeline shows time outside guest code, but like the totals it leaves out our own.
 void Recorder::drop_sample(bool in_guest) {
-    if (mailbox_.take(Mailbox::sample_due) && totals_) {
-        totals_->mark(sampled_ += mailbox_.take_sample().time, in_guest);
+    if (mailbox_.take(Mailbox::sample_due)) {
+        const Nanoseconds time = mailbox_.take_sample().time;
+        if (totals_ && !in_guest) {
+            totals_->mark(sampled_ += time, false);
+        }
     }
 }
 
