@@ -134,7 +134,7 @@ int convert(const Arguments& arguments) {
 
 void write_html_report(const std::vector<std::string>& paths, const std::string& output) {
     write_output(output, paths, [&](std::ostream& out) {
-        reports::write_html(with_sources(profile::read(paths)), nullptr, out);
+        reports::write_html(with_sources(profile::read(paths, {.compensate = true})), nullptr, out);
     });
 }
 

@@ -47,6 +47,7 @@ private:
 std::vector<Option> with_load_options(std::vector<Option> own) {
     own.push_back({"thread", "N", "keep only the threads numbered N"});
     own.push_back({"high-level", nullptr, "place ops by their 'file' and 'line' annotations"});
+    own.push_back({"raw", nullptr, "leave the profiler's overhead in the times of mode timed"});
     return own;
 }
 
@@ -69,6 +70,7 @@ profile::Profile load(const std::vector<std::string>& paths, const Arguments& ar
     {
         Progress progress;
         options.thread = arguments.whole_number("thread");
+        options.compensate = options.compensate && !arguments.has("raw");
         if (isatty(STDERR_FILENO) != 0) {
             options.progress = std::bind_front(&Progress::update, &progress);
         }

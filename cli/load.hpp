@@ -13,7 +13,8 @@ std::vector<Option> with_load_options(std::vector<Option> own);
 std::vector<std::string> profile_paths(const Arguments& arguments);
 
 /// Reads and merges. Shows progress on a terminal, and the profile's warnings on stderr.
+/// `--raw` turns off `options.compensate`.
 profile::Profile load(const std::vector<std::string>& paths, const Arguments& arguments,
-                      profile::ReadOptions options = {});
+                      profile::ReadOptions options = {.compensate = true});
 
 } // namespace opscope::cli

@@ -1,12 +1,15 @@
 #include "profile/container_reader.hpp"
 
 #include "profile/aggregator.hpp"
+#include "profile/compensate.hpp"
+#include "profile/overhead.hpp"
 #include "profile/totals_reader.hpp"
 #include "profile/trace_reader.hpp"
 
 #include <fmt/core.h>
 
 #include <charconv>
+#include <numeric>
 
 namespace opscope::profile {
 namespace {
@@ -95,14 +98,29 @@ private:
         profile().measured = measured_in(*mode);
         profile().command = note("command");
         profile().clock = note("clock", "wall");
-        profile().overhead_ns = overhead();
+        account_for_overhead();
         for (Thread& thread : profile().threads) {
             thread.pid = number_noted("pid");
             thread.name = thread_names_[thread.number];
         }
     }
 
-    std::uint64_t overhead() {
+    void account_for_overhead() {
+        const double clock_ns = number_noted("clock_read_ps") / 1000.0;
+        if (clock_ns == 0) {
+            profile().overhead_ns = noted_overhead();
+        } else if (profile().mode == Mode::calls) {
+            profile().overhead_ns = overhead_of_calls(profile(), clock_ns);
+        } else if (profile().mode == Mode::timed) {
+            const auto overheads = overhead_of_sites(profile(), clock_ns);
+            profile().overhead_ns = std::reduce(overheads.begin(), overheads.end());
+            if (reading_.options.compensate) {
+                compensate(profile(), overheads);
+            }
+        }
+    }
+
+    std::uint64_t noted_overhead() {
         double calls = 0;
         for (const Function& function : profile().functions) {
             calls += static_cast<double>(function.calls);

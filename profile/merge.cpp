@@ -32,6 +32,7 @@ void add_header(Builder& builder, const Profile& part) {
     sum.runs += part.runs;
     sum.total += part.total;
     sum.overhead_ns += part.overhead_ns;
+    sum.compensated = sum.compensated || part.compensated;
     if (sum.total.ns < part.total.ns || sum.total.ops < part.total.ops ||
         sum.total.samples < part.total.samples) {
         throw std::runtime_error("the profiles' totals are too large to add up");
@@ -160,6 +161,7 @@ void keep_only(Profile& profile, const Measured& wanted) {
     profile.sites.resize(wanted.ops || wanted.op_time ? profile.sites.size() : 0);
     profile.pairs.resize(wanted.ops ? profile.pairs.size() : 0);
     profile.overhead_ns = wanted.time ? profile.overhead_ns : 0;
+    profile.compensated = wanted.time && profile.compensated;
 }
 
 /// The two are views of the same work, so the work's threads and processes are there only once.

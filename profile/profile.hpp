@@ -128,7 +128,8 @@ struct Profile {
     bool inclusive_only = false;   ///< Self costs are unknown, and `total` is the longest call's.
     std::uint32_t runs = 1;        ///< How many processes were merged.
     Cost total;                    ///< The sum of all functions' self costs.
-    std::uint64_t overhead_ns = 0; ///< An estimate of how much of `total.ns` is the profiler's.
+    std::uint64_t overhead_ns = 0; ///< An estimate of how much recorded time was the profiler's.
+    bool compensated = false;      ///< That time has been taken out of every cost.
     std::map<std::string, std::string> notes; ///< What the recorder noted, such as `language`.
     std::vector<std::string> warnings;        ///< For the user, from recording or reading.
 

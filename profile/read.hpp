@@ -12,12 +12,15 @@ namespace opscope::profile {
 
 struct ReadOptions {
     /// Keeps only the threads of this number.
-    std::optional<std::uint32_t> thread;
+    std::optional<std::uint32_t> thread{};
     /// Called now and then during a long read. `size` is 0 for a pipe.
-    std::function<void(const std::string& path, std::uint64_t done, std::uint64_t size)> progress;
+    std::function<void(const std::string& path, std::uint64_t done, std::uint64_t size)> progress{};
     Limits limits{};
     /// Fills in `Thread::frames`, from a trace or pprof text.
     bool keep_frames = false;
+    /// Takes the overhead out of each `timed` run that noted its clock's cost. That is done before
+    /// merging, since runs differ in language and machine.
+    bool compensate = false;
 };
 
 /// Reads, merges and validates. A path of `-` is stdin. Throws `std::runtime_error` with a

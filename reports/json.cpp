@@ -32,12 +32,13 @@ public:
     void write() {
         out_ << fmt::format(R"({{"schema": 1, "command": {}, "mode": "{}", "clock": {}, )"
                             R"("complete": {}, "total_ns": {}, "ops": {}, "samples": {}, )"
-                            R"("overhead_ns": {})",
+                            R"("overhead_ns": {}, "compensated": {})",
                             json_string(profile_.command), name_of(profile_.mode),
                             has_.time ? json_string(profile_.clock) : "null", profile_.complete,
                             figure(has_.time, profile_.total.ns),
                             figure(has_.ops, profile_.total.ops), samples(profile_.total),
-                            figure(profile_.overhead_ns != 0, profile_.overhead_ns));
+                            figure(profile_.overhead_ns != 0, profile_.overhead_ns),
+                            profile_.compensated);
         table("functions", profile_.functions);
         table("calls", calls_by_line(profile_));
         table("lines", by_line(profile_));

@@ -45,7 +45,9 @@ std::string headline(const Profile& profile) {
     if (profile.threads.size() > profile.runs) {
         parts.push_back(counted(profile.threads.size(), "thread"));
     }
-    if (profile.overhead_ns != 0 && profile.total.ns != 0) {
+    if (profile.compensated) {
+        parts.push_back(fmt::format("{} of overhead taken out", duration(profile.overhead_ns)));
+    } else if (profile.overhead_ns != 0 && profile.total.ns != 0) {
         parts.push_back(fmt::format("about {:.0f}% overhead",
                                     100 * share(profile.overhead_ns, profile.total.ns)));
     }
@@ -55,6 +57,10 @@ std::string headline(const Profile& profile) {
 std::string mode_advice(const Profile& profile) {
     switch (profile.mode) {
     case Mode::timed:
+        if (profile.compensated) {
+            return "Counts are exact. Times are estimates: the profiler's overhead has been taken "
+                   "out, and --raw leaves it in. Check close shares with mode sample.";
+        }
         return "Counts are exact. Timing every op makes code with many cheap ops look slower than "
                "it is: check shares with mode sample.";
     case Mode::count:

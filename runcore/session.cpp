@@ -36,9 +36,7 @@ Session::Session(const Settings& settings, std::string_view language, std::optio
       sources_(current_folder()) {
     notes_["language"] = language;
     if (!clock && reads_clock(settings.mode)) {
-        const bool per_op = settings.mode == Mode::timed;
-        notes_[per_op ? "op_overhead_ps" : "call_overhead_ps"] =
-            std::to_string(clock_.measure_cost() * (per_op ? 1 : 2));
+        notes_["clock_read_ps"] = std::to_string(clock_.measure_cost());
     }
     try {
         open_output(false);

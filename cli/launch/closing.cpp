@@ -36,7 +36,7 @@ void print_closing(const std::vector<std::string>& recorded, const std::vector<s
         return name_files(kept, bytes);
     }
     try {
-        const profile::Profile profile = profile::read(recorded);
+        const profile::Profile profile = profile::read(recorded, {.compensate = true});
         for (const std::string& warning : profile.warnings) {
             warn(warning);
         }

@@ -115,7 +115,7 @@ std::string list(const std::vector<Row>& rows) {
 
 std::string trust(const Profile& profile) {
     std::string advice = mode_advice(profile);
-    if (profile.overhead_ns != 0) {
+    if (profile.overhead_ns != 0 && !profile.compensated) {
         advice += fmt::format(" About {:.0f}% of the time is the profiler's own.",
                               100 * share(profile.overhead_ns, profile.total.ns));
     }

@@ -59,7 +59,7 @@ def test_a_count_run_and_a_sample_run_read_as_one_mixed_run(sh):
 
 @pytest.mark.parametrize("mode", ["timed", "count", "calls", "sample", "mixed"])
 def test_callgrind_annotate_shows_our_figures_in_every_mode(sh, mode):
-    profile = sh.report(record(sh, "p", "-m", mode))
+    profile = sh.report("--raw", record(sh, "p", "-m", mode))
     sh.run("pprof2cg", "p")
     event, total = ("ops", "ops") if mode == "count" else ("ns", "total_ns")
     keys = {"no": "ops"} if mode == "count" else {"no": "self_ns", "yes": "inclusive_ns"}

@@ -211,7 +211,7 @@ def test_callgrind_annotate_finds_our_totals(sh):
 
 def test_a_trace_becomes_pprof_text_with_the_same_totals(sh):
     profile = record(sh, form="trace")
-    before, after = sh.report(profile), sh.report(convert(sh, "pprof", profile))
+    before, after = sh.report("--raw", profile), sh.report(convert(sh, "pprof", profile))
     assert (after["ops"], after["total_ns"]) == (before["ops"], before["total_ns"])
 
 
