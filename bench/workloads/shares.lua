@@ -8,7 +8,7 @@ local function cheap()
 end
 local function heavy() for _ = 1, 30 do text:gsub("%a+", "x") end end
 local c, h = 0, 0
-for _ = 1, 40 do
+for _ = 1, tonumber(arg[1]) or 40 do
   local t = os.clock(); cheap(); local u = os.clock(); heavy()
   c, h = c + u - t, h + os.clock() - u
 end

@@ -1,6 +1,7 @@
 # cheap() makes very many small calls, heavy() runs a few large ops.
 # Unprofiled, it prints cheap's true share.
-from time import perf_counter
+import sys
+from time import process_time
 
 DATA = [i * 7919 % 10007 for i in range(10000)]
 
@@ -24,10 +25,10 @@ def heavy():
 
 
 c = h = 0.0
-for _ in range(40):
-    t = perf_counter()
+for _ in range(int(sys.argv[1]) if sys.argv[1:] else 40):
+    t = process_time()
     cheap()
-    u = perf_counter()
+    u = process_time()
     heavy()
-    c, h = c + u - t, h + perf_counter() - u
+    c, h = c + u - t, h + process_time() - u
 print(f"{100 * c / (c + h):.1f}")
