@@ -22,10 +22,10 @@ def convert(sh, target, *inputs):
     return sh.folder / "export"
 
 
-def ours(sh, profile, key):
+def ours(sh, profile, key, *flags):
     """One figure of each function. Namesakes are summed, and zeros left out."""
     figures = Counter()
-    for function in sh.report(profile)["functions"]:
+    for function in sh.report(*flags, profile)["functions"]:
         figures[function["name"]] += function[key]
     return +figures
 
@@ -134,7 +134,8 @@ def test_chrome_nests_the_real_frames_of_a_stream(sh, form):
     assert sum(stack[-2:] == ["checkout", "total"] for stack in stacks) == 2
     assert max(stack.count("fib") for stack in stacks) >= 9
     times = [frame["ns"] for frame in frames if frame["stack"][-1].endswith("checkout")]
-    (whole,) = [ns for name, ns in ours(sh, profile, "inclusive_ns").items() if "checkout" in name]
+    raw = ours(sh, profile, "inclusive_ns", "--raw")
+    (whole,) = [ns for name, ns in raw.items() if "checkout" in name]
     assert sum(times) == pytest.approx(whole, abs=2 * 125)
 
 
