@@ -69,15 +69,14 @@ std::uint32_t line_of(const Proto& proto, const Instruction* pc) {
 
 #endif
 
-SiteInfo describe_op(const Proto& proto, const Instruction* pc) {
-    OpKind kind = is_any(pc, call | tail_call | iterate) ? OpKind::call : OpKind::plain;
+void describe_op(const Proto& proto, const Instruction* pc, SiteInfo& site) {
+    site.offset = static_cast<std::uint32_t>(pc - proto.code);
+    site.line = line_of(proto, pc);
+    site.op = op_name(pc);
+    site.kind = is_any(pc, call | tail_call | iterate) ? OpKind::call : OpKind::plain;
     if (is_any(pc, call | tail_call) && may_end_process(proto, pc)) {
-        kind = OpKind::fatal;
+        site.kind = OpKind::fatal;
     }
-    return {.offset = static_cast<std::uint32_t>(pc - proto.code),
-            .line = line_of(proto, pc),
-            .op = op_name(pc),
-            .kind = kind};
 }
 
 } // namespace opscope::lua

@@ -101,6 +101,6 @@ const Instruction* jump_target(const Instruction* pc);
 /// 0 in stripped code.
 std::uint32_t line_of(const Proto& proto, const Instruction* pc);
 
-SiteInfo describe_op(const Proto& proto, const Instruction* pc);
+void describe_op(const Proto& proto, const Instruction* pc, SiteInfo& site);
 
 } // namespace opscope::lua

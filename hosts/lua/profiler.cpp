@@ -204,7 +204,7 @@ void Profiler::reclaim_hook(Fiber& fiber) {
 
 void Profiler::describe(Pc pc, SiteInfo& site) {
     const Proto& proto = samples_only_ ? samples_.current() : tracer_.current();
-    site = describe_op(proto, static_cast<const Instruction*>(pc));
+    describe_op(proto, static_cast<const Instruction*>(pc), site);
 }
 
 // In the other modes, the next event brings the frames up to date.
