@@ -1,6 +1,8 @@
 // CPython's private frames, behind one face for 3.11 to 3.14.
 #pragma once
 
+// Its own test for these fails under clang-tidy.
+#define _Py_USE_GCC_BUILTIN_ATOMICS 1 // NOLINT(*-reserved-identifier,cert-dcl*,*-identifier-naming)
 #include <Python.h>
 
 #if PY_VERSION_HEX < 0x030b0000 || PY_VERSION_HEX >= 0x030f0000 || defined(Py_GIL_DISABLED)
