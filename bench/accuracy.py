@@ -50,10 +50,11 @@ class Host:
     interpreter: str
     extension: str
     peer: Callable[..., float]
+    mixes_in_one_run: bool = False  # Otherwise the times of `mixed` are those of a `sample` run.
 
 
 HOSTS = {
-    "perl": Host("perl", ".pl", nytprof),
+    "perl": Host("perl", ".pl", nytprof, mixes_in_one_run=True),
     "lua": Host("lua5.4", ".lua", partial(under, "line_hook_share.lua")),
     "python": Host("/usr/bin/python3", ".py", partial(under, "line_profiler_share.py")),
 }
@@ -76,6 +77,8 @@ def measure(host: Host, script: Path, options: argparse.Namespace) -> dict[str, 
 
     shares = {"truth": printed_share(*program("truth"))}
     for method in options.methods:
+        if method == "mixed" and not host.mixes_in_one_run:
+            continue
         if method == "peer":
             shares[method] = host.peer(*program(method))
             continue

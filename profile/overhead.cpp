@@ -14,35 +14,40 @@ namespace {
 /// Only their ratios matter: a run's own floor scales them to its machine.
 struct Prices {
     std::string_view language;
-    double hook;               ///< The floor, less one read of the clock.
-    double margin;             ///< How far above the floor a cheap op can be.
-    double cheap_op;           ///< What an op at the top of that margin costs unprofiled.
-    double timed_call;         ///< The overhead of a call and its return, beyond that of their ops.
-    double lone_call;          ///< The same in mode `calls`, less two reads of the clock.
+    double hook;       ///< The floor, less one read of the clock.
+    double margin;     ///< How far above the floor a cheap op can be.
+    double cheap_op;   ///< What an op at the top of that margin costs unprofiled.
+    double timed_call; ///< The overhead of a call and its return, beyond that of their ops.
+    double lone_call;  ///< The same in mode `calls`, less two reads of the clock.
+    double slowest;    ///< Past this multiple of the usual floor, the ops themselves are slow.
     std::string_view entry_op; ///< Runs whenever a frame starts or resumes, if the VM has one.
 };
 
 constexpr std::array prices_by_language{
-    Prices{"lua", 13, 5, 4.4, 100, 70, {}},
-    Prices{"python", 14.5, 11, 5.2, 125, 100, "RESUME"},
+    Prices{"lua", 13, 5, 4.4, 100, 70, 16, {}},
+    Prices{"perl", 2.5, 0.7, 4.8, 80, 55, 16, {}},
+    Prices{"python", 14.5, 11, 5.2, 125, 100, 16, "RESUME"},
 };
-/// Any VM under the dispatch wrapper. Fitted to Perl.
-constexpr Prices wrapper_prices{{}, 2.5, 0.7, 4.8, 80, 55, {}};
+/// Any other VM is taken to be like Perl, except that it may have no cheap ops at all.
+constexpr Prices other_prices{{}, 2.5, 0.7, 4.8, 80, 55, 4, {}};
+
+/// One read of the processor's counter, where the prices were fitted.
+constexpr double counter_ns = 11.5;
 
 const Prices& prices_for(const Profile& run) {
     const auto noted = run.notes.find("language");
     const auto found = std::ranges::find(
         prices_by_language, noted == run.notes.end() ? "" : noted->second, &Prices::language);
-    return found == prices_by_language.end() ? wrapper_prices : *found;
+    return found == prices_by_language.end() ? other_prices : *found;
 }
 
 double real(std::uint64_t figure) {
     return static_cast<double>(figure);
 }
 
-/// How much slower than `expected` the lower quartile of the run's ops was. A preemption adds to
-/// a few sites only, so a low quantile is deaf to it.
-double slowness(const Profile& run, double clock_ns, double expected) {
+/// How much slower than the usual floor the lower quartile of the run's ops was. A rare wait for a
+/// core does not move it, and frequent ones stretch it as they do every site.
+double slowness(const Profile& run, double clock_ns, const Prices& prices) {
     constexpr std::uint64_t warm = 100;
     std::vector<std::pair<double, double>> means_and_counts;
     double ops = 0;
@@ -59,8 +64,7 @@ double slowness(const Profile& run, double clock_ns, double expected) {
     for (const auto& [mean, count] : means_and_counts) {
         below += count;
         if (below >= ops / 4) {
-            // Past these bounds the quartile is no floor: the program has no cheap ops.
-            return std::clamp(mean / expected, 0.25, 4.0);
+            return std::clamp(mean / (clock_ns + prices.hook), 0.25, prices.slowest);
         }
     }
     return 1;
@@ -97,8 +101,10 @@ std::uint64_t at_most(double estimate, std::uint64_t limit) {
 
 std::vector<std::uint64_t> overhead_of_sites(const Profile& run, double clock_ns) {
     const Prices& prices = prices_for(run);
-    const double scale = slowness(run, clock_ns, clock_ns + prices.hook);
-    const double knee = scale * (clock_ns + prices.hook + prices.margin);
+    const double scale = slowness(run, clock_ns, prices);
+    // A clock that is a system call varies by far more than an op costs.
+    const double margin = std::max(prices.margin, (clock_ns - counter_ns) * 0.3);
+    const double knee = scale * (clock_ns + prices.hook + margin);
     const double half_call = scale * prices.timed_call / 2;
 
     // A call's overhead lands on the ops around it, in caller and callee, and lifts them above

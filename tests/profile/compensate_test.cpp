@@ -73,17 +73,22 @@ TEST_CASE("an op at the floor gets a small price, and a costly op loses only the
     CHECK(means[3] == doctest::Approx(975).epsilon(0.005));
 }
 
-TEST_CASE("a machine twice as slow gives the same shares") {
+TEST_CASE("a machine ten times as slow gives the same shares") {
     const auto quick = kept(loop({24, 30, 60, 500}));
-    const auto slow = kept(loop({48, 60, 120, 1000}));
+    const auto slow = kept(loop({240, 300, 600, 5000}));
     for (std::size_t i = 0; i < quick.size(); ++i) {
-        CHECK(slow[i] == doctest::Approx(2 * quick[i]));
+        CHECK(slow[i] == doctest::Approx(10 * quick[i]));
     }
 }
 
 TEST_CASE("neither ops that no hook saw nor a program without cheap ops mislead the floor") {
     CHECK(kept(loop({25, 25, 0, 0}))[0] == kept(loop({25, 25}))[0]);
-    CHECK(kept(loop({5000, 5000}))[0] > 4850);
+    CHECK(kept(loop({5000, 5000}, "an embedder's"))[0] > 4950);
+}
+
+TEST_CASE("the jitter of a slow clock is not taken for work") {
+    const Profile run = loop({1100, 1100, 1350});
+    CHECK(run.sites[2].self.ns - overhead_of_sites(run, 1080)[2] < 5 * often);
 }
 
 TEST_CASE("calls and resumes take their overhead from the ops above the floor") {
