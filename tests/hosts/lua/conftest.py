@@ -50,13 +50,13 @@ class Lua:
     def profile(self, code, *arguments, mode="timed", flags=(), **options):
         command = ["opscope", "run", "-q", "-m", mode, "-o", "out", *flags, self.exe]
         done = self.sh.run(*command, self.script(code), *arguments, **options)
-        return Profile(done, self.sh.report("out"))
+        return Profile(done, self.sh.report("--raw", "out"))
 
     def run_alone(self, *command, mode="timed", **options):
         """Without `opscope run`: the program loads the module itself."""
         env = {"OPSCOPE_FORMAT": "totals", "OPSCOPE_OUTPUT": "out", "OPSCOPE_MODE": mode}
         done = self.sh.run(*command, env={**self.cpath, **env}, **options)
-        return Profile(done, self.sh.report("out"))
+        return Profile(done, self.sh.report("--raw", "out"))
 
 
 @pytest.fixture(params=["5.4", "5.3"])

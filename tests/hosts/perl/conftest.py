@@ -52,6 +52,6 @@ def perl(sh):
         source = Path(__file__).parent / "cases" / program if is_case else sh.write("t.pl", program)
         flags = flags or ("-m", "timed")
         done = sh.run("opscope", "run", "-q", "-o", "p", *flags, source, *arguments, status=status)
-        return Profiled(done, sh.report("p"), source)
+        return Profiled(done, sh.report("--raw", "p"), source)
 
     return run

@@ -97,7 +97,7 @@ class Python:
         return sorted([*self.sh.folder.glob("out"), *self.sh.folder.glob("out.*")])
 
     def read(self, *arguments, process=None):
-        return Profile(self.sh.report(*arguments), process)
+        return Profile(self.sh.report("--raw", *arguments), process)
 
 
 @pytest.fixture(params=interpreters())
