@@ -3,8 +3,10 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <system_error>
 
 namespace opscope {
@@ -12,6 +14,37 @@ namespace {
 
 [[noreturn]] void refuse(const std::string& name) {
     throw std::system_error(errno, std::generic_category(), "cannot write the profile to " + name);
+}
+
+/// The pid and start time, which tell this process from all others and survive `exec`.
+std::string process_identity() {
+    std::array<char, 1024> status{};
+    if (const int file = open("/proc/self/stat", O_RDONLY | O_CLOEXEC); file >= 0) {
+        [[maybe_unused]] const ssize_t size = read(file, status.data(), status.size() - 1);
+        close(file);
+    }
+    constexpr int fields_from_name_to_start_time = 20;
+    std::string_view rest(status.data());
+    rest.remove_prefix(rest.rfind(')') + 1);
+    for (int field = 0; field < fields_from_name_to_start_time; ++field) {
+        rest.remove_prefix(rest.find(' ') + 1);
+    }
+    return std::to_string(getpid()) + ":" + std::string(rest.substr(0, rest.find(' ')));
+}
+
+/// Empties an old profile, unless this very process wrote it before an `exec` freed its lock.
+bool replace_old_profile(int descriptor) {
+    constexpr const char* attribute = "user.opscope.writer";
+    const std::string identity = process_identity();
+    std::array<char, 64> writer{};
+    fgetxattr(descriptor, attribute, writer.data(), writer.size() - 1);
+    static std::atomic<bool> has_written_since_exec{false};
+    if (!has_written_since_exec.exchange(true) && identity == writer.data() &&
+        lseek(descriptor, 0, SEEK_END) > 0) {
+        return false;
+    }
+    fsetxattr(descriptor, attribute, identity.data(), identity.size(), 0);
+    return ftruncate(descriptor, 0) == 0;
 }
 
 } // namespace
@@ -53,7 +86,8 @@ std::unique_ptr<FileSink> Destination::claim(const std::string& name, bool repla
         refuse(name);
     }
     const bool in_use = flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    if (in_use || (replace ? ftruncate(descriptor, 0) : lseek(descriptor, 0, SEEK_END)) != 0) {
+    if (in_use ||
+        !(replace ? replace_old_profile(descriptor) : lseek(descriptor, 0, SEEK_END) == 0)) {
         close(descriptor);
         return nullptr;
     }
@@ -87,8 +121,8 @@ std::unique_ptr<FileSink> Destination::open_for_process(bool forked) {
     auto sink = claim_new(stream ? process_file_ : output_ + "." + std::to_string(getpid()));
     process_file_ = sink->name();
     if (alone && !forked) {
-        tell_user("opscope: another process is writing " + output_ + ", so this one writes " +
-                  process_file_ + "\n");
+        tell_user("opscope: " + output_ + " is in use, so this program writes " + process_file_ +
+                  "\n");
     }
     return sink;
 }

@@ -1,5 +1,6 @@
 """Endings, children and hostile settings: the program goes on unchanged and the profile survives."""
 
+import os
 import signal
 import subprocess
 
@@ -167,3 +168,16 @@ def test_odd_names_stay_distinct(perl, flags):
     odd = [each for each in run.report["functions"] if each["name"].startswith("main::odd")]
     assert [each["calls"] for each in odd] == [1] * 8
     assert len({each["name"] for each in odd}) == 8
+
+
+def test_loaded_directly_an_exec_does_not_overwrite_the_profile_but_a_new_run_does(sh):
+    try:
+        os.setxattr(sh.write("p", "old"), "user.test", b"")
+    except OSError:
+        pytest.skip("this file system has no extended attributes")
+    load = f"-I{sh.build}/hosts/perl -MDevel::Opscope=mode=count,output=p"
+    sh.run("perl", "-e", STEPS + "exec $^X, '-e', 1", env={"PERL5OPT": load})
+    assert calls(sh.report("p"), "main::step") == 500
+    sh.run("perl", "-e", "1", env={"PERL5OPT": load})
+    assert calls(sh.report("p"), "main::step") == 0
+    assert len(list(sh.folder.glob("p.*"))) == 1

@@ -49,10 +49,10 @@ def test_a_suspended_coroutine_accrues_nothing(python, mode):
     program = python.case("async.py")
     profile = python.profile(program, mode=mode)
     job = profile.function("job")
-    waiting = seconds(profile.function("EpollSelector.select"))
-    assert seconds(job, "inclusive_ns") > 0.06 and waiting > 0.05
+    select = profile.function("EpollSelector.select")
+    assert seconds(job, "inclusive_ns") > 0.06 and seconds(select) > 0.05
     loop = profile.function("BaseEventLoop._run_once")
-    assert seconds(job, "inclusive_ns") + waiting <= seconds(loop, "inclusive_ns")
+    assert job["inclusive_ns"] + select["self_ns"] <= loop["inclusive_ns"]
     if mode != "sample":
         assert job["calls"] == 2
     if mode == "timed":
