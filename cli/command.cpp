@@ -1,5 +1,6 @@
 #include "cli/command.hpp"
 
+#include "profile/parse.hpp"
 #include "reports/text.hpp"
 
 #include <boost/program_options.hpp>
@@ -7,7 +8,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <charconv>
 #include <cmath>
 #include <cstdio>
 #include <iostream>
@@ -86,14 +86,6 @@ void print_error(std::string_view prefix, std::string_view message) {
     }
 }
 
-template <class Number>
-std::optional<Number> number_in(std::string_view text) {
-    Number number{};
-    const char* const end = text.data() + text.size();
-    const auto result = std::from_chars(text.data(), end, number);
-    return result.ec == std::errc{} && result.ptr == end ? std::optional(number) : std::nullopt;
-}
-
 } // namespace
 
 std::optional<std::string> Arguments::text(const std::string& name) const {
@@ -104,7 +96,7 @@ std::optional<std::uint32_t> Arguments::whole_number(const std::string& name) co
     if (!has(name)) {
         return std::nullopt;
     }
-    if (const auto number = number_in<std::uint32_t>(options.at(name))) {
+    if (const auto number = profile::parsed<std::uint32_t>(options.at(name))) {
         return number;
     }
     throw UsageError(fmt::format("--{} takes a whole number, not '{}'", name, options.at(name)));
@@ -116,7 +108,7 @@ std::optional<double> Arguments::percentage(const std::string& name) const {
     }
     std::string_view value = options.at(name);
     value.remove_suffix(value.ends_with('%') ? 1 : 0);
-    const auto number = number_in<double>(value);
+    const auto number = profile::parsed<double>(value);
     if (number && std::isfinite(*number) && *number >= 0) {
         return number;
     }

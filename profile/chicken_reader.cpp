@@ -1,24 +1,16 @@
 #include "profile/chicken_reader.hpp"
 
+#include "profile/parse.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 namespace opscope::profile {
 namespace {
 
 constexpr std::string_view blanks = " \t\r\n";
-constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-
-template <class Number, class... Base>
-std::optional<Number> parsed(std::string_view text, Base... base) {
-    Number number{};
-    const char* end = text.data() + text.size();
-    const auto result = std::from_chars(text.data(), end, number, base...);
-    return result.ec == std::errc{} && result.ptr == end ? std::optional(number) : std::nullopt;
-}
 
 struct Row {
     std::string name;
@@ -29,11 +21,7 @@ struct Row {
 /// The little of Scheme's syntax that these files use.
 class Scanner {
 public:
-    Scanner(Input& input, const Limits& limits) : input_(input), limits_(limits) {
-        if (input_.peek(byte_order_mark.size()).starts_with(byte_order_mark)) {
-            input_.consume(byte_order_mark.size());
-        }
-    }
+    Scanner(Input& input, const Limits& limits) : input_(input), limits_(limits) {}
 
     [[nodiscard]] std::uint64_t line() const { return line_; }
 

@@ -1,5 +1,7 @@
 #include "profile/decode.hpp"
 
+#include "profile/parse.hpp"
+
 #include <fmt/core.h>
 #include <iconv.h>
 #define ZLIB_CONST
@@ -182,7 +184,6 @@ Input decode(Input input, const Limits& limits) {
     if (const char* encoding = utf16_kind(input.peek(magic_size))) {
         input = through<Utf16>(std::move(input), limits, encoding);
     }
-    constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
     if (input.peek(magic_size).starts_with(byte_order_mark)) {
         input.consume(byte_order_mark.size());
     }

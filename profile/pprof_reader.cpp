@@ -1,6 +1,7 @@
 #include "profile/pprof_reader.hpp"
 
 #include "profile/foreign.hpp"
+#include "profile/parse.hpp"
 #include "profile/pprof_findings.hpp"
 #include "profile/pprof_run.hpp"
 
@@ -12,7 +13,6 @@ namespace {
 using namespace pprof;
 
 constexpr auto npos = std::string_view::npos;
-constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 constexpr std::string_view blanks = " \t\r\x1a"; // The last is the end-of-file mark of DOS.
 
 std::string_view trimmed(std::string_view line) {

@@ -1,5 +1,6 @@
 #include "reports/callgrind.hpp"
 
+#include "reports/lines.hpp"
 #include "reports/text.hpp"
 
 #include <fmt/format.h>
@@ -64,8 +65,7 @@ class Writer {
 public:
     Writer(const Profile& profile, std::ostream& out)
         : profile_(profile), out_(out), root_(static_cast<Index>(profile.functions.size())),
-          with_offsets_(std::ranges::any_of(profile.sites, &Site::offset)),
-          blocks_(profile.functions.size() + 1) {
+          with_offsets_(has_offsets(profile)), blocks_(profile.functions.size() + 1) {
         name_things();
         gather();
     }

@@ -1,5 +1,7 @@
 #include "reports/text.hpp"
 
+#include "profile/parse.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -126,10 +128,7 @@ std::string printable_source(std::string_view line) {
 }
 
 std::vector<std::string_view> split_lines(std::string_view source) {
-    constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-    if (source.starts_with(byte_order_mark)) {
-        source.remove_prefix(byte_order_mark.size());
-    }
+    source = profile::without_byte_order_mark(source);
     std::vector<std::string_view> lines;
     while (!source.empty()) {
         std::string_view line = source.substr(0, source.find('\n'));

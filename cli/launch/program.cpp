@@ -1,5 +1,6 @@
 #include "cli/launch/program.hpp"
 
+#include "profile/parse.hpp"
 #include "reports/text.hpp"
 
 #include <fmt/format.h>
@@ -78,13 +79,12 @@ Words without_env(Words words) {
 }
 
 Shebang read_shebang(const std::string& file) {
-    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
     std::string start(256, '\0'); // The kernel reads no further.
     std::ifstream(file).read(start.data(), std::ssize(start));
     std::string_view line = start.c_str();
     line = line.substr(0, line.find('\n'));
     const bool is_clean = line.starts_with("#!") && !line.ends_with('\r');
-    line.remove_prefix(line.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+    line = profile::without_byte_order_mark(line);
     if (!line.starts_with("#!") || (line = reports::trimmed(line.substr(2))).empty()) {
         return {};
     }
