@@ -2,6 +2,7 @@
 
 #include "cli/launch/system.hpp"
 #include "emitters/container.hpp"
+#include "emitters/descriptor.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -19,8 +20,10 @@ void copy_to_end(const std::string& part, int target, const std::string& failure
     checked(lseek(target, static_cast<off_t>(container::aligned(end)), SEEK_SET), failure);
     std::vector<char> block(std::size_t{1} << 16);
     while (const ssize_t size = checked(read(source.get(), block.data(), block.size()), failure)) {
-        checked(write_all(target, {block.data(), static_cast<std::size_t>(size)}) ? 0 : -1,
-                failure);
+        const std::string_view bytes(block.data(), static_cast<std::size_t>(size));
+        if (const int error = write_all(target, bytes); error != 0) {
+            throw std::system_error(error, std::generic_category(), failure);
+        }
     }
 }
 

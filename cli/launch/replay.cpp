@@ -1,6 +1,7 @@
 #include "cli/launch/replay.hpp"
 
 #include "cli/command.hpp"
+#include "emitters/descriptor.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -33,12 +34,12 @@ OwnedFd temporary_file() {
     for (ssize_t size = 0;
          poll(&input, 1, -1) > 0 && (size = read(STDIN_FILENO, block.data(), block.size())) > 0;) {
         const std::string_view bytes(block.data(), static_cast<std::size_t>(size));
-        if (copying && !write_all(copy, bytes)) {
+        if (const int error = copying ? write_all(copy, bytes) : 0; error != 0) {
             copying = false;
             warn("cannot keep a copy of stdin, so the second run gets only part of it: " +
-                 std::generic_category().message(errno));
+                 std::generic_category().message(error));
         }
-        if (!write_all(program, bytes)) {
+        if (write_all(program, bytes) != 0) {
             break;
         }
     }

@@ -40,16 +40,4 @@ Result checked(Result result, const std::string& failure) {
     return result;
 }
 
-/// Returns false, with `errno` set, if not all of it could be written.
-inline bool write_all(int fd, std::string_view bytes) {
-    while (!bytes.empty()) {
-        const ssize_t written = TEMP_FAILURE_RETRY(write(fd, bytes.data(), bytes.size()));
-        if (written < 0) {
-            return false;
-        }
-        bytes.remove_prefix(static_cast<std::size_t>(written));
-    }
-    return true;
-}
-
 } // namespace opscope::cli
