@@ -108,8 +108,9 @@ private:
     void account_for_overhead() {
         const double clock_ns = number_noted("clock_read_ps") / 1000.0;
         if (clock_ns == 0) {
-            profile().overhead_ns = noted_overhead();
-        } else if (profile().mode == Mode::calls) {
+            return;
+        }
+        if (profile().mode == Mode::calls) {
             profile().overhead_ns = overhead_of_calls(profile(), clock_ns);
         } else if (profile().mode == Mode::timed) {
             const auto overheads = overhead_of_sites(profile(), clock_ns);
@@ -118,18 +119,6 @@ private:
                 compensate(profile(), overheads);
             }
         }
-    }
-
-    std::uint64_t noted_overhead() {
-        double calls = 0;
-        for (const Function& function : profile().functions) {
-            calls += static_cast<double>(function.calls);
-        }
-        const Cost& total = profile().total;
-        const double picoseconds = static_cast<double>(total.ops) * number_noted("op_overhead_ps") +
-                                   calls * number_noted("call_overhead_ps");
-        const double ns = std::min(picoseconds / 1000, static_cast<double>(total.ns));
-        return std::min(static_cast<std::uint64_t>(ns), total.ns);
     }
 
     const Reading& reading_;

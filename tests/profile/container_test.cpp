@@ -138,17 +138,16 @@ TEST_CASE("unknown chunks and records are skipped, and an unknown version is ref
     CHECK_THROWS_WITH(read(std::string(run.bytes).replace(8, 1, "\2")), Contains("version 2"));
 }
 
-TEST_CASE("notes give the header, the overhead and the warnings") {
+TEST_CASE("notes give the header and the warnings") {
     std::string notes;
-    for (std::string note : {"clock=cpu", "pid=42", "thread=worker", "op_overhead_ps=2500",
-                             "warning=first", "warning=second"}) {
+    for (std::string note :
+         {"clock=cpu", "pid=42", "thread=worker", "warning=first", "warning=second"}) {
         notes += chunk(ChunkType::note, note.replace(note.find('='), 1, 1, '\0'));
     }
     const auto profile = read(record<Totals>(2).bytes.insert(header.size(), notes));
     CHECK(profile.clock == "cpu");
     CHECK(profile.threads.at(0).pid == 42);
     CHECK(profile.threads.at(0).name == "worker");
-    CHECK(profile.overhead_ns == profile.total.ops * 5 / 2);
     CHECK(profile.warnings == std::vector<std::string>{"first", "second"});
     CHECK(profile.files.at(0).source == "text\n");
 }
