@@ -48,7 +48,7 @@ Command diff_command() {
             {"opscope diff old.opscope new.opscope",
              "opscope diff --metric ops --fail-above 2 old.opscope new.opscope"},
             with_load_options({
-                {"metric", "time|ops", "what to compare; by default time, if both have it"},
+                {"metric", "METRIC", "time or ops; by default time, if both have it"},
                 {"fail-above", "PERCENT", "exit with status 1 if the total grew by more"},
                 {"limit,n", "ROWS", "show this many rows in each table; 0 shows all"},
             }),

@@ -11,6 +11,7 @@ _opscope_values() {
     run:-f | run:--format) echo totals trace pprof none ;;
     run:--clock) echo wall cpu ;;
     report:--by) echo function line op site pair escape tree timeline thread ;;
+    report:--sort) echo self inclusive count ops name ;;
     diff:--metric) echo time ops ;;
     convert:-t | convert:--to) echo callgrind proto folded speedscope chrome chicken pprof html ;;
     esac

@@ -204,6 +204,7 @@ def test_bash_completes_commands_flags_and_values(sh, prefix, line, expected):
         "run --format",
         "run --clock",
         "report --by",
+        "report --sort",
         "diff --metric",
         "convert -o out -t",
     ],
