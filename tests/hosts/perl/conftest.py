@@ -1,44 +1,23 @@
 """Runs Perl programs under the profiler and looks things up in the result."""
 
-import re
 from pathlib import Path
 
 import pytest
+from profiled import Profile, marked_line
 
 
-class Profiled:
+class Profiled(Profile):
+    """The profile of a program in one file, whose lines go by their marks."""
+
     def __init__(self, done, report, source):
-        self.stdout = done.stdout
-        self.stderr = done.stderr
-        self.report = report
-        self.source = source
-
-    def functions(self, name):
-        return [each for each in self.report["functions"] if each["name"] == name]
-
-    def function(self, name):
-        (found,) = self.functions(name)
-        return found
-
-    def calls(self, name):
-        return sum(each["calls"] for each in self.functions(name))
-
-    def callers(self, name):
-        functions = self.report["functions"]
-        return {
-            functions[call["caller"]]["name"]
-            for call in self.report["calls"]
-            if functions[call["callee"]]["name"] == name
-        }
+        super().__init__(report, done)
+        self.stdout, self.stderr, self.source = done.stdout, done.stderr, source
 
     def line_number(self, mark):
-        lines = self.source.read_text().splitlines()
-        return next(n for n, text in enumerate(lines, 1) if re.search(rf"# @{mark}$", text))
+        return marked_line(self.source, mark)
 
     def line(self, mark):
-        wanted = (str(self.source), self.line_number(mark))
-        found = [each for each in self.report["lines"] if (each["file"], each["line"]) == wanted]
-        return found[0] if found else {"hits": 0}
+        return super().line(self.source, mark)
 
 
 @pytest.fixture

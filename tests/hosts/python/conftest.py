@@ -8,6 +8,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
+from profiled import Profile
 
 BUILD = Path(os.environ.get("OPSCOPE_BUILD", Path(__file__).parents[3] / "build")).resolve()
 CASES = Path(__file__).parent / "cases"
@@ -28,43 +29,6 @@ def interpreters():
         skip = pytest.mark.skip(reason="no newer Python: install micromamba, or set -Dpythons")
         found[12] = pytest.param(None, id="newer", marks=skip)
     return list(found.values())
-
-
-class Profile:
-    """A JSON report, and the process that was profiled."""
-
-    def __init__(self, report, process):
-        self.report = report
-        self.process = process
-
-    def __getitem__(self, key):
-        return self.report[key]
-
-    def function(self, name):
-        (found,) = [each for each in self["functions"] if each["name"] == name]
-        return found
-
-    def calls(self, name):
-        return sum(each["calls"] for each in self["functions"] if each["name"] == name)
-
-    def sites(self, name):
-        functions = self["functions"]
-        return [each for each in self["sites"] if functions[each["function"]]["name"] == name]
-
-    def callers(self, name):
-        names = [each["name"] for each in self["functions"]]
-        return {
-            names[call["caller"]]
-            for call in self["calls"]
-            if names[call["callee"]] == name and call["caller"] is not None
-        }
-
-    def line(self, path, mark):
-        """The figures of the line that ends in `# @mark`; zeros if it has none."""
-        lines = path.read_text().split("\n")
-        (number,) = [i for i, text in enumerate(lines, 1) if f"# @{mark}" in text]
-        found = [x for x in self["lines"] if (x["file"], x["line"]) == (str(path), number)]
-        return found[0] if found else {"hits": 0, "ops": 0, "self_ns": 0}
 
 
 class Python:
