@@ -17,7 +17,7 @@ work();
 
 @pytest.fixture(autouse=True)
 def perl_host(sh):
-    if not (sh.build / "hosts/perl/Devel").exists():
+    if not (sh.build / "hosts/perl/Devel/Opscope.so").exists():
         pytest.skip("the Perl host is not built")
 
 

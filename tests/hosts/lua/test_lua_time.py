@@ -43,7 +43,7 @@ def test_a_coroutine_has_its_own_time_and_none_while_suspended(lua, mode):
         local function outer(co) co() burn(0.3) co() end
         coroutine.wrap(outer)(coroutine.wrap(body))
     """
-    functions = lua.profile(BURN + code, mode=mode).functions
+    functions = lua.profile(BURN + code, mode=mode, flags=CPU).functions
     share = functions["body"]["inclusive_ns"] / functions["outer"]["inclusive_ns"]
     assert 0.15 < share < 0.7
     assert functions["main chunk"]["inclusive_ns"] >= functions["outer"]["inclusive_ns"]
