@@ -1,7 +1,7 @@
 // Holds a running thread still, without a signal, by taking its core.
 //
 // Read from another core, a running thread is seen mostly where our own reads have stalled its
-// stores: just before calls. In a loop of small calls that gave the caller 85% in place of 52%.
+// stores: just before calls. That would give small functions' time to their callers.
 #pragma once
 
 #include <pthread.h>
