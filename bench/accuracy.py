@@ -17,8 +17,9 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-BENCH = Path(__file__).resolve().parent
-PEERS = BENCH / "peers"
+from measure import OPSCOPE, ROOT, WORKLOADS
+
+PEERS = ROOT / "bench/peers"
 SHAPES = ("shares", "shares_calls", "shares_apps")
 COLUMNS = ("sample", "mixed", "timed", "timed --raw", "calls", "peer")
 # A round takes about 20 ms. Sampling needs many, and the slow methods are exact with few.
@@ -60,8 +61,8 @@ HOSTS = {
 }
 
 
-def reported_share(opscope: Path, *flags: str) -> float:
-    functions = json.loads(output(opscope, "report", "--json", *flags, "profile"))["functions"]
+def reported_share(*flags: str) -> float:
+    functions = json.loads(output(OPSCOPE, "report", "--json", *flags, "profile"))["functions"]
     cheap, heavy = (
         sum(f["inclusive_ns"] for f in functions if f["name"] in (name, f"main::{name}"))
         for name in ("cheap", "heavy")
@@ -82,16 +83,16 @@ def measure(host: Host, script: Path, options: argparse.Namespace) -> dict[str, 
         if method == "peer":
             shares[method] = host.peer(*program(method))
             continue
-        output(options.opscope, "run", "-q", "-m", method, "-o", "profile", *program(method))
-        shares[method] = reported_share(options.opscope)
+        output(OPSCOPE, "run", "-q", "-m", method, "-o", "profile", *program(method))
+        shares[method] = reported_share()
         if method == "timed":
-            shares["timed --raw"] = reported_share(options.opscope, "--raw")
+            shares["timed --raw"] = reported_share("--raw")
     return shares
 
 
 def row(name: str, shape: str, options: argparse.Namespace) -> list[str]:
     host = HOSTS[name]
-    script = BENCH / "workloads" / (shape + host.extension)
+    script = WORKLOADS / (shape + host.extension)
     runs = [measure(host, script, options) for _ in range(options.repeats)]
     shares = {method: statistics.median(run[method] for run in runs) for method in runs[0]}
     errors = [f"{shares[c] - shares['truth']:+.1f}" if c in shares else "" for c in COLUMNS]
@@ -101,16 +102,14 @@ def row(name: str, shape: str, options: argparse.Namespace) -> list[str]:
 def parse_options() -> argparse.Namespace:
     methods = [method for method in ROUNDS if method != "truth"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--opscope", type=Path, default=BENCH.parent / "build/cli/opscope")
     parser.add_argument("--hosts", nargs="+", choices=HOSTS, default=list(HOSTS))
     parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=SHAPES)
     parser.add_argument("--methods", nargs="+", choices=methods, default=methods)
     parser.add_argument("--repeats", type=int, default=3, help="runs to take the median of")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the length of each run")
     options = parser.parse_args()
-    options.opscope = options.opscope.resolve()
-    if not options.opscope.is_file():
-        parser.error(f"there is no {options.opscope}: build it, or give --opscope")
+    if not Path(OPSCOPE).is_file():
+        parser.error(f"there is no {OPSCOPE}: build it, or set OPSCOPE_BUILD")
     if options.repeats < 1:
         parser.error("--repeats must be at least 1")
     return options

@@ -8,7 +8,7 @@ def test_the_benchmark_prints_an_error_for_each_method_asked_for(sh):
     if not (sh.build / "hosts/perl/Devel/Opscope.so").exists():
         pytest.skip("the Perl host is not built")
     options = "--hosts perl --shapes shares --methods timed --repeats 1 --scale 0.05".split()
-    done = sh.run(sh.root / "bench/accuracy.py", "--opscope", sh.build / "cli/opscope", *options)
+    done = sh.run(sh.root / "bench/accuracy.py", *options, env={"OPSCOPE_BUILD": str(sh.build)})
     header, _, row = (
         [cell.strip() for cell in line.split("|")] for line in done.stdout.splitlines()[:3]
     )
