@@ -1,6 +1,7 @@
 // opscope diff: compares two profiles, and can fail a build that got slower.
 #include "reports/diff.hpp"
 #include "cli/load.hpp"
+#include "cli/newest.hpp"
 #include "cli/subcommands.hpp"
 
 #include <unistd.h>
@@ -22,8 +23,8 @@ int diff(const Arguments& arguments) {
     const auto chosen = arguments.choice("metric", metrics);
     const auto allowed = arguments.percentage("fail-above");
     const std::uint32_t limit = arguments.whole_number("limit").value_or(default_limit);
-    const profile::Profile before = load({arguments.operands[0]}, arguments);
-    const profile::Profile after = load({arguments.operands[1]}, arguments);
+    const profile::Profile before = load(with_children(arguments.operands[0]), arguments);
+    const profile::Profile after = load(with_children(arguments.operands[1]), arguments);
     const reports::Metric metric =
         chosen ? static_cast<reports::Metric>(*chosen) : reports::common_metric(before, after);
 

@@ -52,6 +52,11 @@ std::vector<Option> with_load_options(std::vector<Option> own) {
 }
 
 std::vector<std::string> profile_paths(const Arguments& arguments) {
+    if (arguments.operands.size() == 1 && isatty(STDERR_FILENO) != 0 &&
+        with_children(arguments.operands[0]).size() > 1) {
+        warn(fmt::format("this leaves out the run's child processes: for all, name {0} {0}.*",
+                         arguments.operands[0]));
+    }
     if (!arguments.operands.empty()) {
         return arguments.operands;
     }

@@ -93,4 +93,27 @@ std::vector<std::string> newest_run() {
     return paths;
 }
 
+std::vector<std::string> with_children(const std::string& path) {
+    std::vector<std::string> paths;
+    std::error_code unreadable;
+    if (!fs::is_regular_file(path, unreadable) || !starts_as_a_profile(path)) {
+        return {path};
+    }
+    const std::string prefix = fs::path(path).filename().string() + ".";
+    for (const fs::directory_entry& entry :
+         fs::directory_iterator(fs::absolute(path).parent_path(), unreadable)) {
+        const std::string name = entry.path().filename();
+        if (name.starts_with(prefix) && !parent_name(name).empty() &&
+            entry.is_regular_file(unreadable) && starts_as_a_profile(entry.path())) {
+            paths.push_back(fs::path(path).replace_filename(name));
+        }
+    }
+    const std::string run = paths.empty() ? "" : run_of(path);
+    std::erase_if(paths,
+                  [&](const std::string& each) { return run.empty() || run_of(each) != run; });
+    std::ranges::sort(paths);
+    paths.insert(paths.begin(), path);
+    return paths;
+}
+
 } // namespace opscope::cli

@@ -82,6 +82,11 @@ std::vector<std::string> caveats(const Profile& profile) {
     if (!profile.complete) {
         sentences.emplace_back("The profile is incomplete: the program is still running, or it "
                                "ended abruptly, or the file is cut.");
+        if (profile.measured.time) {
+            sentences.emplace_back(profile.mode == Mode::calls
+                                       ? "It lacks the time since the last call or return."
+                                       : "It may lack the time of the last op, such as a wait.");
+        }
     }
     if (profile.mode == Mode::sample && profile.tree.empty() && profile.total.ns != 0) {
         sentences.emplace_back("The profile has no stacks, so inclusive times leave out callees.");

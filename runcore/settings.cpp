@@ -64,7 +64,8 @@ bool read_parrot_variables(Values& values) {
 void read_own_variables(Values& values) {
     for (const std::string_view key : keys) {
         const std::string name = "OPSCOPE_" + converted(key, toupper);
-        if (const char* text = std::getenv(name.c_str()); text && *text != '\0') {
+        const bool is_parrots = key == "annotations" || key == "canonical";
+        if (const char* text = std::getenv(name.c_str()); text && *text != '\0' && !is_parrots) {
             values[std::string(key)] = {text, name};
         }
     }

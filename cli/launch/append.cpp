@@ -3,11 +3,13 @@
 #include "cli/launch/system.hpp"
 #include "emitters/container.hpp"
 #include "emitters/descriptor.hpp"
+#include "profile/read.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <filesystem>
 
 namespace opscope::cli {
@@ -24,6 +26,20 @@ void copy_to_end(const std::string& part, int target, const std::string& failure
         if (const int error = write_all(target, bytes); error != 0) {
             throw std::system_error(error, std::generic_category(), failure);
         }
+    }
+}
+
+/// A merge keeps only what all its runs measured, so one odd run would hide the others' figures.
+void check_alike(const std::string& path, const std::string& part, const std::string& failure) {
+    const auto kind_of = [](profile::Notes& run) {
+        return "mode " + run["mode"] + " on the " + run["clock"] + " clock";
+    };
+    std::vector<profile::Notes> kept = profile::read_notes(path);
+    std::vector<profile::Notes> added = profile::read_notes(part);
+    if (!kept.empty() && !added.empty() &&
+        std::ranges::count(kept, kind_of(added.front()), kind_of) == 0) {
+        throw std::runtime_error(failure + ": it holds " + kind_of(kept.front()) +
+                                 ", and this run has " + kind_of(added.front()));
     }
 }
 
@@ -50,6 +66,9 @@ void append_containers(const std::string& path, const std::vector<std::string>& 
         checked(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, DEFFILEMODE), failure));
     checked(flock(file.get(), LOCK_EX), failure);
     const off_t size = checked(lseek(file.get(), 0, SEEK_END), failure);
+    if (size > 0) {
+        check_alike(path, parts.front(), failure);
+    }
     try {
         for (const std::string& part : parts) {
             copy_to_end(part, file.get(), failure);

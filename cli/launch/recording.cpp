@@ -107,8 +107,10 @@ void Recording::refuse_to_overwrite_input() const {
         std::error_code missing;
         return fs::equivalent(word, output_, missing);
     };
-    if (is_output(program_.file) || std::ranges::any_of(program_.launch.argv, is_output) ||
-        is_output("/dev/stdin")) {
+    // A module that the program loads is named nowhere on its command line.
+    const bool is_source = host_of_script(output_) != nullptr && is_output(output_);
+    if (is_source || is_output(program_.file) ||
+        std::ranges::any_of(program_.launch.argv, is_output) || is_output("/dev/stdin")) {
         throw std::runtime_error(
             fmt::format("the profile would replace {}, which is the program or its input: give -o "
                         "another name",
@@ -124,7 +126,9 @@ void Recording::warn_of_no_profile() const {
     const std::string why =
         settings_.paused ? "recording was paused, and the program never started it"
         : program_.host != nullptr
-            ? fmt::format("{} ran no code with the recorder loaded", program_.host->name)
+            ? fmt::format("{} ran no code with the recorder loaded, or {} was removed or could not "
+                          "be written",
+                          program_.host->name, output_)
             : fmt::format("{} is no interpreter that opscope knows ({}), and started none with "
                           "our environment",
                           program_.file, reports::joined(names, ", "));
@@ -134,7 +138,7 @@ void Recording::warn_of_no_profile() const {
 void Recording::join(const std::vector<std::string>& parts) const {
     try {
         append_containers(output_, parts);
-    } catch (const std::system_error& error) {
+    } catch (const std::runtime_error& error) {
         throw std::runtime_error(fmt::format("{}. This run's profile is left in {}", error.what(),
                                              reports::joined(parts, ", ")));
     }

@@ -204,3 +204,28 @@ def test_a_failed_append_keeps_the_file_and_this_runs_profile(sh):
     assert "cannot append to p" in done.stderr
     assert (sh.folder / "p").stat().st_size == limit - 64
     assert calls(sh, done.stderr.split()[-1]) == 7
+
+
+def test_the_gate_sees_the_work_of_children(sh):
+    for name, rounds in (("old", 10), ("new", 1000)):
+        script = f"perl -e 1; perl -e '$x++ for 1 .. {rounds}'"
+        sh.run("opscope", "run", "-m", "count", "-o", name, "sh", "-c", script)
+    gate = ("opscope", "diff", "--metric", "ops", "--fail-above", "2")
+    assert "gate failed" in sh.run(*gate, "old", "new", status=1).stderr
+    sh.run(*gate, "old", "old")
+
+
+def test_a_run_in_another_mode_is_not_appended_and_not_lost(sh):
+    sh.run("opscope", "run", "-m", "calls", "--append", "-o", "all", "perl", "-e", "1")
+    before = (sh.folder / "all").read_bytes()
+    done = sh.run("opscope", "run", "-m", "count", "--append", "-o", "all", "perl", "-e", "1")
+    assert "it holds mode calls" in done.stderr
+    assert (sh.folder / "all").read_bytes() == before
+    (part,) = sh.folder.glob("all.part*")
+    assert sh.report(part)["mode"] == "count"
+
+
+def test_a_module_of_the_program_is_not_replaced_by_the_profile(sh):
+    module = sh.write("Own.pm", "1;")
+    sh.run("opscope", "run", "-o", "Own.pm", "perl", "-I.", "-MOwn", "-e", "1", status=1)
+    assert module.read_text() == "1;"
