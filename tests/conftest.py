@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -36,6 +37,12 @@ def sanitizer_environment():
     # Interpreters leak on purpose, and a program that crashes must still die of its signal.
     options = "detect_leaks=0:handle_segv=0:handle_sigbus=0:handle_sigfpe=0:exitcode=99"
     return {"LD_PRELOAD": ":".join(libraries), "ASAN_OPTIONS": options}
+
+
+def pytest_configure():
+    # A shell starts a background job with these ignored, and the programs would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 
 
 def pytest_runtest_setup(item):

@@ -1,4 +1,4 @@
-"""Endings, children and hostile settings: the program goes on unchanged and the profile survives."""
+"""Endings, children and hostile settings: the program is unchanged and the profile survives."""
 
 import os
 import signal
