@@ -103,7 +103,7 @@ def test_the_installed_cpp_header_needs_no_other_of_ours(sh, prefix):
 
 def test_a_debug_build_of_a_meson_project_gets_an_optimised_recorder(sh):
     builds = [log.parent.name for log in sh.root.glob("*/meson-logs")]
-    unwanted = shutil.ignore_patterns(".*", "node_modules", *builds)
+    unwanted = shutil.ignore_patterns(".*", "node_modules", "build-*", *builds)
     shutil.copytree(sh.root, sh.folder / "origin", ignore=unwanted)
     git = ["git", "-C", "origin", "-c", "user.name=test", "-c", "user.email=test@localhost"]
     for words in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "All"]):
