@@ -115,12 +115,13 @@ void Runloop::push_all(FrameWalk walk) {
         ++kept;
     }
     recorder_.unwind_to(kept);
-    for (auto frame = newest_first.rbegin(); frame != newest_first.rend(); ++frame) {
-        if (const PERL_CONTEXT* context = frame->context();
+    for (; !newest_first.empty(); newest_first.pop_back()) {
+        const FrameWalk& frame = newest_first.back();
+        if (const PERL_CONTEXT* context = frame.context();
             context && owner_of(context->blk_oldcop) == recorder_.site().function) {
             recorder_.locate(context->blk_oldcop);
         }
-        recorder_.push(frame->key(), function_of(*frame), Entry::resume);
+        recorder_.push(frame.key(), function_of(frame), Entry::resume);
     }
 }
 
