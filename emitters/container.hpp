@@ -32,8 +32,7 @@ enum class ChunkType : std::uint32_t {
     /// A key, a NUL and a value; a later one replaces an earlier. `thread` (its name) is about the
     /// chunk's thread, `warning` may repeat, and the others are about the run: `format`, `mode`,
     /// `clock`, `command`, `language`, `pid`, `run`, `rate`, `annotations` and `canonical` (1 if
-    /// pprof text would have been so), and `clock_read_ps` (what a read of the clock cost) or
-    /// else `op_overhead_ps` and `call_overhead_ps` (how much of the time of each is our own).
+    /// pprof text would have been so), and `clock_read_ps` (what a read of the clock cost).
     note = 1,
     source = 2, ///< A file's name, a NUL and its text.
     totals = 3, ///< Whole records of totals_records.hpp. Ids carry on from the thread's last chunk.

@@ -1,6 +1,7 @@
 """Runs a script under line_profiler, which only sees the functions that it is given."""
 
 import ast
+import contextlib
 import gc
 import sys
 import types
@@ -23,7 +24,9 @@ def main() -> None:
     run([each for each in statements if isinstance(each, defining)])
     for each in gc.get_objects():
         if isinstance(each, types.FunctionType):
-            profiler.add_function(each)
+            # It pads the code of look-alike functions, and Python refuses some of the results.
+            with contextlib.suppress(ValueError):
+                profiler.add_function(each)
     profiler.runcall(run, [each for each in statements if not isinstance(each, defining)])
 
 
