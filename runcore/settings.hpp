@@ -34,7 +34,7 @@ struct Settings {
     std::string run; ///< From `opscope run`: the first process's pid, a colon, a unique word.
 
     /// `options` is like `format=totals,mode=count,output=a.out`; a backslash makes the next
-    /// character plain. Each key has a variable, `OPSCOPE_` and the key in capitals, which it
+    /// character plain. Each key has a variable, `OPSCOPE_KEY` or one of Parrot's, which it
     /// beats. Throws `std::invalid_argument` with a message that names the setting and the mend.
     static Settings resolve(std::string_view options, const Defaults& defaults = {});
 
