@@ -8,6 +8,7 @@ reports_sources = files(
   'exports/folded.cpp',
   'exports/proto.cpp',
   'exports/speedscope.cpp',
+  'exports/stack_lines.cpp',
   'filter.cpp',
   'high_level.cpp',
   'html/html.cpp',

@@ -1,5 +1,6 @@
 // Google's pprof format. The field numbers are those of its profile.proto.
 #include "reports/exports/exports.hpp"
+#include "reports/exports/stack_lines.hpp"
 #include "reports/stacks.hpp"
 #include "reports/text.hpp"
 #include "reports/trust.hpp"
@@ -10,6 +11,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <new>
 #include <ostream>
 #include <unordered_map>
@@ -89,19 +91,34 @@ std::vector<Measure> measures_of(const Profile& profile) {
     return measures;
 }
 
+using CallLines = std::map<std::pair<Index, Index>, std::uint32_t>;
+
+/// For each caller and callee, the calling line. A path does not say which of several it took, so
+/// then this is 0.
+CallLines calling_lines(const Profile& profile) {
+    CallLines lines;
+    for (const profile::Call& call : calls_by_line(profile)) {
+        if (const auto [entry, is_new] = lines.try_emplace({call.caller, call.callee}, call.line);
+            !is_new) {
+            entry->second = 0;
+        }
+    }
+    return lines;
+}
+
 class Writer {
 public:
-    explicit Writer(const Profile& profile) : profile_(profile), measures_(measures_of(profile)) {}
+    explicit Writer(const Profile& profile) : profile_(profile) {}
 
     std::string message() && {
         intern("");
         add_types();
-        for_each_stack(profile_, std::bind_front(&Writer::add_sample, this));
         add_mapping();
-        const std::vector<std::string> labels = function_labels(profile_);
-        for (Index i = 0; i < labels.size(); ++i) {
-            add_function(i, labels[i]);
-        }
+        const std::vector<std::vector<Line>> lines = lines_of_stacks(profile_);
+        auto next = lines.begin();
+        for_each_stack(profile_, [&](std::span<const Index> stack, const profile::Node& node) {
+            add_path(stack, node, *next++);
+        });
         top_.add_int64(Top::comment, intern(printable(profile_.command)));
         for (const std::string* text : strings_) {
             top_.add_string(Top::string_table, *text);
@@ -112,8 +129,8 @@ public:
 private:
     static constexpr std::uint64_t only_mapping = 1;
 
-    /// A function and its one location share an id, and 0 is none.
-    static std::uint64_t id_of(Index function) { return std::uint64_t{function} + 1; }
+    /// Counts from 1, since 0 is none.
+    using Id = std::uint64_t;
 
     std::int64_t intern(std::string text) {
         const auto [entry, is_new] = indexes_.try_emplace(std::move(text), strings_.size());
@@ -132,16 +149,34 @@ private:
         top_.add_int64(Top::default_sample_type, intern(measures_.back().type));
     }
 
-    void add_sample(std::span<const Index> stack, const profile::Node& node) {
-        std::vector<std::uint64_t> numbers;
-        std::transform(stack.rbegin(), stack.rend(), std::back_inserter(numbers), id_of);
-        pbf_builder<Sample> sample(top_, Top::sample);
-        sample.add_packed_uint64(Sample::location_id, numbers.begin(), numbers.end());
-        numbers.clear();
-        for (const Measure& measure : measures_) {
-            numbers.push_back(measure.of(node));
+    /// A sample for each line. Calls, and cost that has no line, go to the function's first.
+    void add_path(std::span<const Index> stack, const profile::Node& node,
+                  const std::vector<Line>& lines) {
+        std::vector<Id> locations{location_in(stack.back(), 0)};
+        for (std::size_t callee = stack.size() - 1; callee > 0; --callee) {
+            const auto call = calling_lines_.find({stack[callee - 1], stack[callee]});
+            locations.push_back(
+                location_in(stack[callee - 1], call == calling_lines_.end() ? 0 : call->second));
         }
-        sample.add_packed_uint64(Sample::value, numbers.begin(), numbers.end());
+        if (node.calls != 0 || lines.empty()) {
+            add_sample(locations,
+                       {.calls = node.calls, .self = lines.empty() ? node.self : Cost{}});
+        }
+        for (const Line& line : lines) {
+            locations.front() = location_id(line.function, line.file, line.line);
+            add_sample(locations, {.self = line.self});
+        }
+    }
+
+    void add_sample(const std::vector<Id>& locations, const profile::Node& figures) {
+        std::vector<std::uint64_t> values;
+        values.reserve(measures_.size());
+        for (const Measure& measure : measures_) {
+            values.push_back(measure.of(figures));
+        }
+        pbf_builder<Sample> sample(top_, Top::sample);
+        sample.add_packed_uint64(Sample::location_id, locations.begin(), locations.end());
+        sample.add_packed_uint64(Sample::value, values.begin(), values.end());
     }
 
     /// Says that the names are all there, so that no reader looks for a binary.
@@ -153,28 +188,52 @@ private:
         mapping.add_bool(Mapping::has_line_numbers, true);
     }
 
-    /// There is no `system_name`: pprof would take `<lambda>` for a C++ template and erase it.
-    void add_function(Index index, const std::string& label) {
-        const bool real = index < profile_.functions.size();
-        const std::uint32_t line = real ? profile_.functions[index].line : 0;
-        const std::string file = real ? profile_.files[profile_.functions[index].file].name : "";
-        {
-            pbf_builder<Function> function(top_, Top::function);
-            function.add_uint64(Function::id, id_of(index));
-            function.add_int64(Function::name, intern(label));
-            function.add_int64(Function::filename, intern(printable(file)));
-            function.add_int64(Function::start_line, line);
+    /// A line of the function's own file; 0 for its first.
+    Id location_in(Index function, std::uint32_t line) {
+        if (function == profile_.functions.size()) {
+            return location_id(function, no_index, 0);
         }
-        pbf_builder<Location> location(top_, Top::location);
-        location.add_uint64(Location::id, id_of(index));
-        location.add_uint64(Location::mapping_id, only_mapping);
-        pbf_builder<SourceLine> place(location, Location::line);
-        place.add_uint64(SourceLine::function_id, id_of(index));
-        place.add_int64(SourceLine::line, line);
+        const profile::Function& defined = profile_.functions[function];
+        return location_id(function, defined.file, line == 0 ? defined.line : line);
+    }
+
+    Id location_id(Index function, Index file, std::uint32_t line) {
+        const Id owner = function_id(function, file);
+        const auto [entry, is_new] = locations_.try_emplace({owner, line}, locations_.size() + 1);
+        if (is_new) {
+            pbf_builder<Location> location(top_, Top::location);
+            location.add_uint64(Location::id, entry->second);
+            location.add_uint64(Location::mapping_id, only_mapping);
+            pbf_builder<SourceLine> place(location, Location::line);
+            place.add_uint64(SourceLine::function_id, owner);
+            place.add_int64(SourceLine::line, line);
+        }
+        return entry->second;
+    }
+
+    /// Only a function has a file here, so one with code in several is written once for each.
+    /// There is no `system_name`: pprof would take `<lambda>` for a C++ template and erase it.
+    Id function_id(Index index, Index file) {
+        const auto [entry, is_new] = functions_.try_emplace({index, file}, functions_.size() + 1);
+        if (is_new) {
+            pbf_builder<Function> function(top_, Top::function);
+            function.add_uint64(Function::id, entry->second);
+            function.add_int64(Function::name, intern(labels_[index]));
+            if (file != no_index) {
+                function.add_int64(Function::filename,
+                                   intern(printable(profile_.files[file].name)));
+                function.add_int64(Function::start_line, profile_.functions[index].line);
+            }
+        }
+        return entry->second;
     }
 
     const Profile& profile_;
-    std::vector<Measure> measures_;
+    std::vector<Measure> measures_ = measures_of(profile_);
+    std::vector<std::string> labels_ = function_labels(profile_);
+    CallLines calling_lines_ = calling_lines(profile_);
+    std::map<std::pair<Index, Index>, Id> functions_;
+    std::map<std::pair<Id, std::uint32_t>, Id> locations_;
     std::string bytes_;
     pbf_builder<Top> top_{bytes_};
     std::unordered_map<std::string, std::int64_t> indexes_;

@@ -99,6 +99,50 @@ def test_go_pprof_opens_on_what_the_mode_measured(sh, mode, key):
     assert by_name((name, flat) for name, flat, _ in rows) == ours(sh, profile, key)
 
 
+# `work` is on more paths than get a part of every line, and has code in two files.
+MANY_PATHS = """\
+sub work {
+    my $sum = 0;
+    $sum += $_ for 1 .. $_[0];
+#line 50 "other.pl"
+    $sum;
+#line 7 "shop.pl"
+}
+""" + "".join(
+    f"sub f{i} {{\n work({3000 * i}) }} f{i}();\n" for i in range(1, 25)
+)
+
+
+@pytest.mark.parametrize(
+    "mode, flags, key",
+    [
+        ("timed", [], "self_ns"),
+        ("mixed", ["-sample_index=wall"], "self_ns"),
+        ("mixed", ["-sample_index=ops"], "ops"),
+    ],
+)
+def test_go_pprof_finds_the_cost_of_each_line_and_still_of_each_function(sh, mode, flags, key):
+    profile = record(sh, mode, program=MANY_PATHS)
+    export = convert(sh, "proto", profile)
+    lines = by_name(
+        (name.split()[-1], flat) for name, flat, _ in go_pprof(sh, export, "-lines", *flags)
+    )
+    expected = by_name(
+        (f"{it['file']}:{it['line']}", it[key]) for it in sh.report(profile)["lines"]
+    )
+    assert lines == expected and "shop.pl:3" in lines
+    functions = by_name((name, flat) for name, flat, _ in go_pprof(sh, export, *flags))
+    assert functions == ours(sh, profile, key)
+
+
+def test_go_pprof_lists_a_callee_s_cost_on_the_line_that_calls_it(sh):
+    profile = record(sh, "count")
+    export = convert(sh, "proto", profile)
+    listing = sh.run("go", "tool", "pprof", "-list", "main::total", export).stdout
+    flat, whole = map(int, re.search(r"(\d+) +(\d+) +8: +\$sum = \$price", listing).groups())
+    assert whole - flat == ours(sh, profile, "ops")["Price::__ANON__"] > 0
+
+
 def test_a_proto_file_larger_than_the_compressor_s_buffer_is_whole(sh):
     callees = [(f"f{i**7 % 10**18:x}", "app.pir", i) for i in range(1, 6000)]
     export = convert(sh, "proto", calls(sh, callees))
