@@ -47,17 +47,6 @@ std::string describe_total(const Profile& before, const Profile& after, Metric m
                        total.size() == 0 ? "unchanged" : total.relative(2));
 }
 
-/// Why the two profiles' times are not of one kind; empty if they are.
-std::string mismatch(const Profile& before, const Profile& after, Metric metric) {
-    if (metric == Metric::ops || (before.mode == after.mode && before.clock == after.clock)) {
-        return {};
-    }
-    return fmt::format("times from {} mode on the {} clock do not compare with times from {} mode "
-                       "on the {} clock",
-                       name_of(before.mode), printable(before.clock), name_of(after.mode),
-                       printable(after.clock));
-}
-
 struct Differ {
     const Profile& before;
     const Profile& after;
@@ -150,6 +139,23 @@ struct Differ {
 };
 
 } // namespace
+
+std::string mismatch(const Profile& before, const Profile& after, Metric metric) {
+    if (metric == Metric::ops) {
+        return {};
+    }
+    if (before.mode != after.mode || before.clock != after.clock) {
+        return fmt::format("times from {} mode on the {} clock do not compare with times from {} "
+                           "mode on the {} clock",
+                           name_of(before.mode), printable(before.clock), name_of(after.mode),
+                           printable(after.clock));
+    }
+    if (before.compensated != after.compensated) {
+        return fmt::format("only the {} profile has its overhead taken out: compare with --raw",
+                           before.compensated ? "old" : "new");
+    }
+    return {};
+}
 
 Metric common_metric(const Profile& before, const Profile& after) {
     const bool timed = metric_of(before) == Metric::time && metric_of(after) == Metric::time;

@@ -9,6 +9,9 @@ namespace opscope::reports {
 /// Time if both profiles have times worth comparing or one has no op counts, and otherwise ops.
 Metric common_metric(const profile::Profile& before, const profile::Profile& after);
 
+/// Why the two profiles' figures are not of one kind; empty if they are.
+std::string mismatch(const profile::Profile& before, const profile::Profile& after, Metric metric);
+
 /// Throws `std::runtime_error` if either profile did not measure `metric`. A `limit` of 0 shows
 /// every row.
 std::string diff(const profile::Profile& before, const profile::Profile& after, Metric metric,

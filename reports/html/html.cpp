@@ -1,6 +1,7 @@
 // The rows written here are read by page/model.js.
 #include "reports/html/html.hpp"
 
+#include "reports/diff.hpp"
 #include "reports/html/page.hpp"
 #include "reports/json.hpp"
 #include "reports/match.hpp"
@@ -162,6 +163,7 @@ void write_html(const Profile& profile, const Profile* base, std::ostream& out) 
         out << R"(,"base":)";
         write_data(*base, true, out);
         out << R"(,"matches":)" << list(match_functions(*base, profile));
+        out << R"(,"time_mismatch":)" << text(mismatch(*base, profile, Metric::time));
     }
     out << '}' << page::after_data;
 }

@@ -85,3 +85,11 @@ def test_threads_are_listed_and_reported_apart(sh):
         return sum(row["calls"] for row in functions if row["name"] == "main::work")
 
     assert [calls_of_work(number) for number in sorted(numbers)] == [1, 2]
+
+
+def test_the_gate_does_not_take_compensation_for_a_saving(sh):
+    new = profile(sh, "app", PROGRAM, "timed")
+    sh.run("opscope", "run", "-q", "-f", "pprof", "-o", "old", "app.pl")
+    gate = ["opscope", "diff", "--fail-above", "1e9", "old", new]
+    assert "only the new profile has its overhead taken out" in sh.run(*gate, status=1).stderr
+    assert "Gate passed" in sh.run(*gate, "--raw").stdout

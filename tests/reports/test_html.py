@@ -223,6 +223,14 @@ def test_the_difference_follows_functions_that_moved(sh, page):
     assert f"+{growth:,}" in page.texts(".details")[0]
 
 
+def test_the_difference_warns_of_times_that_do_not_compare(sh, page):
+    old, new = record(sh, form="pprof", name="old"), record(sh, name="new")
+    page.open("--base", old, new)
+    assert "only the new profile has its overhead taken out" in page.texts(".warning")[0]
+    page.open("--raw", "--base", old, new)
+    assert "overhead" not in "".join(page.texts(".warning"))
+
+
 def test_the_theme_follows_the_system_until_it_is_switched(sh, page):
     def is_dark():
         colour = page.all("body")[0].value_of_css_property("background-color")

@@ -1,4 +1,4 @@
-// Turns the rows that reports/html/data.cpp writes into linked objects, and sums them.
+// Turns the rows that reports/html/html.cpp writes into linked objects, and sums them.
 
 export function cost([ops, ns, samples] = [0, 0, 0]) {
   return { ops, ns, samples };

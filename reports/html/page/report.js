@@ -15,6 +15,9 @@ for (const [oldId, newId] of data.matches ?? []) {
   profile.functions[newId].predecessor = base.functions[oldId];
 }
 
+/** Why the times of the two do not compare; empty if they do. */
+export const timeMismatch = data.time_mismatch;
+
 export const byTime = { key: "ns", name: "time", label: "Time", format: time };
 export const byOps = { key: "ops", name: "ops", label: "Ops", format: count };
 

@@ -3,7 +3,7 @@
 import { card, figures, h } from "./dom.js";
 import { flameGraph } from "./flame.js";
 import { count, percent, share, signed } from "./format.js";
-import { base, measures, metric, metrics, profile } from "./report.js";
+import { base, measures, metric, metrics, profile, timeMismatch } from "./report.js";
 import { table } from "./table.js";
 import { functionLink, opcodeLink, swatch } from "./widgets.js";
 
@@ -111,7 +111,6 @@ export function differenceView() {
     return h("p.warning", {}, `The base profile did not measure ${by.name}.${mend}`);
   }
   const [before, after] = [base.total[by.key], profile.total[by.key]];
-  const modesDiffer = by.key === "ns" && base.mode !== profile.mode;
   const counted = base.measured.ops && profile.measured.ops;
   return [
     h(
@@ -124,12 +123,7 @@ export function differenceView() {
       ),
       h("p.trust", {}, h("span.badge", {}, "base"), h("code", {}, base.command)),
     ),
-    modesDiffer &&
-      h(
-        "p.warning",
-        {},
-        `Times of the modes ${base.mode} and ${profile.mode} differ by their overheads too.`,
-      ),
+    by.key === "ns" && timeMismatch !== "" && h("p.warning", {}, `Beware: ${timeMismatch}.`),
     base.warnings.map((warning) => h("p.warning", {}, `Base: ${warning}`)),
     profile.tree.length > 1 && changeGraph(by),
     h(
