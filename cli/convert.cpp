@@ -2,6 +2,7 @@
 #include "cli/convert.hpp"
 
 #include "cli/load.hpp"
+#include "cli/newest.hpp"
 #include "cli/output_file.hpp"
 #include "cli/subcommands.hpp"
 #include "profile/replay.hpp"
@@ -26,6 +27,7 @@ using profile::Profile;
 struct Job {
     const Arguments& arguments;
     std::vector<std::string> paths;
+    std::vector<std::string> base_paths{};
 
     [[nodiscard]] Profile load() const { return cli::load(paths, arguments); }
 };
@@ -41,8 +43,8 @@ Profile with_sources(Profile profile) {
 
 void to_html(const Job& job, std::ostream& out) {
     std::optional<Profile> base;
-    if (const auto path = job.arguments.text("base")) {
-        base = load({*path}, job.arguments);
+    if (!job.base_paths.empty()) {
+        base = load(job.base_paths, job.arguments);
     }
     reports::write_html(with_sources(job.load()), base ? &*base : nullptr, out);
 }
@@ -109,6 +111,17 @@ const Target& chosen_target(const Arguments& arguments, const std::string& outpu
     throw UsageError(fmt::format("the name '{}' does not tell the format: give -t", output));
 }
 
+/// A comparison is of whole runs, as in `diff`.
+Job job_for(const Arguments& arguments) {
+    const auto base = arguments.text("base");
+    if (!base) {
+        return {arguments, profile_paths(arguments)};
+    }
+    const auto& named = arguments.operands;
+    return {arguments, named.size() == 1 ? with_children(named.front()) : profile_paths(arguments),
+            with_children(*base)};
+}
+
 int convert(const Arguments& arguments) {
     const auto output = arguments.text("output");
     if (!output) {
@@ -121,11 +134,9 @@ int convert(const Arguments& arguments) {
     if (*output == "-" && target.name == "proto" && isatty(STDOUT_FILENO) != 0) {
         throw UsageError("proto is binary, and standard output is a terminal: give -o FILE");
     }
-    const Job job{arguments, profile_paths(arguments)};
+    const Job job = job_for(arguments);
     std::vector<std::string> inputs = job.paths;
-    if (const auto base = arguments.text("base")) {
-        inputs.push_back(*base);
-    }
+    inputs.insert(inputs.end(), job.base_paths.begin(), job.base_paths.end());
     write_output(*output, inputs, [&](std::ostream& out) { target.write(job, out); });
     return 0;
 }

@@ -42,6 +42,21 @@ private:
     bool shown_ = false;
 };
 
+/// Names are taken as they are, but `FILE` is not all of a run, and `FILE.*` may be more.
+void warn_about_children(const std::vector<std::string>& paths) {
+    const std::string& first = paths.front();
+    const std::vector<std::string> run = with_children(first);
+    if (paths.size() == 1 && run.size() > 1) {
+        warn(fmt::format("this leaves out the run's child processes: for all, name {0} {0}.[0-9]*",
+                         first));
+    }
+    for (const std::string& path : paths) {
+        if (is_left_by_another_run(path, first)) {
+            warn(fmt::format("{} is no child of {}: another run left it", path, first));
+        }
+    }
+}
+
 } // namespace
 
 std::vector<Option> with_load_options(std::vector<Option> own) {
@@ -52,12 +67,8 @@ std::vector<Option> with_load_options(std::vector<Option> own) {
 }
 
 std::vector<std::string> profile_paths(const Arguments& arguments) {
-    if (arguments.operands.size() == 1 && isatty(STDERR_FILENO) != 0 &&
-        with_children(arguments.operands[0]).size() > 1) {
-        warn(fmt::format("this leaves out the run's child processes: for all, name {0} {0}.*",
-                         arguments.operands[0]));
-    }
     if (!arguments.operands.empty()) {
+        warn_about_children(arguments.operands);
         return arguments.operands;
     }
     std::vector<std::string> paths = newest_run();

@@ -116,4 +116,16 @@ std::vector<std::string> with_children(const std::string& path) {
     return paths;
 }
 
+bool is_left_by_another_run(const std::string& path, const std::string& parent) {
+    std::error_code unreadable;
+    // A look into a pipe would take its bytes from the real read.
+    if (parent_name(path) != parent || !fs::is_regular_file(path, unreadable) ||
+        !fs::is_regular_file(parent, unreadable)) {
+        return false;
+    }
+    const std::string run = run_of(path);
+    const std::string parents = run_of(parent);
+    return !run.empty() && !parents.empty() && run != parents;
+}
+
 } // namespace opscope::cli

@@ -13,4 +13,7 @@ std::vector<std::string> newest_run();
 /// `path`, and the files that the children of its run left beside it.
 std::vector<std::string> with_children(const std::string& path);
 
+/// Whether `path` is named as a child of `parent`, but is known to be of another run.
+bool is_left_by_another_run(const std::string& path, const std::string& parent);
+
 } // namespace opscope::cli

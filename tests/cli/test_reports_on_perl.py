@@ -73,6 +73,26 @@ def test_the_default_profile_has_the_children_of_its_own_run_only(sh):
     assert [row["calls"] for row in functions if row["name"] == "main::work"] == [3]
 
 
+def test_a_named_file_is_one_process_and_a_warning_says_what_is_missing_or_stale(sh):
+    def warnings(words):
+        return sh.run("sh", "-c", f"opscope report {words}").stderr
+
+    profile(sh, "app", "fork and wait")
+    (stale,) = sh.folder.glob("app.opscope.*")
+    advice = warnings("app.opscope").partition("for all, name ")[2]
+    assert advice == "app.opscope app.opscope.[0-9]*\n"
+    assert warnings(advice) == ""
+    profile(sh, "app", "fork and wait")
+    assert re.findall(r"(\S+) is no child", warnings(advice)) == [stale.name]
+
+
+def test_a_page_compares_whole_runs(sh):
+    old, new = (profile(sh, name, "fork and wait") for name in ("old", "new"))
+    for named in ([new], []):
+        page = sh.run("opscope", "convert", "-t", "html", "-o", "-", "--base", old, *named).stdout
+        assert re.findall(r'"runs":(\d+)', page) == ["2", "2"]
+
+
 def test_threads_are_listed_and_reported_apart(sh):
     profile(
         sh, "app", "use threads;\n" + PROGRAM + "threads->create(sub { work(); work() })->join;"
