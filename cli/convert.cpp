@@ -52,10 +52,7 @@ void to_html(const Job& job, std::ostream& out) {
 template <auto Write>
 void from_self_costs(const Job& job, std::ostream& out) {
     const Profile profile = job.load();
-    if (profile.inclusive_only) {
-        throw std::runtime_error("this format needs self times, and an instrumented CHICKEN "
-                                 "profile has only inclusive ones: use -t html or -t chicken");
-    }
+    require_self_costs(profile);
     Write(profile, out);
 }
 

@@ -101,4 +101,11 @@ profile::Profile load(const std::vector<std::string>& paths, const Arguments& ar
     return loaded;
 }
 
+void require_self_costs(const profile::Profile& profile) {
+    if (profile.inclusive_only) {
+        throw std::runtime_error("this format needs self times, and an instrumented CHICKEN "
+                                 "profile has only inclusive ones: use 'opscope convert -t html'");
+    }
+}
+
 } // namespace opscope::cli

@@ -17,4 +17,7 @@ std::vector<std::string> profile_paths(const Arguments& arguments);
 profile::Profile load(const std::vector<std::string>& paths, const Arguments& arguments,
                       profile::ReadOptions options = {.compensate = true});
 
+/// Throws `std::runtime_error` if the profile has only inclusive times.
+void require_self_costs(const profile::Profile& profile);
+
 } // namespace opscope::cli

@@ -35,6 +35,7 @@ int convert(const Arguments& arguments) {
     const std::string output = arguments.text("output").value_or(output_for(inputs.front()));
     check_output(output, inputs);
     const profile::Profile profile = load(inputs, arguments, {.compensate = false});
+    require_self_costs(profile);
     write_output(output, inputs,
                  [&](std::ostream& out) { reports::write_callgrind(profile, out); });
     if (output != "-") {

@@ -32,6 +32,7 @@ def test_an_instrumented_profile_has_no_self_times_and_ranks_by_inclusive_time(s
     assert re.findall(r"(?m)^ *[\d.]+ ms +[\d.]+% +[\d,]+  (\w+)", table)[:2] == ["main", "spin"]
     refusal = sh.run("opscope", "convert", "-o", "a.folded", path, status=1)
     assert "self times" in refusal.stderr
+    assert "self times" in sh.run("pprof2cg", "-o", "a.out", path, status=1).stderr
 
 
 def test_a_statistical_profile_has_self_times_at_places(sh):
