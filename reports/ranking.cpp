@@ -54,6 +54,10 @@ std::string header(const Profile& profile, const Terminal& terminal) {
 
 std::string ranking(std::vector<Entry> entries, const Scale& scale, const ViewOptions& options,
                     std::vector<Column> columns, const MakeRow& make_row) {
+    if (options.sort == Sort::ops ||
+        (options.sort == Sort::count && !scale.profile.measured.calls)) {
+        require_op_counts(scale.profile, "such order");
+    }
     sort_entries(entries, options.sort, scale.metric);
     const std::size_t shown = within_limit(entries.size(), options);
     Table table(std::move(columns));

@@ -24,6 +24,9 @@ std::string edges(const Scale& scale, const std::vector<profile::Call>& calls, I
                                                  : profile.functions[other].name});
         }
     }
+    if (entries.empty() && (options.focus || options.ignore)) {
+        return incoming ? "No caller fits the patterns.\n" : "No callee fits the patterns.\n";
+    }
     if (entries.empty()) {
         return incoming ? "It has no callers.\n" : "It calls nothing.\n";
     }

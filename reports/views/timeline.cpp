@@ -132,7 +132,8 @@ std::string timeline_of(const Profile& profile, const profile::Thread& thread,
         text += strips(profile, runs, all, total, options.terminal) + '\n';
     }
     return text + list(profile, runs, options) +
-           fmt::format("Total: {} elapsed, in {}.\n", duration(total), counted(all.size(), "run"));
+           fmt::format("Total: {} elapsed{}.\n", duration(total),
+                       profile.compensated ? ", with the profiler's overhead left in" : "");
 }
 
 } // namespace

@@ -63,6 +63,11 @@ TEST_CASE("calls from one line are summed among a function's callees") {
     CHECK(contains(report, "callee called at\n60.0% 6.00 ms 100 Shop::price shop.pl:5"));
 }
 
+TEST_CASE("a function whose callers are filtered out is not said to have none") {
+    CHECK(caller_view(shop(), total, {.focus = compile_pattern("nothing")})
+              .ends_with("No caller fits the patterns.\n\nNo callee fits the patterns.\n"));
+}
+
 TEST_CASE("the tree shows truncated paths, and ignoring a function takes its cost from above") {
     Profile p = shop();
     p.tree.push_back({0, no_index, 3, {1, 1000}});
@@ -91,7 +96,9 @@ TEST_CASE("the timeline merges neighbours, shows time outside guest code, and ha
     const Rows lines = rows(timeline_view(p, {.terminal = {.width = 72}}));
     CHECK(lines[2] == "25.0% 10.0 ms ························████████ [outside guest code]");
     CHECK(lines[5] == "0.000 s 30.0 ms Shop::price shop.pl:1");
-    CHECK(lines.back() == "Total: 40.0 ms elapsed, in 2 runs.");
+    CHECK(lines.back() == "Total: 40.0 ms elapsed.");
+    p.compensated = true;
+    CHECK(contains(timeline_view(p, {}), "overhead left in"));
 }
 
 TEST_CASE("a view that lacks its data names a mode that has it") {
@@ -100,6 +107,9 @@ TEST_CASE("a view that lacks its data names a mode that has it") {
     CHECK_THROWS_WITH(line_view(p, {}), doctest::Contains("-m count"));
     CHECK_THROWS_WITH(pair_view(p, {}), doctest::Contains("-m count"));
     CHECK_THROWS_WITH(timeline_view(p, {}), doctest::Contains("-m sample"));
+    CHECK_THROWS_WITH(function_view(p, {.sort = Sort::ops}), doctest::Contains("-m count"));
+    p.measured.calls = false;
+    CHECK_THROWS_WITH(function_view(p, {.sort = Sort::count}), doctest::Contains("-m count"));
 }
 
 TEST_CASE("only figures that rest on too few samples are marked") {
