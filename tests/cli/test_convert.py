@@ -68,6 +68,13 @@ def test_run_writes_the_page_that_convert_would_and_ends_as_the_program_did(sh, 
     assert "a private remark" in page
 
 
+def test_run_takes_the_overhead_out_of_its_page(sh, program):
+    sh.run("opscope", "run", "-m", "timed", "-o", "p", "--html", "a.html", program, status=3)
+    convert = ["opscope", "convert", "-t", "html", "-o", "-", "p"]
+    page = (sh.folder / "a.html").read_text()
+    assert page == sh.run(*convert).stdout != sh.run(*convert, "--raw").stdout
+
+
 def test_a_page_holds_no_source_that_the_run_was_told_to_leave_out(sh, program):
     sh.run("opscope", "run", "--no-sources", "--html", "a.html", program, status=3)
     assert "a private remark" not in (sh.folder / "a.html").read_text()

@@ -1,5 +1,6 @@
 """opscope report, annotate and diff, as a user runs them."""
 
+import contextlib
 import fcntl
 import os
 import pty
@@ -7,6 +8,7 @@ import re
 import struct
 import subprocess
 import termios
+import time
 
 import pytest
 
@@ -34,6 +36,15 @@ def trace(adds=98, name="work"):
     )
 
 
+def read_to_end(master):
+    output = b""
+    with contextlib.suppress(OSError):  # How Linux says that the other end has closed.
+        while chunk := os.read(master, 4096):
+            output += chunk
+    os.close(master)
+    return output.decode()
+
+
 def on_terminal(sh, *arguments, columns=80, **env):
     """What opscope prints on a terminal of that width."""
     master, slave = pty.openpty()
@@ -41,14 +52,7 @@ def on_terminal(sh, *arguments, columns=80, **env):
     env = {"PATH": sh.env["PATH"], "TERM": "xterm", **env}
     with subprocess.Popen(["opscope", *arguments], stdout=slave, cwd=sh.folder, env=env):
         os.close(slave)
-        output = b""
-        try:
-            while chunk := os.read(master, 4096):
-                output += chunk
-        except OSError:  # How Linux says that the other end has closed.
-            pass
-    os.close(master)
-    return output.decode()
+        return read_to_end(master)
 
 
 def test_help_gives_an_example_of_every_subcommand(sh):
@@ -130,6 +134,23 @@ def test_colour_and_clipping_are_only_for_terminals(sh):
     plain = on_terminal(sh, "report", columns=64, NO_COLOR="1")
     assert "\x1b" not in plain
     assert max(len(line) for line in plain.splitlines()) == 64
+
+
+@pytest.mark.parametrize(
+    "channel, shown",
+    [(pty.openpty, r"(\r\x1b\[Kreading standard input: [48] MB)+\r\x1b\[K"), (os.pipe, "")],
+    ids=["terminal", "pipe"],
+)
+def test_a_long_read_shows_progress_only_on_a_terminal_and_wipes_it(sh, channel, shown):
+    ours, theirs = channel()
+    half = trace(adds=110_000).encode()  # 4.8 MB: more than a pipe holds, and than one step.
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": theirs}
+    with subprocess.Popen(["opscope", "report", "-"], env=sh.env, **pipes) as process:
+        os.close(theirs)
+        process.stdin.write(half)
+        time.sleep(0.4)  # A shorter read shows nothing.
+        assert b"220,004 ops" in process.communicate(half)[0]
+    assert re.fullmatch(shown, read_to_end(ours))
 
 
 def test_annotate_says_when_source_comes_from_disk(sh):
