@@ -18,6 +18,10 @@ threads = dependency('threads')
 # The recorder's cost ends up in every profile, so it is optimised even in a parent project's
 # debug build.
 recorder_options = get_option('b_sanitize') == 'none' ? ['optimization=2'] : []
+# Reading two counters as one vector, just after one of them was written, stalls the processor.
+recorder_flags = declare_dependency(
+  compile_args: ['-fno-tree-slp-vectorize'] + (get_option('b_sanitize') == 'none' ? ['-DNDEBUG'] : []),
+)
 
 # Host modules have the same layout under here as under hosts/ in the build folder.
 module_dir = get_option('libdir') / 'opscope'

@@ -148,8 +148,8 @@ void ChunkFile::release(const Chunk& chunk) {
 
 void ChunkFile::add(ChunkType type, ThreadId thread, std::string_view key, std::string_view value) {
     Chunk chunk = allocate(type, thread, key.size() + 1 + value.size());
-    chunk.cursor = std::ranges::copy(key, chunk.cursor).out + 1;
-    chunk.cursor = std::ranges::copy(value, chunk.cursor).out;
+    chunk.cursor += key.copy(chunk.cursor, key.size()) + 1;
+    chunk.cursor += value.copy(chunk.cursor, value.size());
     chunk.publish();
     release(chunk);
 }

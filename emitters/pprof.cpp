@@ -113,7 +113,7 @@ void PprofEmitter::append(std::string_view text) {
     if (static_cast<std::size_t>(limit_ - cursor_) < text.size()) {
         make_room(text.size());
     }
-    cursor_ = std::ranges::copy(text, cursor_).out;
+    cursor_ += text.copy(cursor_, text.size());
 }
 
 template <int Base>
@@ -146,15 +146,16 @@ void PprofEmitter::define(Function& function) {
 void PprofEmitter::define(Site& site) {
     std::string before;
     if (annotations_) {
-        for (const auto& [name, value] : *site.annotations) {
+        for (const auto& [name, value] : *site.traits->annotations) {
             before += "AN:" + field("name", name) + field("value", value) + "\n";
         }
     }
     before += "OP:" + field("line", std::to_string(site.line)) + "{x{time:";
     // A reader keeps a tail caller as the parent, but ends it with its callee.
-    const bool ends_frame = site.op == "returncc" || site.op == "yield" || site.op == "tailcall" ||
-                            site.op == "tailcallmethod";
-    site.prepared = prepare(before, "}x}" + field("op", site.op) + "\n", ends_frame);
+    const std::string_view op = site.traits->op;
+    const bool ends_frame =
+        op == "returncc" || op == "yield" || op == "tailcall" || op == "tailcallmethod";
+    site.prepared = prepare(before, "}x}" + field("op", op) + "\n", ends_frame);
 }
 
 void PprofEmitter::enter(Function& function, const Site* /*from*/, Entry /*entry*/) {

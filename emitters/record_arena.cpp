@@ -16,7 +16,7 @@ char* RecordArena::reserve(std::size_t size) {
 }
 
 void RecordArena::commit(std::size_t fixed_size, std::string_view tail) {
-    std::ranges::copy(tail, chunk_.cursor + fixed_size);
+    tail.copy(chunk_.cursor + fixed_size, tail.size());
     chunk_.cursor += container::aligned(fixed_size + tail.size());
     chunk_.publish();
 }

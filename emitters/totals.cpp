@@ -1,23 +1,12 @@
 #include "emitters/totals.hpp"
 
-#include <cstddef>
 #include <utility>
 
 namespace opscope {
 
 using namespace totals;
 
-namespace {
-
-SiteRecord& record_of(const Site& site) {
-    return *reinterpret_cast<SiteRecord*>(static_cast<char*>(site.prepared) -
-                                          offsetof(SiteRecord, self));
-}
-
-} // namespace
-
-Totals::Totals(ChunkFile& file, ThreadId thread)
-    : routes_(std::size_t{1} << route_bits), arena_(file, thread) {
+Totals::Totals(ChunkFile& file, ThreadId thread) : arena_(file, thread) {
     node_ = &tree_.root();
     node_cost_ = &node_->record->self;
 }
@@ -58,25 +47,32 @@ void Totals::define(Function& function) {
 }
 
 void Totals::define(Site& site) {
-    if (raw(site.op_id) >= opcodes_.size()) {
-        opcodes_.resize(raw(site.op_id) + 1);
-    }
-    Opcode& opcode = opcodes_[raw(site.op_id)];
-    if (opcode.text == 0) {
-        opcode.text = text(site.op);
+    const Traits& traits = *site.traits;
+    if (traits.prepared == 0) {
+        traits.prepared = text(traits.op);
     }
     SiteRecord record{};
     record.function = static_cast<Tally*>(site.function->prepared)->number;
-    record.op = opcode.text;
+    record.op = traits.prepared;
     record.offset = site.offset;
     record.line = site.line;
-    record.file = site.file.empty() ? 0 : text(site.file);
-    record.annotations = annotations(*site.annotations);
+    record.file = traits.file.empty() ? 0 : text(traits.file);
+    record.annotations = annotations(*traits.annotations);
     site.prepared = &arena_.add(record).self;
 }
 
+void Totals::enter(Function& function, const Site* from, Entry entry) {
+    open_call(function, from, entry);
+    last_ops_.push() = &function.entry;
+}
+
+void Totals::leave() {
+    close_call();
+    last_ops_.pop();
+}
+
 void Totals::op(const Site& site, Nanoseconds time) {
-    count(*std::exchange(last_op_, &site), site);
+    count(*std::exchange(last_ops_.top(), &site), site);
     charge(site, time);
     mark(other_nodes_plus_one_.ns + node_cost_->ns - 1);
 }
@@ -85,31 +81,22 @@ void Totals::escape(const Site& site) {
     ++record_of(site).escapes;
 }
 
-void Totals::count_stray(const Site& previous, const Site& site) {
-    const bool is_pair = previous.id != SiteId::none;
-    if (!site.usually_after) {
-        site.usually_after = &previous;
-        record_of(site).usually_after = is_pair ? opcodes_[raw(previous.op_id)].text : 0;
-        return;
+void Totals::count_new_pair(const Site& previous, const Site& site) {
+    SiteRecord& record = record_of(site);
+    const std::uint32_t first = previous.traits->prepared;
+    if (record.self.ops == 0) {
+        record.usually_after = first;
+    } else {
+        const Untimed scope = untimed();
+        ++record.strays;
+        pairs_[pair_key(first, site.traits->prepared)] =
+            first == 0 ? &first_ops_
+                       : &arena_.add(PairRecord{{}, 1, first, site.traits->prepared}).count;
     }
-    ++record_of(site).strays;
-    if (is_pair) {
-        const auto& followers = opcodes_[raw(previous.op_id)].followers;
-        std::uint64_t* pair =
-            raw(site.op_id) < followers.size() ? followers[raw(site.op_id)] : nullptr;
-        ++*(pair ? pair : add_pair(previous.op_id, site.op_id));
-    }
+    count_usual(site);
 }
 
-[[gnu::noinline]] std::uint64_t* Totals::add_pair(OpId first, OpId second) {
-    const Untimed scope = untimed();
-    Opcode& opcode = opcodes_[raw(first)];
-    opcode.followers.resize(opcodes_.size());
-    PairRecord& record = arena_.add(PairRecord{{}, 0, opcode.text, opcodes_[raw(second)].text});
-    return opcode.followers[raw(second)] = &record.count;
-}
-
-Totals::Route Totals::find_route(const Site* from, const Tally& callee) {
+void Totals::find_route(Route& route, const Site* from, Tally& callee) {
     const Untimed scope = untimed();
     CallRecord*& call = calls_[Words<2>{word(from), callee.number}];
     if (!call) {
@@ -122,11 +109,11 @@ Totals::Route Totals::find_route(const Site* from, const Tally& callee) {
         }
         call = &arena_.add(record);
     }
-    return {from, &callee, node_, call, &tree_.child(*node_, callee.number)};
+    route = {from, &callee, node_, call, &tree_.child(*node_, callee.number)};
 }
 
 void Totals::fill_timeline(Nanoseconds elapsed, bool in_guest) {
-    timeline_.fill(elapsed, in_guest && !frames_.empty() ? frames_.back().callee->number : 0);
+    timeline_.fill(elapsed, in_guest && !frames_.empty() ? frames_.top().callee->number : 0);
 }
 
 } // namespace opscope

@@ -3,32 +3,59 @@
 
 #include "emitters/call_tree.hpp"
 #include "emitters/emitter.hpp"
+#include "emitters/stack.hpp"
 #include "emitters/timeline.hpp"
 #include "lineinfo/catalog.hpp"
+#include "lineinfo/word_map.hpp"
 
-#include <boost/container/vector.hpp>
-
+#include <array>
+#include <cstddef>
 #include <memory>
 
 namespace opscope {
 
-/// A replay drives it as any emitter. The recorder calls `count` as an op starts and `charge` as
-/// time passes instead of `op`, so that a process that dies inside an op has still counted it.
+/// A replay drives it as any emitter. The recorder calls the inline functions instead of `enter`,
+/// `leave` and `op`, and counts an op as it starts, so that a process that dies inside it has.
 class Totals final : public Emitter {
 public:
     Totals(ChunkFile& file, ThreadId thread);
 
     void define(Function& function) override;
     void define(Site& site) override;
+    void enter(Function& function, const Site* from, Entry entry) override;
+    void leave() override;
     void op(const Site& site, Nanoseconds time) override;
     void escape(const Site& site) override;
     void end_runloop() override {}
 
     /// `previous` is the frame's last op, or its function's `entry`.
     void count(const Site& previous, const Site& site) {
-        if (site.usually_after != &previous) {
-            count_stray(previous, site);
+        if (!try_count(previous, site)) [[unlikely]] {
+            count_new_pair(previous, site);
         }
+    }
+
+    /// Does nothing, and returns false, if it would have to note a new pair.
+    [[gnu::always_inline]] bool try_count(const Site& previous, const Site& site) {
+        totals::SiteRecord& record = record_of(site);
+        if (const std::uint32_t first = previous.traits->prepared; first != record.usually_after) {
+            std::uint64_t** pair = pairs_.find(pair_key(first, site.traits->prepared));
+            if (!pair || record.self.ops == 0) [[unlikely]] {
+                return false;
+            }
+            ++record.strays;
+            ++**pair;
+        }
+        count_usual(site);
+        return true;
+    }
+
+    /// Whether `count_usual` will do from now on, where `site` follows `previous`.
+    static bool is_usual(const Site& previous, const Site& site) {
+        return executions(site) == 0 || record_of(site).usually_after == previous.traits->prepared;
+    }
+
+    void count_usual(const Site& site) {
         ++cost_of(site).ops;
         ++node_cost_->ops;
     }
@@ -54,11 +81,11 @@ public:
         }
     }
 
-    [[gnu::always_inline]] void enter(Function& function, const Site* from, Entry entry) override {
+    [[gnu::always_inline]] void open_call(const Function& function, const Site* from, Entry entry) {
         auto* callee = static_cast<Tally*>(function.prepared);
         Route& route = routes_[route_slot(from, callee)];
         if (route.from != from || route.callee != callee || route.parent != node_) [[unlikely]] {
-            route = find_route(from, *callee);
+            find_route(route, from, *callee);
         }
         if (entry == Entry::start) {
             ++route.call->count;
@@ -67,19 +94,17 @@ public:
         if (callee->on_stack++ == 0) {
             route.call->inclusive -= total_plus_one();
         }
-        frames_.emplace_back(Frame{callee, route.call, node_, last_op_});
-        last_op_ = &function.entry;
+        frames_.push() = {callee, route.call, node_};
         move_to(*route.child);
     }
 
-    [[gnu::always_inline]] void leave() override {
-        const Frame& frame = frames_.back();
+    [[gnu::always_inline]] void close_call() {
+        const Frame& frame = frames_.top();
         if (--frame.callee->on_stack == 0) {
             frame.call->inclusive += total_plus_one();
         }
-        last_op_ = frame.callers_last_op;
         move_to(*frame.callers_node);
-        frames_.pop_back();
+        frames_.pop();
     }
 
 private:
@@ -90,15 +115,10 @@ private:
         std::uint32_t on_stack;
     };
 
-    struct Opcode {
-        std::uint32_t text = 0;
-        std::vector<std::uint64_t*> followers; ///< The pair counters, by the second op's id.
-    };
-
     /// Where a call leads, remembered so that most calls look nothing up.
     struct Route {
         const Site* from;
-        const Tally* callee;
+        Tally* callee;
         const Node* parent;
         totals::CallRecord* call;
         Node* child;
@@ -108,7 +128,6 @@ private:
         Tally* callee;
         totals::CallRecord* call;
         Node* callers_node;
-        const Site* callers_last_op;
     };
 
     static constexpr int route_bits = 10;
@@ -117,8 +136,17 @@ private:
         return *static_cast<totals::Cost*>(site.prepared);
     }
 
+    static totals::SiteRecord& record_of(const Site& site) {
+        return *reinterpret_cast<totals::SiteRecord*>(static_cast<char*>(site.prepared) -
+                                                      offsetof(totals::SiteRecord, self));
+    }
+
+    static std::uintptr_t pair_key(std::uint32_t first, std::uint32_t second) {
+        return std::uintptr_t{first} << 32 | second;
+    }
+
     std::size_t route_slot(const Site* from, const Tally* callee) const {
-        return ((word(from) + 3 * word(callee) + 5 * word(node_)) * hash_multiplier) >>
+        return ((word(from) + 2 * word(callee) + 4 * word(node_)) * hash_multiplier) >>
                (64 - route_bits);
     }
 
@@ -127,7 +155,7 @@ private:
         return total += *node_cost_;
     }
 
-    void move_to(Node& node) {
+    [[gnu::always_inline]] void move_to(Node& node) {
         if (&node != node_) {
             other_nodes_plus_one_ += *node_cost_;
             node_ = &node;
@@ -136,24 +164,24 @@ private:
         }
     }
 
-    Route find_route(const Site* from, const Tally& callee);
-    void count_stray(const Site& previous, const Site& site);
-    std::uint64_t* add_pair(OpId first, OpId second);
+    void find_route(Route& route, const Site* from, Tally& callee);
+    void count_new_pair(const Site& previous, const Site& site);
     void fill_timeline(Nanoseconds elapsed, bool in_guest);
     std::uint32_t text(std::string_view bytes);
     std::uint32_t annotations(const Annotations& set);
 
     totals::Cost* node_cost_;
-    const Site* last_op_ = nullptr; ///< Of the top frame, as far as `op` has been told.
     Node* node_;
     totals::Cost other_nodes_plus_one_{1, 1, 1};
-    boost::container::vector<Frame> frames_;
-    std::vector<Route> routes_;
+    Stack<Frame> frames_;
+    Stack<const Site*> last_ops_; ///< Of each frame, as far as `op` has been told.
+    std::array<Route, std::size_t{1} << route_bits> routes_{};
 
     totals::RecordArena arena_;
     totals::CallTree tree_{arena_};
     totals::Timeline timeline_{arena_};
-    std::vector<Opcode> opcodes_;
+    WordMap<std::uint64_t*> pairs_;
+    std::uint64_t first_ops_ = 0; ///< The counter of strays that follow no op, and make no pair.
     std::deque<Tally> functions_;
     tsl::robin_map<Words<2>, totals::CallRecord*, WordsHash, WordsEqual> calls_;
     tsl::robin_map<std::string_view, std::uint32_t> texts_; ///< The keys are the catalog's.

@@ -1,5 +1,7 @@
 #include "emitters/trace.hpp"
 
+#include "lineinfo/hash.hpp"
+
 #include <algorithm>
 
 namespace opscope {
@@ -42,7 +44,8 @@ char* put(char* out, Tag tag) {
 }
 
 char* put(char* out, std::string_view text) {
-    return std::ranges::copy(text, put(out, text.size())).out;
+    out = put(out, text.size());
+    return out + text.copy(out, text.size());
 }
 
 char* put(char* out, const Annotations& annotations) {
@@ -51,6 +54,10 @@ char* put(char* out, const Annotations& annotations) {
         out = put(put(out, name), value);
     }
     return out;
+}
+
+std::uint32_t id_of(const Site& site) {
+    return static_cast<std::uint32_t>(word(site.prepared));
 }
 
 } // namespace
@@ -87,7 +94,7 @@ void TraceEmitter::flush() {
 }
 
 std::uint64_t TraceEmitter::distance_to(const Site& site) const {
-    return trace::zigzag(std::int64_t{raw(site.id)} - raw(last_site_));
+    return trace::zigzag(std::int64_t{id_of(site)} - last_site_);
 }
 
 void TraceEmitter::define(Function& function) {
@@ -97,13 +104,15 @@ void TraceEmitter::define(Function& function) {
 }
 
 void TraceEmitter::define(Site& site) {
-    event(Tag::site, raw(site.id), raw(site.function->id), site.offset, site.line, site.op,
-          site.file, *site.annotations);
-    site.prepared = this;
+    const Traits& traits = *site.traits;
+    event(Tag::site, ++sites_, raw(site.function->id), site.offset, site.line, traits.op,
+          traits.file, *traits.annotations);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it is only ever turned back.
+    site.prepared = reinterpret_cast<void*>(std::uintptr_t{sites_});
 }
 
 void TraceEmitter::enter(Function& function, const Site* from, Entry entry) {
-    const bool has_site = from && from->id != SiteId::none;
+    const bool has_site = from && from->is_op();
     event(entry == Entry::start ? Tag::start : Tag::resume, raw(function.id),
           has_site ? 1 + distance_to(*from) : 0);
 }
@@ -114,11 +123,11 @@ void TraceEmitter::leave() {
 
 void TraceEmitter::op(const Site& site, Nanoseconds time) {
     event(distance_to(site) << 1, time);
-    last_site_ = site.id;
+    last_site_ = id_of(site);
 }
 
 void TraceEmitter::escape(const Site& site) {
-    event(Tag::escape, raw(site.id));
+    event(Tag::escape, id_of(site));
 }
 
 void TraceEmitter::end_runloop() {

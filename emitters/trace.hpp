@@ -58,7 +58,8 @@ private:
     ThreadId thread_;
     Chunk chunk_;
     std::size_t allocated_ = 0;
-    SiteId last_site_ = SiteId::none;
+    std::uint32_t sites_ = 0;
+    std::uint32_t last_site_ = 0;
 };
 
 } // namespace opscope

@@ -1,6 +1,6 @@
 #include "lineinfo/catalog.hpp"
 
-#include "lineinfo/hash.hpp"
+#include "lineinfo/word_map.hpp"
 
 #include <tsl/robin_map.h>
 #include <tsl/robin_set.h>
@@ -13,45 +13,9 @@ namespace opscope {
 
 namespace {
 
-/// Items that never move, side by side in order of first use, which is much the order of later use.
-template <class Item>
-class Blocks {
-public:
-    Item& add() {
-        if (size_++ % block_size == 0) {
-            blocks_.emplace_back().reserve(block_size);
-        }
-        return blocks_.back().emplace_back();
-    }
-    std::size_t size() const { return size_; }
-
-    template <class Visit>
-    void for_each(Visit visit) {
-        for (auto& block : blocks_) {
-            std::ranges::for_each(block, visit);
-        }
-    }
-
-private:
-    static constexpr std::size_t block_size = 256;
-    std::vector<std::vector<Item>> blocks_;
-    std::size_t size_ = 0;
-};
-
-Words<5> identity(const Site* site) {
-    return {word(site->function), raw(site->op_id), std::uint64_t{site->offset} << 32 | site->line,
-            word(site->file.data()), word(site->annotations)};
+Words<3> identity(const Site& site) {
+    return {word(site.function), word(site.traits), std::uint64_t{site.offset} << 32 | site.line};
 }
-
-struct SiteHash {
-    std::size_t operator()(const Site* site) const { return WordsHash{}(identity(site)); }
-};
-
-struct SameSite {
-    bool operator()(const Site* a, const Site* b) const {
-        return WordsEqual{}(identity(a), identity(b));
-    }
-};
 
 } // namespace
 
@@ -65,8 +29,10 @@ struct Catalog::Tables {
     tsl::robin_map<std::string_view, OpId> opcodes;
     Blocks<Function> functions;
     tsl::robin_map<Words<3>, Function*, WordsHash, WordsEqual> function_index;
+    Blocks<Traits> all_traits;
+    tsl::robin_map<Words<3>, Traits*, WordsHash, WordsEqual> traits_index;
     Blocks<Site> sites;
-    tsl::robin_set<Site*, SiteHash, SameSite, std::allocator<Site*>, true> site_index;
+    WordMap<Site*> site_index; ///< By a hash of the identity.
 
     /// Returns null data for a text that is new, unless it may `grow`.
     std::string_view text(std::string_view wanted, bool grow = true) {
@@ -96,7 +62,6 @@ struct Catalog::Tables {
             return nullptr;
         }
         Function& added = functions.add();
-        added.entry.next = &added.entry;
         added.entry.function = &added;
         added.id = static_cast<FunctionId>(functions.size());
         added.line = info.line;
@@ -117,28 +82,38 @@ struct Catalog::Tables {
         return found == annotations.end() ? nullptr : &*found;
     }
 
-    Site* site(Function& owner, const SiteInfo& info, bool grow) {
-        Site wanted;
-        std::tie(wanted.op, wanted.op_id) = opcode(info.op);
-        wanted.kind = info.kind;
-        wanted.offset = info.offset;
-        wanted.line = info.line;
-        wanted.function = &owner;
-        if (!info.file.empty() && info.file != owner.file) {
-            wanted.file = text(info.file, grow);
-        }
-        wanted.annotations = annotation_set(info.annotations, grow);
-        if (const auto found = site_index.find(&wanted); found != site_index.end()) {
-            return *found;
+    const Traits* traits(const Function& owner, const SiteInfo& info, bool grow) {
+        const auto [op, op_id] = opcode(info.op);
+        const bool elsewhere = !info.file.empty() && info.file != owner.file;
+        const std::string_view file = elsewhere ? text(info.file, grow) : std::string_view{};
+        const Annotations* set = annotation_set(info.annotations, grow);
+        const bool watched = info.watched || info.kind == OpKind::fatal;
+        const Words<3> key{word(file.data()), word(set),
+                           raw(op_id) << 3 | static_cast<unsigned>(info.kind) << 1 |
+                               static_cast<unsigned>(watched)};
+        if (const auto found = traits_index.find(key); found != traits_index.end()) {
+            return found->second;
         }
         if (!grow) {
             return nullptr;
         }
-        Site& added = sites.add() = wanted;
-        added.next = &added;
-        added.id = static_cast<SiteId>(sites.size());
-        site_index.insert(&added);
-        return &added;
+        return traits_index[key] = &(all_traits.add() = {op, file, set, op_id, info.kind, watched});
+    }
+
+    Site* site(Function& owner, const SiteInfo& info, bool grow) {
+        const Site wanted{.traits = traits(owner, info, grow),
+                          .function = &owner,
+                          .offset = info.offset,
+                          .line = info.line};
+        for (std::uintptr_t key = WordsHash{}(identity(wanted)) | 1;; key += 2) {
+            Site** found = site_index.find(key);
+            if (!found) {
+                return grow ? site_index[key] = &(sites.add() = wanted) : nullptr;
+            }
+            if (WordsEqual{}(identity(**found), identity(wanted))) {
+                return *found;
+            }
+        }
     }
 };
 
@@ -161,12 +136,16 @@ Site& Catalog::site(Function& function, const SiteInfo& info) {
 }
 
 void Catalog::unprepare() {
-    tables_->functions.for_each(
-        [](Function& function) { function.prepared = function.entry.prepared = nullptr; });
-    tables_->sites.for_each([](Site& site) {
+    const auto reset = [](Site& site) {
         site.prepared = nullptr;
-        site.usually_after = nullptr;
+        site.usual_next = &no_site;
+    };
+    tables_->functions.for_each([&](Function& function) {
+        function.prepared = nullptr;
+        reset(function.entry);
     });
+    tables_->sites.for_each(reset);
+    tables_->all_traits.for_each([](Traits& traits) { traits.prepared = 0; });
 }
 
 } // namespace opscope

@@ -4,10 +4,10 @@ lineinfo_dep = declare_dependency(
     'catalog.cpp',
     'site_cache.cpp',
     include_directories: root_inc,
-    dependencies: [boost_container, robin_map],
+    dependencies: [boost_container, robin_map, recorder_flags],
     gnu_symbol_visibility: 'hidden',
     override_options: recorder_options,
   ),
   include_directories: root_inc,
-  dependencies: boost_container,
+  dependencies: [boost_container, recorder_flags],
 )

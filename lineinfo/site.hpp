@@ -5,6 +5,7 @@
 
 #include <boost/container/flat_map.hpp>
 
+#include <array>
 #include <string>
 #include <string_view>
 
@@ -33,32 +34,47 @@ struct SiteInfo {
     OpKind kind = OpKind::plain;
     std::string_view file{}; ///< Empty means the function's file.
     Annotations annotations{};
+    bool watched = false; ///< The host must look at the VM before and after it, every time.
 };
 
-struct Function;
-
-/// One instruction. Its text belongs to the catalog, and lives as long as that does.
-struct alignas(64) Site {
-    // Read at every op, so these share a cache line.
-    Pc pc = nullptr;      ///< Null while the site is not in the cache.
-    Site* next = nullptr; ///< Sites that have run after this one in the same frame.
-    Site* other_next = nullptr;
-    void* prepared = nullptr; ///< The emitter's own; null until it has defined the site.
-    mutable const Site* usually_after = nullptr; ///< The emitter's own too.
+/// What many sites have in common. Its text belongs to the catalog, and lives as long as that does.
+struct Traits {
+    std::string_view op;
+    std::string_view file; ///< Empty means the function's file.
+    const Annotations* annotations = nullptr;
     OpId op_id{};
     OpKind kind = OpKind::plain;
-    SiteId id = SiteId::none;
-
-    std::uint32_t offset = 0;
-    std::uint32_t line = 0;
-    Function* function = nullptr;
-    std::string_view op;
-    std::string_view file;                    ///< Empty means the function's file.
-    const Annotations* annotations = nullptr; ///< Never null in a site with an id.
+    bool watched = false;
+    mutable std::uint32_t prepared = 0; ///< The emitter's own.
 };
 
+/// The traits of what is no instruction.
+inline constinit Traits no_traits;
+
+struct Function;
+struct Site;
+extern Site no_site; ///< It has no pc, so no op is ever taken for it.
+
+/// One instruction, in one cache line.
+struct alignas(64) Site {
+    Pc pc = nullptr; ///< Null while the site is not in the cache.
+    /// Sites that have run after this one in the same frame. A step to `usual_next` needs no
+    /// attention from the host or the emitter: it only has to be counted.
+    Site* usual_next = &no_site;
+    std::array<Site*, 2> other_next{&no_site, &no_site};
+    void* prepared = nullptr; ///< The emitter's own; null until it has defined the site.
+    const Traits* traits = &no_traits;
+    Function* function = nullptr;
+    std::uint32_t offset = 0;
+    std::uint32_t line = 0;
+
+    bool is_op() const { return traits != &no_traits; }
+};
+
+inline constinit Site no_site;
+
 struct Function {
-    /// Not an instruction: it stands before the first op, so that `next` predicts that too.
+    /// Not an instruction: it stands before the first op, so that it predicts that too.
     Site entry;
     void* prepared = nullptr; ///< The emitter's own; null until it has defined the function.
     FunctionId id = FunctionId::none;

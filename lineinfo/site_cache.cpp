@@ -6,63 +6,66 @@ namespace opscope {
 
 constexpr std::size_t widest_probe = 1 << 16;
 
-Site* SiteCache::look_up(Site& previous, Pc pc) {
-    const auto found = sites_.find(word(pc));
-    if (found == sites_.end() || found->second->function != previous.function) {
+void SiteCache::link(Site& previous, Site& next, bool may_be_usual) {
+    if (may_be_usual && !previous.usual_next->pc) {
+        previous.usual_next = &next;
+    } else {
+        previous.other_next[previous.other_next[0]->pc ? 1 : 0] = &next;
+    }
+}
+
+Site* SiteCache::find(const Function* function, Pc pc) const {
+    Site** found = sites_.find(word(pc));
+    if (!found || (*found)->function != function) {
         return nullptr;
     }
     // Two live copies of one piece of code share their sites, which answer to the latest pc.
-    found->second->pc = pc;
-    return (previous.next->pc && previous.next != &previous ? previous.other_next : previous.next) =
-               found->second;
+    (*found)->pc = pc;
+    return *found;
 }
 
 void SiteCache::insert(Pc pc, Site& site) {
-    drop(word(pc));
-    sites_.emplace(word(pc), &site);
+    if (Site* old = std::exchange(sites_[word(pc)], &site); old && old->pc == pc) {
+        old->pc = nullptr;
+    }
     site.pc = pc;
     address_bits_ |= word(pc);
 }
 
 void SiteCache::insert(Pc code, Function& function) {
     functions_[word(code)] = &function;
-    last_code_ = nullptr;
     address_bits_ |= word(code);
 }
 
 void SiteCache::drop(std::uintptr_t pc) {
-    if (const auto found = sites_.find(pc); found != sites_.end()) {
-        if (word(found->second->pc) == pc) {
-            found->second->pc = nullptr;
+    if (Site** found = sites_.find(pc)) {
+        if (word((*found)->pc) == pc) {
+            (*found)->pc = nullptr;
         }
-        sites_.erase(pc); // By key: erasing an iterator scans a sparse table for the next entry.
+        sites_.erase(pc);
     }
+    functions_.erase(pc);
 }
 
 void SiteCache::forget(Pc begin, std::size_t size) {
     if (address_bits_ == 0) {
         return;
     }
-    last_code_ = nullptr;
     const std::uintptr_t first = word(begin);
     const std::uintptr_t stride = address_bits_ & -address_bits_;
-    if (size / stride > std::max(sites_.bucket_count(), widest_probe)) {
+    if (size / stride > std::max(2 * sites_.capacity(), widest_probe)) {
         clear(); // Cheaper than probing so wide a range, and a cache may always forget more.
         return;
     }
     for (std::uintptr_t pc = (first + stride - 1) & -stride; pc - first < size; pc += stride) {
         drop(pc);
-        functions_.erase(pc);
     }
 }
 
 void SiteCache::clear() {
-    for (const auto& [pc, site] : sites_) {
-        site->pc = nullptr;
-    }
-    sites_.clear();
-    functions_.clear();
-    last_code_ = nullptr;
+    sites_.for_each([](Site* site) { site->pc = nullptr; });
+    sites_ = {};
+    functions_ = {};
 }
 
 } // namespace opscope

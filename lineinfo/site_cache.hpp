@@ -1,40 +1,37 @@
 // The pc → site cache, which spares a VM from working out an op's line more than once.
 #pragma once
 
-#include "lineinfo/hash.hpp"
 #include "lineinfo/site.hpp"
-
-#include <tsl/robin_map.h>
+#include "lineinfo/word_map.hpp"
 
 namespace opscope {
 
 /// No pc may be null.
 class SiteCache {
 public:
-    /// The site of `pc` in the function of `previous`, or null. Most ops have one or two
-    /// successors, which take no hashing to find.
-    Site* find(Site& previous, Pc pc) {
-        Site* predicted = previous.next;
-        if (predicted->pc == pc) [[likely]] {
-            return predicted;
+    /// The site of `pc`, if it has been linked as one that follows `previous`; else null. Most ops
+    /// have few successors, which so take no hashing to find.
+    static Site* predict(const Site& previous, Pc pc) {
+        for (Site* next : {previous.usual_next, previous.other_next[0], previous.other_next[1]}) {
+            if (next->pc == pc) {
+                return next;
+            }
         }
-        predicted = previous.other_next;
-        return predicted && predicted->pc == pc ? predicted : look_up(previous, pc);
+        return nullptr;
     }
+
+    /// Has `predict` find `next`, in place of an older guess if need be.
+    static void link(Site& previous, Site& next, bool may_be_usual);
+
+    /// The site of `pc`, if that is one of `function`'s; else null.
+    Site* find(const Function* function, Pc pc) const;
 
     void insert(Pc pc, Site& site);
 
     /// The function that a VM keeps at the address `code`, or null.
-    Function* find_function(Pc code) {
-        if (code != last_code_) {
-            const auto found = functions_.find(word(code));
-            if (found == functions_.end()) {
-                return nullptr;
-            }
-            last_code_ = code;
-            last_function_ = found->second;
-        }
-        return last_function_;
+    Function* find_function(Pc code) const {
+        Function** found = functions_.find(word(code));
+        return found ? *found : nullptr;
     }
 
     void insert(Pc code, Function& function);
@@ -45,17 +42,10 @@ public:
     void clear();
 
 private:
-    struct PcHash {
-        std::size_t operator()(std::uintptr_t pc) const { return (pc * hash_multiplier) >> 32; }
-    };
-
-    Site* look_up(Site& previous, Pc pc);
     void drop(std::uintptr_t pc);
 
-    tsl::robin_map<std::uintptr_t, Site*, PcHash> sites_;
-    tsl::robin_map<std::uintptr_t, Function*, PcHash> functions_;
-    Pc last_code_ = nullptr;
-    Function* last_function_ = nullptr;
+    WordMap<Site*> sites_;
+    WordMap<Function*> functions_;
     std::uintptr_t address_bits_ = 0; ///< All pcs, or-ed: it shows how they are aligned.
 };
 

@@ -68,8 +68,8 @@ std::uint64_t Clock::calibrate() {
     if (last_ticks <= first_ticks) {
         return 0;
     }
-    return static_cast<std::uint64_t>((Wide{last_time - first_time} << scale_bits) /
-                                      (last_ticks - first_ticks));
+    const Wide scale = (Wide{last_time - first_time} << scale_bits) / (last_ticks - first_ticks);
+    return scale >> 64 == 0 ? static_cast<std::uint64_t>(scale) : 0;
 }
 
 Clock Clock::of_kind(ClockKind kind) {

@@ -25,12 +25,18 @@ public:
         return static_cast<Nanoseconds>((Wide{read_counter()} * scale_) >> scale_bits);
     }
 
+    bool is_counter() const { return !source_; }
+
     /// What one `now` costs, in picoseconds.
     std::uint64_t measure_cost() const;
 
 private:
     __extension__ using Wide = unsigned __int128;
+#if defined(__x86_64__)
+    static constexpr int scale_bits = 64; ///< No shift at all, for a counter above 1 GHz.
+#else
     static constexpr int scale_bits = 32;
+#endif
 
     static std::uint64_t read_counter() {
         std::uint64_t ticks = 0;

@@ -39,12 +39,13 @@ bool replace_old_profile(int descriptor) {
     std::array<char, 64> writer{};
     fgetxattr(descriptor, attribute, writer.data(), writer.size() - 1);
     static std::atomic<bool> has_written_since_exec{false};
-    if (!has_written_since_exec.exchange(true) && identity == writer.data() &&
-        lseek(descriptor, 0, SEEK_END) > 0) {
+    const bool is_empty = lseek(descriptor, 0, SEEK_END) == 0;
+    if (!has_written_since_exec.exchange(true) && identity == writer.data() && !is_empty) {
         return false;
     }
     fsetxattr(descriptor, attribute, identity.data(), identity.size(), 0);
-    return ftruncate(descriptor, 0) == 0;
+    // Closing a file that was truncated makes ext4 start writing all of it out.
+    return is_empty || (ftruncate(descriptor, 0) == 0 && lseek(descriptor, 0, SEEK_SET) == 0);
 }
 
 } // namespace

@@ -13,11 +13,11 @@ void Recorder::levels_changed() {
 }
 
 void Recorder::nest(std::uintptr_t stack) {
-    Level level{stack, frames_.size(), nullptr, nullptr, 0, false, false};
+    Level level{stack, frames_.depth(), nullptr, nullptr, 0, false, false};
     if (levels_.empty()) {
         settle_outside();
     } else if (op_is_open_) {
-        if (site_->kind == OpKind::plain) {
+        if (site_->traits->kind == OpKind::plain) {
             escape();
         }
         level.interrupted = true;
@@ -76,19 +76,36 @@ void Recorder::finish_interrupted(Level& level) {
 // A runloop can outlive the frame that it began in: Perl's `eval` may run the rest of its caller
 // in one, and Parrot runs an exception handler in one.
 void Recorder::unwind_through_levels(std::size_t depth) {
-    while (frames_.size() > depth) {
+    while (frames_.depth() > depth) {
         settle();
         for (auto level = levels_.rbegin();
-             level != levels_.rend() && level->depth == frames_.size(); ++level) {
+             level != levels_.rend() && level->depth == frames_.depth(); ++level) {
             finish_interrupted(*level);
             --level->depth;
         }
-        pop();
+        drop_frame();
         levels_changed();
-        if (!levels_.empty() && levels_.back().stack == 0 && level_depth_ == frames_.size()) {
+        if (!levels_.empty() && levels_.back().stack == 0 && level_depth_ == frames_.depth()) {
             unnest();
         }
     }
+}
+
+void Recorder::unwind_to(std::size_t depth) {
+    if (depth >= frames_.depth()) {
+        return;
+    }
+    if (depth <= level_depth_) {
+        return unwind_through_levels(depth);
+    }
+    settle();
+    do {
+        drop_frame();
+    } while (frames_.depth() > depth);
+}
+
+void Recorder::push(FrameKey frame, Function& function, Entry entry) {
+    push<Gear::any>(frame, function, entry);
 }
 
 void Recorder::push_nested(FrameKey frame, Function& function, Entry entry) {
@@ -120,7 +137,7 @@ void Recorder::finish_op(std::size_t level) {
     if (levels_.size() > level) [[unlikely]] {
         end_level(level + 1);
     }
-    if (counts()) {
+    if (counts_ops(gear_)) {
         settle();
     }
 }
@@ -132,7 +149,7 @@ void Recorder::end_level(std::size_t level) {
             unwind_to(level_depth_);
         }
         if (levels_.size() == count) {
-            if (counts() || count == 1) {
+            if (counts_ops(gear_) || count == 1) {
                 settle();
             }
             unnest();

@@ -30,8 +30,11 @@ public:
     std::uint32_t word() const { return flags_.load(std::memory_order_relaxed); }
     std::uint32_t flags() const { return word() & all_flags; }
     std::uint32_t stamp() const { return word() & ~all_flags; }
+    static constexpr std::uint32_t stamp_of(std::uint32_t number) {
+        return number * (all_flags + 1);
+    }
     void set_stamp(std::uint32_t number) {
-        if (const std::uint32_t change = stamp() ^ (number * (all_flags + 1))) {
+        if (const std::uint32_t change = stamp() ^ stamp_of(number)) {
             flags_.fetch_xor(change, std::memory_order_relaxed);
         }
     }

@@ -6,30 +6,9 @@
 #include <algorithm>
 
 namespace opscope {
-namespace {
-
-Gear gear_for(const Settings& settings) {
-    switch (settings.mode) {
-    case Mode::count:
-        return Gear::count;
-    case Mode::calls:
-        return Gear::calls;
-    case Mode::sample:
-        return Gear::sample;
-    case Mode::mixed:
-        return Gear::mixed;
-    case Mode::timed:
-        break;
-    }
-    return settings.format == Format::totals ? Gear::timed : Gear::stream;
-}
-
-} // namespace
 
 Recorder::Recorder(Session& session, Clock clock)
-    : site_(&outside_), clock_(clock), session_(session), forks_(session.forks_) {
-    outside_.next = &outside_;
-}
+    : site_(&outside_), clock_(clock), session_(session), forks_(session.forks_) {}
 
 Function& Recorder::function(const FunctionInfo& info) {
     const Untimed untimed(this);
@@ -56,8 +35,8 @@ Site& Recorder::resolve(Pc pc) {
     host_->describe(pc, info);
     Site& site = catalog_.site(*site_->function, info);
     if (!site.prepared) {
-        if (!site.file.empty()) {
-            session_.add_source(site.file);
+        if (!site.traits->file.empty()) {
+            session_.add_source(site.traits->file);
         }
         emitter_->define(site);
     }
@@ -65,12 +44,55 @@ Site& Recorder::resolve(Pc pc) {
     return site;
 }
 
+void Recorder::step(Pc pc) {
+    poll();
+    if (gear_ == Gear::timed) {
+        end_op<Gear::timed>();
+        begin_op<Gear::timed>(pc);
+    } else if (gear_ == Gear::count) {
+        begin_op<Gear::count>(pc);
+    } else if (gear_ == Gear::stream) {
+        end_op<Gear::stream>();
+        begin_op<Gear::stream>(pc);
+    } else if (gear_ == Gear::mixed) {
+        begin_op<Gear::mixed>(pc);
+    } else if (gear_ != Gear::off) {
+        unresolved_ = pc;
+    }
+}
+
+Site& Recorder::find(Pc pc) {
+    Site* found = cache_.find(site_->function, pc);
+    return found ? *found : resolve(pc);
+}
+
+Site& Recorder::count_rare_op(Pc pc) {
+    Site* site = SiteCache::predict(*site_, pc);
+    if (!site) {
+        site = &find(pc); // It may make up a frame, and so change `site_`.
+        SiteCache::link(*site_, *site,
+                        !site_->traits->watched && !site->traits->watched &&
+                            (!totals_ || Totals::is_usual(*site_, *site)));
+    }
+    if (totals_) {
+        totals_->count(*site_, *site);
+    } else if (site->traits->kind == OpKind::fatal) {
+        flush();
+    }
+    return *site;
+}
+
 void Recorder::resolve_location() {
     const Pc pc = std::exchange(unresolved_, nullptr);
-    if (!frames_.empty()) {
-        Site* found = cache_.find(*site_, pc);
-        site_ = found ? found : &resolve(pc);
+    if (frames_.empty()) {
+        return;
     }
+    Site* site = SiteCache::predict(*site_, pc);
+    if (!site) {
+        site = &find(pc);
+        SiteCache::link(*site_, *site, false);
+    }
+    site_ = site;
 }
 
 void Recorder::forget(Pc begin, std::size_t size) {
@@ -160,7 +182,7 @@ void Recorder::take_sample() {
     // would never get to run.
     constexpr std::uint64_t ticks_per_tick_spent = 20;
     constexpr std::size_t deep = 1000;
-    ticks_to_await_ = gear_ == Gear::sample && frames_.size() > deep
+    ticks_to_await_ = gear_ == Gear::sample && frames_.depth() > deep
                           ? mailbox_.ticks() * ticks_per_tick_spent
                           : 0;
     drop_sample();
@@ -232,10 +254,7 @@ void Recorder::attach() {
     site_ = &outside_;
     unresolved_ = nullptr;
     for (Frame& frame : frames_) {
-        if (!frame.function->prepared) {
-            define(*frame.function);
-        }
-        emitter_->enter(*frame.function, site_ == &outside_ ? nullptr : site_, Entry::resume);
+        tell_enter(*frame.function, site_ == &outside_ ? nullptr : site_, Entry::resume);
         frame.callers_site = std::exchange(site_, &frame.function->entry);
     }
     for (Level& level : levels_) {
@@ -255,11 +274,11 @@ void Recorder::detach() {
         settle();
     }
     auto level = levels_.rbegin();
-    for (std::size_t depth = frames_.size(); depth > 0; --depth) {
+    for (std::size_t depth = frames_.depth(); depth > 0; --depth) {
         for (; level != levels_.rend() && level->depth >= depth; ++level) {
             finish_interrupted(*level);
         }
-        emitter_->leave();
+        tell_leave();
     }
     if (!levels_.empty()) {
         emitter_->end_runloop();
@@ -283,7 +302,7 @@ void Recorder::close() {
     if (gear_ != Gear::off) {
         detach();
     }
-    frames_.clear();
+    frames_.pop_to(0);
     levels_.clear();
     levels_changed();
     site_ = &outside_;

@@ -5,23 +5,13 @@
 #include "lineinfo/catalog.hpp"
 #include "lineinfo/site_cache.hpp"
 #include "runcore/clock.hpp"
+#include "runcore/gear.hpp"
 #include "runcore/host.hpp"
 #include "runcore/mailbox.hpp"
 
 namespace opscope {
 
 class Session;
-
-/// What the recorder does at each op. A hot loop is compiled once for each.
-enum class Gear : std::uint8_t {
-    off,
-    stream, ///< Mode `timed`, into any emitter but totals.
-    timed,
-    count,
-    mixed,
-    calls,
-    sample,
-};
 
 /// A host's name for a frame; 0 is no frame.
 using FrameKey = std::uintptr_t;
@@ -62,7 +52,9 @@ public:
 
     Function* known_function(Pc code) { return cache_.find_function(code); }
     /// Whether `pc` is a site of the top frame's function, and has not been forgotten since.
-    bool knows(Pc pc) { return cache_.find(*site_, pc) != nullptr; }
+    bool knows(Pc pc) const {
+        return SiteCache::predict(*site_, pc) || cache_.find(site_->function, pc);
+    }
 
     /// The pcs and functions in [begin, begin + size) are being freed. It reaches all threads.
     void forget(Pc begin, std::size_t size);
@@ -70,7 +62,10 @@ public:
     // Ops.
 
     /// For a hook before each op: polls, ends the last op and begins the one at `pc`.
-    [[gnu::always_inline]] void step(Pc pc);
+    void step(Pc pc);
+    /// The same, if the gear is `G` and it can be done with no call. If not, `step` must follow.
+    template <Gear G>
+    [[gnu::always_inline]] bool try_step(Pc pc);
 
     /// The two halves of `step`, for a loop that knows the gear to be `G`.
     template <Gear G>
@@ -78,9 +73,18 @@ public:
     template <Gear G>
     [[gnu::always_inline]] void end_op();
 
-    /// Ends the last op and counts one that the VM ran unseen: it has no time of its own.
+    /// Whether the op at `pc` is the one that usually follows the last, in the same frame. A host
+    /// need not look at the VM then, and may call `begin_usual_op` instead of `begin_op`.
+    bool is_usual(Pc pc) const { return site_->usual_next->pc == pc; }
     template <Gear G>
-    [[gnu::always_inline]] void pass(Pc pc);
+    [[gnu::always_inline]] void begin_usual_op();
+    /// `begin_op`, unless that would take a call out of line.
+    template <Gear G>
+    [[gnu::always_inline]] bool try_begin_op(Pc pc);
+
+    /// Ends an op that the VM ran unseen: it has no time of its own.
+    template <Gear G>
+    [[gnu::always_inline]] void end_unseen_op();
 
     /// Says where the top frame is without counting an op, to place a call or a sample.
     void locate(Pc pc) { unresolved_ = pc; }
@@ -103,22 +107,29 @@ public:
 
     // Frames.
 
-    std::size_t depth() const { return frames_.size(); }
-    FrameKey key_at(std::size_t index) const { return frames_[index].key; }
-    Function& function_in(std::size_t index) const { return *frames_[index].function; }
+    std::size_t depth() const { return frames_.depth(); }
+    FrameKey key_at(std::size_t index) const { return frames_.at(index + 1).key; }
+    FrameKey key_under_top() const { return frames_.under_top().key; }
+    Function& function_in(std::size_t index) const { return *frames_.at(index + 1).function; }
 
     /// The depth at which `frame` is on top; 0 if it is not on the stack.
     std::size_t depth_of(FrameKey frame) const {
-        std::size_t found = frames_.size();
-        while (found > 0 && frames_[found - 1].key != frame) {
+        std::size_t found = frames_.depth();
+        while (found > 0 && frames_.at(found).key != frame) {
             --found;
         }
         return found;
     }
 
+    void push(FrameKey frame, Function& function, Entry entry = Entry::start);
+    void unwind_to(std::size_t depth);
+
+    /// The same, inline, for the calls and returns of a host that knows the gear to be `G`.
+    template <Gear G>
     [[gnu::always_inline]] void push(FrameKey frame, Function& function,
                                      Entry entry = Entry::start);
-    [[gnu::always_inline]] void unwind_to(std::size_t depth);
+    template <Gear G>
+    [[gnu::always_inline]] void pop();
 
     /// For a hook host, a frame that native code called: it has a level of its own until it is
     /// popped, and then the op that was interrupted runs on.
@@ -140,6 +151,17 @@ public:
     bool disturbed_since(std::uint32_t stamp) const { return mailbox_.word() != stamp; }
     std::uint32_t stamp() const { return mailbox_.stamp(); }
 
+    /// For a hook host: whether there is no mail, and the gear is `G`.
+    template <Gear G>
+    bool is_quiet_in() const {
+        return mailbox_.word() == Mailbox::stamp_of(static_cast<std::uint32_t>(G));
+    }
+    /// A hook that has checked this compiles to one that calls nothing, and so saves no registers.
+    template <Gear G>
+    bool is_inline_in() const {
+        return G != Gear::timed || clock_.is_counter();
+    }
+
 private:
     friend class Session;
 
@@ -160,7 +182,10 @@ private:
         bool escaped;
     };
 
-    bool counts() const { return gear_ >= Gear::stream && gear_ <= Gear::mixed; }
+    template <Gear G>
+    bool is_in(Gear gear) const {
+        return (G == Gear::any ? gear_ : G) == gear;
+    }
 
     /// The time since the last lap. The counters of two cores can be a few ticks apart.
     Nanoseconds lap() {
@@ -169,11 +194,21 @@ private:
         return passed > 0 ? static_cast<Nanoseconds>(passed) : 0;
     }
 
+    template <Gear G>
+    [[gnu::always_inline]] void open_op(Site& site);
+    template <Gear G = Gear::any>
     [[gnu::always_inline]] void settle();
-    [[gnu::always_inline]] void pop();
+    template <Gear G = Gear::any>
+    [[gnu::always_inline]] void tell_enter(Function& function, const Site* from, Entry entry);
+    template <Gear G = Gear::any>
+    [[gnu::always_inline]] void tell_leave();
+    template <Gear G = Gear::any>
+    [[gnu::always_inline]] void drop_frame();
 
     // recorder.cpp
     Site& resolve(Pc pc);
+    Site& find(Pc pc);
+    Site& count_rare_op(Pc pc);
     void define(Function& function);
     void resolve_location();
     void take_sample();
@@ -205,7 +240,7 @@ private:
     Totals* totals_ = nullptr; ///< The emitter, if it is that.
     std::unique_ptr<Emitter> emitter_;
     SiteCache cache_;
-    boost::container::vector<Frame> frames_;
+    Stack<Frame> frames_;
     boost::container::vector<Level> levels_;
     std::size_t level_depth_ = 0; ///< The top level's `depth`.
 

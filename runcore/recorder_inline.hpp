@@ -6,27 +6,53 @@
 namespace opscope {
 
 template <Gear G>
+inline void Recorder::open_op(Site& site) {
+    site_ = &site;
+    // A sample that came since the last op ended fell in the profiler's own code.
+    if (G == Gear::mixed && needs_poll()) [[unlikely]] {
+        drop_sample();
+    }
+    op_is_open_ = true;
+}
+
+template <Gear G>
+inline void Recorder::begin_usual_op() {
+    Site& site = *site_->usual_next;
+    if constexpr (G != Gear::stream) {
+        totals_->count_usual(site);
+    }
+    open_op<G>(site);
+}
+
+template <Gear G>
+inline bool Recorder::try_begin_op(Pc pc) {
+    if (is_usual(pc)) [[likely]] {
+        begin_usual_op<G>();
+        return true;
+    }
+    Site* site = SiteCache::predict(*site_, pc);
+    if (!site) [[unlikely]] {
+        return false;
+    }
+    if constexpr (G == Gear::stream) {
+        if (site->traits->kind == OpKind::fatal) {
+            return false;
+        }
+    } else if (!totals_->try_count(*site_, *site)) [[unlikely]] {
+        return false;
+    }
+    open_op<G>(*site);
+    return true;
+}
+
+template <Gear G>
 inline void Recorder::begin_op([[maybe_unused]] Pc pc) {
     if constexpr (G == Gear::calls || G == Gear::sample) {
         unresolved_ = pc;
     } else if constexpr (G != Gear::off) {
-        Site* previous = site_;
-        Site* site = cache_.find(*previous, pc);
-        if (!site) [[unlikely]] {
-            site = &resolve(pc);
-            previous = site_; // It may have had to make up a frame.
+        if (!try_begin_op<G>(pc)) [[unlikely]] {
+            open_op<G>(count_rare_op(pc));
         }
-        site_ = site;
-        if constexpr (G != Gear::stream) {
-            totals_->count(*previous, *site);
-        } else if (site->kind == OpKind::fatal) [[unlikely]] {
-            flush();
-        }
-        // A sample that came since the last op ended fell in the profiler's own code.
-        if (G == Gear::mixed && needs_poll()) [[unlikely]] {
-            drop_sample();
-        }
-        op_is_open_ = true;
     }
 }
 
@@ -49,9 +75,7 @@ inline void Recorder::end_op() {
 }
 
 template <Gear G>
-inline void Recorder::pass(Pc pc) {
-    end_op<G>();
-    begin_op<G>(pc);
+inline void Recorder::end_unseen_op() {
     if constexpr (G == Gear::stream) {
         ++streamed_ops_;
         emitter_->op(*site_, 0);
@@ -59,84 +83,85 @@ inline void Recorder::pass(Pc pc) {
     op_is_open_ = false;
 }
 
-inline void Recorder::step(Pc pc) {
-    poll();
-    if (gear_ == Gear::timed) {
-        end_op<Gear::timed>();
-        begin_op<Gear::timed>(pc);
-    } else if (gear_ == Gear::count) {
-        begin_op<Gear::count>(pc);
-    } else if (gear_ == Gear::stream) {
-        end_op<Gear::stream>();
-        begin_op<Gear::stream>(pc);
-    } else if (gear_ == Gear::mixed) {
-        begin_op<Gear::mixed>(pc);
-    } else if (gear_ != Gear::off) {
-        unresolved_ = pc;
+template <Gear G>
+inline bool Recorder::try_step([[maybe_unused]] Pc pc) {
+    if constexpr (counts_ops(G)) {
+        if (is_quiet_in<G>() && is_inline_in<G>()) [[likely]] {
+            end_op<G>();
+            return try_begin_op<G>(pc);
+        }
     }
+    return false;
 }
 
-/// Ends the open op, in any gear, and charges all time that is the top frame's.
+/// Ends the open op, and charges all time that is the top frame's.
+template <Gear G>
 inline void Recorder::settle() {
-    if (gear_ == Gear::timed) {
+    if (is_in<G>(Gear::timed)) {
         end_op<Gear::timed>();
         totals_->mark(last_ - origin_);
-    } else if (gear_ == Gear::stream) {
+    } else if (is_in<G>(Gear::stream)) {
         end_op<Gear::stream>();
-    } else if (gear_ == Gear::calls) {
+    } else if (is_in<G>(Gear::calls)) {
         const Nanoseconds time = lap();
         if (!frames_.empty()) {
-            totals_->charge(site_->function->entry, time);
+            totals_->charge(frames_.top().function->entry, time);
         }
         totals_->mark(last_ - origin_);
     }
     op_is_open_ = false;
 }
 
+template <Gear G>
+inline void Recorder::tell_enter(Function& function, const Site* from, Entry entry) {
+    if (!function.prepared) [[unlikely]] {
+        define(function);
+    }
+    if (is_in<G>(Gear::stream)) {
+        emitter_->enter(function, from, entry);
+    } else {
+        totals_->open_call(function, from, entry);
+    }
+}
+
+template <Gear G>
+inline void Recorder::tell_leave() {
+    if (is_in<G>(Gear::stream)) {
+        emitter_->leave();
+    } else if (!is_in<G>(Gear::off)) {
+        totals_->close_call();
+    }
+}
+
+template <Gear G>
 inline void Recorder::push(FrameKey frame, Function& function, Entry entry) {
-    settle();
-    if (gear_ != Gear::off) {
+    settle<G>();
+    if (!is_in<G>(Gear::off)) {
         if (unresolved_) {
             resolve_location();
         }
-        if (!function.prepared) [[unlikely]] {
-            define(function);
-        }
-        const Site* from = frames_.empty() ? nullptr : site_;
-        if (totals_) {
-            totals_->enter(function, from, entry);
-        } else {
-            emitter_->enter(function, from, entry);
-        }
+        tell_enter<G>(function, frames_.empty() ? nullptr : site_, entry);
     }
-    frames_.emplace_back(Frame{frame, &function, site_});
+    frames_.push() = {frame, &function, site_};
     site_ = &function.entry;
     unresolved_ = nullptr;
 }
 
-inline void Recorder::pop() {
-    if (totals_) {
-        totals_->leave();
-    } else if (gear_ != Gear::off) {
-        emitter_->leave();
-    }
-    site_ = frames_.back().callers_site;
+template <Gear G>
+inline void Recorder::drop_frame() {
+    tell_leave<G>();
+    site_ = frames_.top().callers_site;
     unresolved_ = nullptr;
-    frames_.pop_back();
+    frames_.pop();
 }
 
-inline void Recorder::unwind_to(std::size_t depth) {
-    if (depth >= frames_.size()) {
-        return;
+template <Gear G>
+inline void Recorder::pop() {
+    if (frames_.depth() - 1 <= level_depth_) [[unlikely]] {
+        return unwind_through_levels(frames_.depth() - 1);
     }
-    if (depth <= level_depth_) [[unlikely]] {
-        unwind_through_levels(depth);
-        return;
-    }
-    settle();
-    do {
-        pop();
-    } while (frames_.size() > depth);
+    settle<G>();
+    drop_frame<G>();
 }
 
 } // namespace opscope

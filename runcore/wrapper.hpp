@@ -8,27 +8,27 @@
 
 namespace opscope {
 
-/// `Vm` has `dispatch(op)` and `sync()` as in the public wrapper; `pc_of(op)`, the cache key of an
-/// op that is about to run; and `rebuilds_frames`, true if it implements that part of `Host` and
-/// so needs no `sync` while stopped or sampling.
+/// `Vm` has `dispatch(op)` and `sync<G>()` as in the public wrapper, and `pc_of<G>(op)`, the cache
+/// key of an op that is about to run. It implements `Host::rebuild_frames`, so it needs no `sync`
+/// while stopped or sampling. With `marks_watched_ops`, it needs neither `sync` nor `pc_of` between
+/// two ops that it has not described as `watched`.
 template <Gear G>
 struct InlineSteps {
     Recorder& recorder;
     std::uint32_t stamp;
-
-    template <class Vm>
-    [[gnu::always_inline]] void sync(Vm& vm) const {
-        if constexpr (!Vm::rebuilds_frames || (G != Gear::off && G != Gear::sample)) {
-            vm.sync();
-        }
-    }
 
     template <class Vm, class Op>
     [[gnu::always_inline]] void begin_op(Vm& vm, Op* op) const {
         if constexpr (G == Gear::sample) {
             recorder.begin_op<G>(op);
         } else if constexpr (G != Gear::off) {
-            recorder.begin_op<G>(vm.pc_of(op));
+            if constexpr (Vm::marks_watched_ops && counts_ops(G)) {
+                if (recorder.is_usual(op)) [[likely]] {
+                    return recorder.begin_usual_op<G>();
+                }
+            }
+            vm.template sync<G>();
+            recorder.begin_op<G>(vm.template pc_of<G>(op));
         }
     }
 
@@ -44,6 +44,9 @@ struct InlineSteps {
 
 template <Gear G, class Vm, class Op>
 [[gnu::noinline]] Op* run_in_gear(Recorder& recorder, Vm& vm, Op* op) {
+    if constexpr (counts_ops(G)) {
+        vm.template sync<G>(); // A longjmp may have led here.
+    }
     return detail::wrap(InlineSteps<G>{recorder, recorder.stamp()}, vm, op);
 }
 

@@ -102,14 +102,18 @@ void Child::release(const Variables& variables) {
     checked(send(channel_.get(), message.data(), message.size(), MSG_NOSIGNAL),
             "cannot run " + name_);
     shutdown(channel_.get(), SHUT_WR);
+}
+
+void Child::await_exec() {
     if (const std::string error = read_to_end(channel_.get()); !error.empty()) {
         throw std::system_error(std::stoi(error), std::generic_category(), "cannot run " + name_);
     }
 }
 
 Ending Child::run(const Variables& variables) {
-    Witness witness;
     release(variables);
+    Witness witness; // It starts while the program does.
+    await_exec();
 
     const sigset_t awaited = awaited_signals();
     bool interrupted = false;

@@ -32,6 +32,7 @@ public:
 private:
     [[noreturn]] void become(const Launch& launch, int input);
     void release(const Variables& variables);
+    void await_exec();
 
     std::string name_;
     sigset_t inherited_mask_{};

@@ -21,7 +21,9 @@ struct Slots {
     template <std::size_t... slot>
     static constexpr auto make_entries(std::index_sequence<slot...> /*slots*/) {
         return std::array{std::pair<lua_Hook, lua_Alloc>{
-            [](lua_State* state, lua_Debug* event) { profilers[slot]->on_event(state, event); },
+            [](lua_State* state, lua_Debug* event) {
+                profilers[slot]->handler_(state, event, *profilers[slot]);
+            },
             [](void* data, void* block, std::size_t old_size, std::size_t size) {
                 return profilers[slot]->allocate(data, block, old_size, size);
             }}...};
@@ -107,7 +109,8 @@ Profiler& Profiler::create(Session& session, const Handles& handles) {
 Profiler::Profiler(Session& session, const Handles& handles, std::size_t slot)
     : recorder_(
           session.open_thread(*this, slot == 0 ? "main" : "state " + std::to_string(slot + 1))),
-      functions_(recorder_), tracer_(recorder_, functions_, *handles.main, handles.yield),
+      handler_(handler_for(gear_for(session.settings()))), functions_(recorder_),
+      tracer_(recorder_, functions_, *handles.main, handles.yield),
       fibers_(*handles.main, handles.newest, Slots::entry(slot).first,
               mask_for(session.settings().mode)),
       samples_(recorder_, functions_, *handles.main), slot_(slot),
@@ -161,7 +164,6 @@ void Profiler::stop() {
     }
     check_hook();
     started_ = false;
-    gear_ = Gear::off;
     tracer_.unwind_to(0);
     recorder_.unwind_to(0);
     {
@@ -216,20 +218,37 @@ void Profiler::rebuild_frames(Pc /*sampled*/) {
     }
 }
 
-void Profiler::on_event(lua_State* state, lua_Debug* event) {
+template <Gear G>
+void Profiler::on_op(lua_State* state, lua_Debug* event, Profiler& self) {
     Fiber& fiber = fiber_of(state);
-    if (!recorder_.needs_poll()) [[likely]] {
-        if (gear_ == Gear::count) {
-            return tracer_.on_op<Gear::count>(fiber);
+    if (self.recorder_.is_quiet_in<G>() && (G == Gear::count || event->event == LUA_HOOKCOUNT))
+        [[likely]] {
+        // No op is usual while this state is stopped, since it has no frames then.
+        if (self.tracer_.is_usual<G>(fiber)) [[likely]] {
+            return self.tracer_.run_usual<G>(fiber);
         }
-        if (gear_ == Gear::timed && event->event == LUA_HOOKCOUNT) {
-            return tracer_.on_op<Gear::timed>(fiber);
-        }
-        if (gear_ == Gear::calls) {
-            return tracer_.on_call_or_return(fiber, event->event);
+        if (self.started_) {
+            return self.tracer_.on_op<G>(fiber);
         }
     }
-    on_other_event(fiber, event->event);
+    self.on_other_event(fiber, event->event);
+}
+
+void Profiler::on_call_or_return(lua_State* state, lua_Debug* event, Profiler& self) {
+    if (self.started_ && self.recorder_.is_quiet_in<Gear::calls>()) [[likely]] {
+        return self.tracer_.on_call_or_return(fiber_of(state), event->event);
+    }
+    self.on_other_event(fiber_of(state), event->event);
+}
+
+Profiler::Handler Profiler::handler_for(Gear gear) {
+    return for_hooks_in(gear, [](auto known) -> Handler {
+        if constexpr (counts_ops(known)) {
+            return on_op<known>;
+        } else {
+            return on_call_or_return;
+        }
+    });
 }
 
 void Profiler::on_other_event(Fiber& fiber, int event) {
@@ -245,16 +264,16 @@ void Profiler::on_other_event(Fiber& fiber, int event) {
         return on_sample_event(fiber, event);
     }
     recorder_.poll();
-    gear_ = recorder_.gear();
-    if (gear_ == Gear::off) { // The profile has ended, or this process has none.
+    const Gear gear = recorder_.gear();
+    if (gear == Gear::off) { // The profile has ended, or this process has none.
         fibers_.disarm(fiber);
-    } else if (gear_ == Gear::calls) {
+    } else if (gear == Gear::calls) {
         tracer_.on_call_or_return(fiber, event);
     } else if (event == LUA_HOOKRET) {
         tracer_.on_return_to_c(fiber);
-    } else if (gear_ == Gear::stream) {
+    } else if (gear == Gear::stream) {
         tracer_.on_op<Gear::stream>(fiber);
-    } else if (gear_ == Gear::timed) {
+    } else if (gear == Gear::timed) {
         tracer_.on_op<Gear::timed>(fiber);
     } else {
         tracer_.on_op<Gear::count>(fiber);

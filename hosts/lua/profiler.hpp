@@ -43,7 +43,13 @@ private:
     void rebuild_frames(Pc sampled) override;
     void request_poll() override { fibers_.interrupt(); }
 
-    [[gnu::noinline]] void on_event(lua_State* state, lua_Debug* event);
+    /// What the hook calls. Each is quick at the events of one gear, and passes on all others.
+    using Handler = void (*)(lua_State*, lua_Debug*, Profiler&);
+    static Handler handler_for(Gear gear);
+    template <Gear G>
+    static void on_op(lua_State* state, lua_Debug* event, Profiler& self);
+    static void on_call_or_return(lua_State* state, lua_Debug* event, Profiler& self);
+
     [[gnu::noinline]] void on_other_event(Fiber& fiber, int event);
     void on_sample_event(Fiber& fiber, int event);
     [[gnu::noinline]] void* allocate(void* data, void* block, std::size_t old_size,
@@ -54,7 +60,7 @@ private:
     void check_hook();
 
     Recorder& recorder_;
-    Gear gear_ = Gear::off; ///< The recorder's, while this state is started and not sampled.
+    Handler handler_;
     Functions functions_;
     Tracer tracer_;
     Fibers fibers_;

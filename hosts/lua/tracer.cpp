@@ -18,6 +18,7 @@ bool ran_next_unseen(const Instruction* last, const Instruction* pc) {
 
 } // namespace
 
+template <Gear G>
 inline void Tracer::push(Fiber& fiber, const Call& call, const Call& place, Entry entry) {
     const Call& caller = *place.previous;
     const bool nested = !caller.is_lua() || !is_any(caller.pc(), Family::call);
@@ -25,73 +26,72 @@ inline void Tracer::push(Fiber& fiber, const Call& call, const Call& place, Entr
     if (nested) [[unlikely]] {
         recorder_.push_nested(word(&place), function, entry);
     } else {
-        recorder_.push(word(&place), function, entry);
-    }
-    below_.push_back(top_);
-    if (top_.fiber != &fiber) {
-        top_.fiber = &fiber;
-        top_.fiber_base = depth() - 1;
+        recorder_.push<G>(word(&place), function, entry);
     }
     const Proto& proto = call.proto();
-    top_.call = &place;
-    top_.last = std::max(call.pc(), proto.code);
-    top_.body = word(proto.first_seen() + 1);
-    top_.body_size = word(proto.code + proto.size) - top_.body;
-    top_.watched = start_iterating | fallback | (nested ? returns | tail_call : 0) |
-                   (&fiber == &main_ ? 0 : Family::call | tail_call);
-    top_.nested = nested;
-    top_.proto = &proto;
+    const std::uintptr_t body = word(proto.first_seen() + 1);
+    const unsigned watched = start_iterating | fallback | (nested ? returns | tail_call : 0) |
+                             (&fiber == &main_ ? 0 : Family::call | tail_call);
+    const std::size_t fiber_base = top().fiber == &fiber ? top().fiber_base : frames_.depth();
+    frames_.push() = {.call = &place,
+                      .last = std::max(call.pc(), proto.code),
+                      .body = body,
+                      .body_size = static_cast<std::uint32_t>(word(proto.code + proto.size) - body),
+                      .watched = static_cast<std::uint16_t>(watched),
+                      .nested = nested,
+                      .proto = &proto,
+                      .fiber = &fiber,
+                      .fiber_base = fiber_base};
 }
 
+template <Gear G>
 inline void Tracer::pop() {
-    recorder_.unwind_to(depth() - 1);
-    top_ = below_.back();
-    below_.pop_back();
+    recorder_.pop<G>();
+    frames_.pop();
 }
 
 void Tracer::unwind_to(std::size_t depth) {
-    if (depth < below_.size()) {
+    if (depth < frames_.depth()) {
         recorder_.unwind_to(depth);
-        top_ = below_[depth];
-        below_.resize(depth);
+        frames_.pop_to(depth);
     }
 }
 
 void Tracer::leave(const Fiber& fiber) {
-    for (std::size_t top = depth(); top > 0; top = at(top).fiber_base) {
-        if (at(top).fiber == &fiber) {
-            return unwind_to(at(top).fiber_base);
+    for (std::size_t depth = frames_.depth(); depth > 0; depth = frames_.at(depth).fiber_base) {
+        if (frames_.at(depth).fiber == &fiber) {
+            return unwind_to(frames_.at(depth).fiber_base);
         }
     }
 }
 
 /// Leaves on top the frames of `fiber`, or if it has none, those of the fiber that resumed it.
 void Tracer::switch_to(Fiber& fiber) {
-    std::size_t top = depth();
-    while (top > 0 && at(top).fiber != &fiber &&
-           (&fiber == &main_ || !at(top).fiber->is_active())) {
-        top = at(top).fiber_base;
+    std::size_t depth = frames_.depth();
+    while (depth > 0 && frames_.at(depth).fiber != &fiber &&
+           (&fiber == &main_ || !frames_.at(depth).fiber->is_active())) {
+        depth = frames_.at(depth).fiber_base;
     }
-    unwind_to(top);
-    if (top == 0 && &fiber != &main_) {
+    unwind_to(depth);
+    if (depth == 0 && &fiber != &main_) {
         for (Fiber* resumer : resume_chain(main_, fiber)) {
             if (resumer != &fiber) {
                 resume_frames(*resumer, lua_call_from(resumer->call));
             }
         }
-    } else if (top > 0 && top_.fiber != &fiber && recorder_.gear() == Gear::calls &&
-               lua_call_from(top_.fiber->call) == top_.call) {
-        recorder_.locate(top_.call->pc());
+    } else if (depth > 0 && top().fiber != &fiber && recorder_.gear() == Gear::calls &&
+               lua_call_from(top().fiber->call) == top().call) {
+        recorder_.locate(top().call->pc());
     }
 }
 
-/// Pushes the frames of a fiber that has none, up to `top`.
-void Tracer::resume_frames(Fiber& fiber, Call* top) {
-    for (Call* call = &fiber.base_call; top && call != top;) {
+/// Pushes the frames of a fiber that has none, up to `newest`.
+void Tracer::resume_frames(Fiber& fiber, Call* newest) {
+    for (Call* call = &fiber.base_call; newest && call != newest;) {
         call = call->next;
         if (call->is_lua()) {
-            push(fiber, *call, *call, Entry::resume);
-            recorder_.locate(top_.last);
+            push<Gear::any>(fiber, *call, *call, Entry::resume);
+            recorder_.locate(top().last);
         }
     }
 }
@@ -99,49 +99,57 @@ void Tracer::resume_frames(Fiber& fiber, Call* top) {
 /// Makes `call` the top frame; or if it is null, whatever is under the fiber's first. Returns
 /// whether it was a frame already.
 bool Tracer::return_to(Fiber& fiber, Call* call) {
-    if (top_.fiber != &fiber) {
+    if (top().fiber != &fiber) {
         switch_to(fiber);
     }
-    std::size_t top = depth();
-    for (; at(top).fiber == &fiber; --top) {
-        if (at(top).call == call && at(top).proto == &call->proto()) {
-            unwind_to(top);
+    std::size_t depth = frames_.depth();
+    for (; frames_.at(depth).fiber == &fiber; --depth) {
+        if (frames_.at(depth).call == call && frames_.at(depth).proto == &call->proto()) {
+            unwind_to(depth);
             return true;
         }
     }
-    unwind_to(top);
+    unwind_to(depth);
     resume_frames(fiber, call);
     return false;
 }
 
 /// `call` begins, and will run in `place`.
-void Tracer::start(Fiber& fiber, const Call& call, const Call& place) {
+template <Gear G>
+inline void Tracer::start(Fiber& fiber, const Call& call, const Call& place) {
     Call* caller = lua_call_from(place.previous);
-    if (!caller || caller != top_.call) [[unlikely]] {
+    if (!caller || caller != top().call) [[unlikely]] {
         return_to(fiber, caller);
     }
-    if (caller && recorder_.gear() == Gear::calls) {
+    if (G == Gear::calls && caller) {
         recorder_.locate(caller->pc());
     }
-    push(fiber, call, place, Entry::start);
+    push<G>(fiber, call, place, Entry::start);
+}
+
+void Tracer::on_lua_call(Fiber& fiber, int event) {
+    // Lua 5.3 moves a tail call into its caller's place only after the event.
+    const Call& call = *fiber.call;
+    start<Gear::calls>(fiber, call, event == LUA_HOOKTAILCALL && !is_5_4 ? *call.previous : call);
 }
 
 /// The fiber's top call, of Lua or of C, returns.
+template <Gear G>
 void Tracer::finish(Fiber& fiber) {
     Call* call = lua_call_from(fiber.call);
-    if (!call || call != top_.call) [[unlikely]] {
+    if (!call || call != top().call) [[unlikely]] {
         return_to(fiber, call);
     }
     if (call == fiber.call) {
-        pop();
+        pop<G>();
     }
 }
 
 void Tracer::on_return_to_c(Fiber& fiber) {
     if (fiber.call->is_lua()) {
-        finish(fiber);
+        finish<Gear::any>(fiber);
         // It may have been a `__close` method that ran inside its caller's return.
-        if (depth() == 0 || !is_any(top_.last, returns | tail_call)) {
+        if (frames_.empty() || !is_any(top().last, returns | tail_call)) {
             fiber.hook_mask = fiber.hook_mask & ~LUA_MASKRET;
         }
     }
@@ -149,8 +157,8 @@ void Tracer::on_return_to_c(Fiber& fiber) {
 
 /// For a call that is at its first op: a loop can lead there too.
 inline bool Tracer::is_new_activation(const Fiber& fiber, const Call& call) const {
-    for (std::size_t top = depth(); at(top).fiber == &fiber; --top) {
-        const Frame& frame = at(top);
+    for (std::size_t depth = frames_.depth(); frames_.at(depth).fiber == &fiber; --depth) {
+        const Frame& frame = frames_.at(depth);
         if (frame.call == &call) {
             return frame.proto != &call.proto() || !jumps_to(frame.last, call.pc());
         }
@@ -167,38 +175,69 @@ template <Gear G>
 void Tracer::arrive(Fiber& fiber) {
     Call& call = *fiber.call;
     const Instruction* pc = call.pc();
-    if (depth() > 0 && below_.back().call == &call && below_.back().goes_on_at(pc)) {
-        pop();
+    if (frames_.under_top().call == &call && frames_.under_top().goes_on_at(pc)) {
+        pop<G>();
     } else if (pc == call.proto().first_seen() && is_new_activation(fiber, call)) {
-        start(fiber, call, call);
-        if (pc != top_.proto->code) {
-            recorder_.pass<G>(top_.proto->code);
+        start<G>(fiber, call, call);
+        if (pc != top().proto->code) {
+            pass<G>(top().proto->code);
         }
-        top_.last = nullptr;
+        top().last = nullptr;
     } else if (!return_to(fiber, &call)) {
-        top_.last = nullptr;
+        top().last = nullptr;
     }
     run<G>(fiber, pc);
 }
 
+/// Ends the last op, and counts one that the VM ran unseen.
 template <Gear G>
-void Tracer::run(Fiber& fiber, const Instruction* pc) {
-    if (top_.last && ran_next_unseen(top_.last, pc)) {
-        recorder_.pass<G>(top_.last + 1);
-    }
-    if constexpr (G == Gear::count) {
-        // What follows an inert op is sure to start, so Lua need not call the hook for it.
-        const Instruction* first = pc;
-        for (; is_any(pc, inert); ++pc) {
-            recorder_.begin_op<G>(pc);
-        }
-        fiber.hook_countdown = static_cast<int>(pc - first) + 1;
-    }
-    top_.last = pc;
+void Tracer::pass(const Instruction* pc) {
     recorder_.end_op<G>();
     recorder_.begin_op<G>(pc);
-    if (is_any(pc, top_.watched)) [[unlikely]] {
-        watch<G>(fiber, pc);
+    recorder_.end_unseen_op<G>();
+}
+
+/// What `run_with_care` does, as far as that takes no call.
+template <Gear G>
+void Tracer::run(Fiber& fiber, const Instruction* pc) {
+    if (!recorder_.is_inline_in<G>()) [[unlikely]] {
+        return run_with_care<G>(fiber, pc);
+    }
+    recorder_.end_op<G>();
+    if (top().last && ran_next_unseen(top().last, pc)) {
+        if (!recorder_.try_begin_op<G>(top().last + 1)) [[unlikely]] {
+            return run_with_care<G>(fiber, pc);
+        }
+        recorder_.end_unseen_op<G>();
+    }
+    if (!recorder_.try_begin_op<G>(pc)) [[unlikely]] {
+        top().last = nullptr;
+        return run_with_care<G>(fiber, pc);
+    }
+    follow_up<G>(fiber, pc);
+}
+
+template <Gear G>
+void Tracer::run_with_care(Fiber& fiber, const Instruction* pc) {
+    if (top().last && ran_next_unseen(top().last, pc)) {
+        pass<G>(top().last + 1);
+    }
+    recorder_.end_op<G>();
+    recorder_.begin_op<G>(pc);
+    follow_up<G>(fiber, pc);
+}
+
+// What follows an inert op is sure to start, so Lua need not call the hook for it. Where the
+// recorder does not expect it, the hook will see it after all.
+void Tracer::run_ahead(Fiber& fiber, const Instruction* pc) {
+    int countdown = 1;
+    for (; is_any(pc, inert) && recorder_.is_usual(pc + 1); ++pc, ++countdown) {
+        recorder_.begin_usual_op<Gear::count>();
+    }
+    fiber.hook_countdown = countdown;
+    top().last = pc;
+    if (is_any(pc, top().watched)) [[unlikely]] {
+        watch<Gear::count>(fiber, pc);
     }
 }
 
@@ -206,17 +245,21 @@ template <Gear G>
 void Tracer::watch(Fiber& fiber, const Instruction* pc) {
     if (is_any(pc, start_iterating)) {
         recorder_.end_op<G>();
-        recorder_.begin_op<G>(top_.last = jump_target(pc));
+        recorder_.begin_op<G>(top().last = jump_target(pc));
     } else if (is_any(pc, fallback)) {
         recorder_.escape();
     } else if (G != Gear::count && is_any(pc, call | tail_call) &&
                is_yield(fiber.call->registers()[register_a(*pc)])) {
         leave(fiber); // Now, since C code may resume it next and much later.
-    } else if (G != Gear::count && is_any(pc, returns | tail_call) && top_.nested) {
+    } else if (G != Gear::count && is_any(pc, returns | tail_call) && top().nested) {
         fiber.hook_mask = fiber.hook_mask | LUA_MASKRET;
     }
 }
 
+template void Tracer::finish<Gear::calls>(Fiber&);
+template void Tracer::watch<Gear::stream>(Fiber&, const Instruction*);
+template void Tracer::watch<Gear::timed>(Fiber&, const Instruction*);
+template void Tracer::watch<Gear::count>(Fiber&, const Instruction*);
 template void Tracer::arrive<Gear::stream>(Fiber&);
 template void Tracer::arrive<Gear::timed>(Fiber&);
 template void Tracer::arrive<Gear::count>(Fiber&);

@@ -14,12 +14,28 @@ public:
     Tracer(Recorder& recorder, Functions& functions, Fiber& main, lua_CFunction yield)
         : recorder_(recorder), functions_(functions), main_(main), yield_(yield) {}
 
-    /// Before each op, unless the mode is `calls`. The recorder has been polled and is in gear `G`.
+    /// Whether the next op is the one that usually follows the last, and so can be `run_usual`.
+    template <Gear G>
+    bool is_usual(const Fiber& fiber) const {
+        return fiber.call == top().call && recorder_.is_usual(fiber.call->pc()) &&
+               recorder_.is_inline_in<G>();
+    }
+
+    /// One of these two comes before each op, unless the mode is `calls`. The recorder has been
+    /// polled and is in gear `G`.
+    template <Gear G>
+    [[gnu::always_inline]] void run_usual(Fiber& fiber) {
+        const Instruction* pc = fiber.call->pc();
+        recorder_.end_op<G>();
+        recorder_.begin_usual_op<G>();
+        follow_up<G>(fiber, pc);
+    }
+
     template <Gear G>
     [[gnu::always_inline]] void on_op(Fiber& fiber) {
         const Call* call = fiber.call;
         const Instruction* pc = call->pc();
-        if (call != top_.call || !top_.goes_on_at(pc)) [[unlikely]] {
+        if (call != top().call || !top().goes_on_at(pc)) {
             return arrive<G>(fiber);
         }
         run<G>(fiber, pc);
@@ -29,12 +45,11 @@ public:
     [[gnu::always_inline]] void on_call_or_return(Fiber& fiber, int event) {
         const Call& call = *fiber.call;
         if (event == LUA_HOOKRET) {
-            if (call.is_lua() || call.previous != top_.call || !call.previous->is_lua()) {
-                finish(fiber);
+            if (call.is_lua() || call.previous != top().call || !call.previous->is_lua()) {
+                finish<Gear::calls>(fiber);
             }
         } else if (call.is_lua()) {
-            // Lua 5.3 moves a tail call into its caller's place only after the event.
-            start(fiber, call, event == LUA_HOOKTAILCALL && !is_5_4 ? *call.previous : call);
+            on_lua_call(fiber, event);
         } else if (is_yield(*call.function)) {
             leave(fiber);
         }
@@ -48,7 +63,7 @@ public:
     void leave(const Fiber& fiber);
 
     /// The code of the recorder's top frame.
-    const Proto& current() const { return *top_.proto; }
+    const Proto& current() const { return *top().proto; }
 
 private:
     struct Frame {
@@ -68,15 +83,27 @@ private:
     template <Gear G>
     [[gnu::noinline]] void run(Fiber& fiber, const Instruction* pc);
     template <Gear G>
+    [[gnu::noinline]] void run_with_care(Fiber& fiber, const Instruction* pc);
+    template <Gear G>
+    void pass(const Instruction* pc);
+    /// The op at `pc` has begun.
+    template <Gear G>
+    [[gnu::always_inline]] void follow_up(Fiber& fiber, const Instruction* pc) {
+        if (G == Gear::count && is_any(pc, inert)) {
+            return run_ahead(fiber, pc);
+        }
+        top().last = pc;
+        if (is_any(pc, top().watched)) [[unlikely]] {
+            watch<G>(fiber, pc);
+        }
+    }
+    [[gnu::noinline]] void run_ahead(Fiber& fiber, const Instruction* pc);
+    template <Gear G>
     [[gnu::noinline]] void watch(Fiber& fiber, const Instruction* pc);
     template <Gear G>
     [[gnu::noinline]] void arrive(Fiber& fiber);
 
-    std::size_t depth() const { return below_.size(); }
-    /// The frame that is on top at `depth`; at 0, one that matches nothing.
-    const Frame& at(std::size_t depth) const {
-        return depth == below_.size() ? top_ : below_[depth];
-    }
+    Frame& top() const { return frames_.top(); }
 
     bool is_yield(const Value& callee) const {
         return callee.is_light_function() && callee.function == yield_;
@@ -85,15 +112,19 @@ private:
     void switch_to(Fiber& fiber);
     bool return_to(Fiber& fiber, Call* call);
     void resume_frames(Fiber& fiber, Call* top);
-    void start(Fiber& fiber, const Call& call, const Call& place);
-    void finish(Fiber& fiber);
+    template <Gear G>
+    [[gnu::always_inline]] void start(Fiber& fiber, const Call& call, const Call& place);
+    template <Gear G>
+    [[gnu::noinline]] void finish(Fiber& fiber);
+    [[gnu::noinline]] void on_lua_call(Fiber& fiber, int event);
+    template <Gear G>
     [[gnu::always_inline]] void push(Fiber& fiber, const Call& call, const Call& place,
                                      Entry entry);
+    template <Gear G>
     [[gnu::always_inline]] void pop();
 
-    Frame top_;
+    Stack<Frame> frames_;
     Recorder& recorder_;
-    std::vector<Frame> below_;
     Functions& functions_;
     Fiber& main_;
     lua_CFunction yield_;

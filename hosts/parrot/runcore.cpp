@@ -33,7 +33,7 @@ std::string next_thread_name() {
 
 class Thread final : public Host {
 public:
-    static constexpr bool rebuilds_frames = true;
+    static constexpr bool marks_watched_ops = false;
 
     Thread()
         : recorder_(session().open_thread(*this, next_thread_name())), code_(recorder_),
@@ -70,6 +70,7 @@ public:
         }
     }
 
+    template <Gear G>
     void sync() {
         if (interp_->ctx != followed_) [[unlikely]] {
             followed_ = interp_->ctx;
@@ -77,7 +78,10 @@ public:
         }
     }
 
-    static Pc pc_of(const opcode_t* pc) { return pc; }
+    template <Gear G>
+    static Pc pc_of(const opcode_t* pc) {
+        return pc;
+    }
 
     opcode_t* dispatch(opcode_t* pc) {
         Interp* const interp = interp_;

@@ -38,6 +38,12 @@ OpKind kind_of(const OP* op) {
     }
 }
 
+/// Only such a loop exit can reach one op both within its frame and by leaving that.
+bool has_computed_label(const OP* op) {
+    return (op->op_type == OP_NEXT || op->op_type == OP_LAST || op->op_type == OP_REDO) &&
+           (op->op_flags & OPf_STACKED) != 0;
+}
+
 bool is_root_of_sub(const OP* op) {
     return op->op_type == OP_LEAVESUB || op->op_type == OP_LEAVESUBLV ||
            op->op_type == OP_LEAVEWRITE;
@@ -50,7 +56,6 @@ bool is_eval_name(std::string_view file) {
 }
 
 OpTable::OpTable() {
-    ops_.max_load_factor(0.8F);
     const auto unlock = [] { instance().mutex_.unlock(); };
     pthread_atfork([] { instance().mutex_.lock(); }, unlock, unlock);
 }
@@ -73,7 +78,7 @@ std::optional<Definition> OpTable::definition(const OP* root) {
 
 void OpTable::add_tree(const OP* root) {
     const std::lock_guard lock(mutex_);
-    if (!ops_.contains({word(root)})) {
+    if (!ops_.find(word(root))) {
         add_tree_locked(root, false);
     }
 }
@@ -81,16 +86,17 @@ void OpTable::add_tree(const OP* root) {
 void OpTable::add_tree_locked(const OP* root, bool with_null_ops) {
     has_ops_ = true;
     for (const auto& [op, statement, offset] : place_ops(root, with_null_ops)) {
-        // A recorder keeps its function at the root.
-        ops_.try_emplace({word(op)}, Entry{root, statement, offset,
-                                           static_cast<OPCODE>(op->op_type), op == root});
+        if (Entry& entry = ops_[word(op)]; !entry.root) {
+            // A recorder keeps its function at the root.
+            entry = {root, statement, offset, static_cast<OPCODE>(op->op_type), op == root};
+        }
     }
 }
 
 OpTable::Owner OpTable::owner(Pc op) {
     const std::lock_guard lock(mutex_);
-    const auto found = ops_.find({word(op)});
-    return found == ops_.end() ? Owner{} : Owner{found->second.root, found->second.type};
+    const Entry* found = ops_.find(word(op));
+    return found ? Owner{found->root, found->type} : Owner{};
 }
 
 Pc OpTable::xs_call(const OP* call, const std::string& callee) {
@@ -118,27 +124,26 @@ const OP* OpTable::describe_xs_call(Pc pc, SiteInfo& site) {
 }
 
 /// For a null op, or code that hangs from no function, as in a pattern compiled at run time.
-OpTable::Ops::iterator OpTable::find_or_add(const OP* op) {
+OpTable::Entry& OpTable::find_or_add(const OP* op) {
     dTHX;
-    if (!ops_.contains({word(op)})) {
+    if (!ops_.find(word(op))) {
         OP* top = const_cast<OP*>(op);
         while (OP* parent = op_parent(top)) {
             top = parent;
         }
         add_tree_locked(top, true);
     }
-    return ops_.try_emplace({word(op)}, Entry{op, nullptr, 0, OP_NULL, false}).first;
+    Entry& entry = ops_[word(op)];
+    entry.root = entry.root ? entry.root : op;
+    return entry;
 }
 
 void OpTable::describe(Pc pc, const COP* fallback, SiteInfo& site) {
     dTHX;
     const std::lock_guard lock(mutex_);
-    auto found = ops_.find({word(pc)});
-    const OP* op = found != ops_.end() ? static_cast<const OP*>(pc) : describe_xs_call(pc, site);
-    if (found == ops_.end()) {
-        found = find_or_add(op);
-    }
-    Entry& entry = found.value();
+    Entry* found = ops_.find(word(pc));
+    const OP* op = found ? static_cast<const OP*>(pc) : describe_xs_call(pc, site);
+    Entry& entry = found ? *found : find_or_add(op);
     entry.cached = true;
     const COP* statement = entry.statement ? entry.statement : fallback;
     site.offset = entry.offset;
@@ -148,10 +153,11 @@ void OpTable::describe(Pc pc, const COP* fallback, SiteInfo& site) {
     if (const char* file = CopFILE(statement); file && !is_eval_name(file)) {
         site.file = file; // A `#line` can make it differ from the function's.
     }
-    if (const auto xs = site.annotations.find("xs"); xs != site.annotations.end()) {
-        const bool ends = xs->second == "POSIX::_exit" || xs->second == "POSIX::abort";
+    for (const auto& [xs, callee] : site.annotations) {
+        const bool ends = callee == "POSIX::_exit" || callee == "POSIX::abort";
         site.kind = ends ? OpKind::fatal : OpKind::call;
     }
+    site.watched = site.kind != OpKind::plain || has_computed_label(op);
 }
 
 std::size_t OpTable::remove(const OP* op) {
@@ -162,12 +168,12 @@ std::size_t OpTable::remove(const OP* op) {
     if (is_root_of_sub(op)) {
         definitions_.erase(op);
     }
-    const auto found = ops_.find({word(op)});
-    if (found == ops_.end()) {
+    const Entry* found = ops_.find(word(op));
+    if (!found) {
         return 0;
     }
-    const Entry entry = found->second;
-    ops_.erase({word(op)});
+    const Entry entry = *found;
+    ops_.erase(word(op));
     if (entry.type == OP_ENTERSUB && xs_callees_.erase(op) != 0) {
         return sizeof(UNOP);
     }

@@ -1,10 +1,8 @@
 // What is known about live ops. There is one table for the process, as ithreads share their ops.
 #pragma once
 
-#include "lineinfo/hash.hpp"
 #include "lineinfo/site.hpp"
-
-#include <tsl/robin_map.h>
+#include "lineinfo/word_map.hpp"
 
 #include <atomic>
 #include <mutex>
@@ -57,16 +55,14 @@ private:
         bool cached;
     };
 
-    using Ops = tsl::robin_map<Words<1>, Entry, WordsHash, WordsEqual>;
-
     OpTable();
     void add_tree_locked(const OP* root, bool with_null_ops);
-    Ops::iterator find_or_add(const OP* op);
+    Entry& find_or_add(const OP* op);
     const OP* describe_xs_call(Pc pc, SiteInfo& site);
 
     std::mutex mutex_;
     std::atomic<bool> has_ops_{false};
-    Ops ops_;
+    WordMap<Entry> ops_;
     std::unordered_map<const OP*, Definition> definitions_;
     std::unordered_map<const OP*, std::vector<std::string>> xs_callees_;
 };

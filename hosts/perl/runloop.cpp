@@ -7,7 +7,7 @@ namespace opscope::perl {
 namespace {
 
 /// The sub that `entersub` will find in `target`, where that needs no look-up and no magic.
-CV* plain_callee(SV* target) {
+[[gnu::always_inline]] inline CV* plain_callee(SV* target) {
     if (!target) {
         return nullptr;
     }
@@ -52,22 +52,22 @@ inline Function& Runloop::function_of(const FrameWalk& frame) {
         frame.root(), [&]() -> Function& { return define_function(aTHX_ recorder_, frame); });
 }
 
-void Runloop::follow_frames() {
+template <Gear G>
+inline void Runloop::follow_frames() {
     const PERL_SI* stack = PL_curstackinfo;
     const I32 index = stack->si_cxsubix;
     const I32 before = std::exchange(seen_index_, index);
     if (std::exchange(seen_stack_, stack) == stack && index >= 0) {
         const PERL_CONTEXT& context = stack->si_cxstack[index];
         const FrameKey key = FrameWalk::key_of(stack, index);
-        const std::size_t depth = recorder_.depth();
         if (index < before) { // A plain return?
-            if (depth >= 2 && recorder_.key_at(depth - 2) == key) {
-                recorder_.unwind_to(depth - 1);
+            if (recorder_.key_under_top() == key) {
+                recorder_.pop<G>();
                 return;
             }
         } else if (CxTYPE(&context) == CXt_SUB && context.blk_sub.old_cxsubix == before) {
             if (Function* callee = recorder_.known_function(CvROOT(context.blk_sub.cv))) {
-                recorder_.push(key, *callee);
+                recorder_.push<G>(key, *callee);
                 return;
             }
         }
@@ -165,10 +165,9 @@ void Runloop::place_sample(Pc sampled) {
     recorder_.locate(sampled);
 }
 
-Pc Runloop::pc_of_call(const OP* op) {
+inline Pc Runloop::pc_of_call(const OP* op) {
     CV* callee = plain_callee(*PL_stack_sp);
-    return callee && CvISXSUB(callee) && recorder_.gear() != Gear::calls ? pc_of_xs_call(op, callee)
-                                                                         : op;
+    return callee && CvISXSUB(callee) ? pc_of_xs_call(op, callee) : op;
 }
 
 [[gnu::noinline]] Pc Runloop::pc_of_xs_call(const OP* op, CV* callee) {

@@ -22,19 +22,21 @@ public:
     void run();
 
     // For the wrapper.
-    static constexpr bool rebuilds_frames = true;
+    static constexpr bool marks_watched_ops = true;
 
     OP* dispatch(OP* op) { return PL_op = op->op_ppaddr(aTHX); }
 
-    void sync() {
+    template <Gear G>
+    [[gnu::always_inline]] void sync() {
         const PERL_SI* stack = PL_curstackinfo;
         if (stack->si_cxsubix != seen_index_ || stack != seen_stack_) {
-            follow_frames();
+            follow_frames<G>();
         }
     }
 
+    template <Gear G>
     [[gnu::always_inline]] Pc pc_of(const OP* op) {
-        if (op->op_type == OP_ENTERSUB) {
+        if (G != Gear::calls && op->op_type == OP_ENTERSUB) {
             return pc_of_call(op);
         }
         if (op->op_type == OP_GOTO && (op->op_flags & OPf_STACKED) != 0) [[unlikely]] {
@@ -63,11 +65,12 @@ private:
     FrameWalk frames() const { return {my_perl, is_main_ && PL_phase == PERL_PHASE_RUN}; }
     Function& function_of(const FrameWalk& frame);
     Function* owner_of(Pc op) const;
-    void follow_frames();
+    template <Gear G>
+    [[gnu::always_inline]] void follow_frames();
     void search_frames();
     void push_all(FrameWalk walk);
     void place_sample(Pc sampled);
-    Pc pc_of_call(const OP* op);
+    [[gnu::always_inline]] Pc pc_of_call(const OP* op);
     Pc pc_of_xs_call(const OP* op, CV* callee);
 
     const PERL_SI* seen_stack_ = nullptr;

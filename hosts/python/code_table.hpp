@@ -2,9 +2,7 @@
 #pragma once
 
 #include "hosts/python/code.hpp"
-#include "lineinfo/hash.hpp"
-
-#include <tsl/robin_map.h>
+#include "lineinfo/word_map.hpp"
 
 namespace opscope::python {
 
@@ -12,8 +10,8 @@ namespace opscope::python {
 class CodeTable {
 public:
     const Code* find(const PyCodeObject* object) const {
-        const auto found = codes_.find(object);
-        return found == codes_.end() ? nullptr : found->second.get();
+        const auto* found = codes_.find(word(object));
+        return found ? found->get() : nullptr;
     }
 
     const Code& add(PyCodeObject* object, const Unit* units);
@@ -23,18 +21,14 @@ public:
 
     /// Files `object` and the code within it under another name than `co_filename`.
     void set_file(const PyCodeObject* object, const std::string& file);
-    bool has_own_file(const PyCodeObject* object) const { return files_.contains(object); }
+    bool has_own_file(const PyCodeObject* object) const {
+        return files_.find(word(object)) != nullptr;
+    }
     std::string file_of(const PyCodeObject* object) const;
 
 private:
-    struct Hash {
-        std::size_t operator()(const PyCodeObject* object) const {
-            return (word(object) * hash_multiplier) >> 32;
-        }
-    };
-
-    tsl::robin_map<const PyCodeObject*, std::unique_ptr<Code>, Hash> codes_;
-    tsl::robin_map<const PyCodeObject*, std::string, Hash> files_;
+    WordMap<std::unique_ptr<Code>> codes_;
+    WordMap<std::string> files_;
 };
 
 } // namespace opscope::python

@@ -1,8 +1,8 @@
 // A way of getting events out of the interpreter: hooks, or samples.
 #pragma once
 
-#include "emitters/mode.hpp"
 #include "hosts/python/cpython.hpp"
+#include "runcore/gear.hpp"
 
 namespace opscope::python {
 
@@ -23,7 +23,7 @@ public:
 };
 
 /// From tracing.cpp on 3.11, and from monitoring.cpp after that.
-std::unique_ptr<Driver> make_hooks(Mode mode);
+std::unique_ptr<Driver> make_hooks(Gear gear);
 
 /// Throws with a message for the user.
 std::unique_ptr<Driver> make_sampling();

@@ -42,47 +42,69 @@ inline const Code& HookedThread::code_for(const Frame& frame) {
     return known ? *known : decode(object, recorder());
 }
 
+template <Gear G>
 inline void HookedThread::push(Frame& frame, Entry entry) {
-    recorder().poll();
     Frame* caller = started(frame.previous);
     if (caller != top().frame) [[unlikely]] {
         resynchronise(caller);
     }
     bool nested = caller == nullptr;
     if (caller != nullptr && counts_ops_) {
-        catch_up(*caller);
+        if (top().pc != nullptr) {
+            catch_up(*caller);
+        }
         // The interpreter also calls properties and `__getitem__` without going through C.
-        nested = is_called_from_c(frame) || recorder().site().kind == OpKind::plain;
+        nested = is_called_from_c(frame) || recorder().site().traits->kind == OpKind::plain;
     } else if (caller != nullptr) {
         recorder().locate(top().code->op_around(pc_of(*caller)));
     }
     const Code& code = code_for(frame);
+    Function& function = function_of(code);
     if (nested) {
-        recorder().push_nested(word(&frame), function_of(code), entry);
+        recorder().push_nested(word(&frame), function, entry);
+    } else if (recorder().gear() == G) [[likely]] {
+        recorder().push<G>(word(&frame), function, entry);
     } else {
-        recorder().push(word(&frame), function_of(code), entry);
+        recorder().push(word(&frame), function, entry);
     }
-    pushed({&frame, &code});
+    pushed(&frame, &code);
 }
 
+template <Gear G>
 void HookedThread::enter(Frame& frame, bool by_block) {
     const PyCodeObject* object = code_of(frame);
     const Unit* resume = pc_of(frame);
     const bool starts = resume == bytecode_of(object) + object->_co_firsttraceable;
-    push(frame, starts ? Entry::start : Entry::resume);
+    recorder().poll();
+    push<G>(frame, starts ? Entry::start : Entry::resume);
     if (counts_ops_) {
         // The ops that set up cells and generators ran before the frame was shown to anyone.
         const Code& code = *top().code;
         for (const Unit* pc = starts ? code.begin() : resume; pc <= resume;
              pc += code.at(pc).size) {
-            recorder().step(pc);
+            if (!recorder().try_step<G>(pc)) {
+                recorder().step(pc);
+            }
         }
         top().pc = by_block ? resume + code.at(resume).size : nullptr;
     }
 }
 
+template void HookedThread::enter<Gear::stream>(Frame&, bool);
+template void HookedThread::enter<Gear::timed>(Frame&, bool);
+template void HookedThread::enter<Gear::count>(Frame&, bool);
+template void HookedThread::enter<Gear::calls>(Frame&, bool);
+
 void HookedThread::enter_to_throw(Frame& frame) {
-    push(frame, Entry::resume);
+    recorder().poll();
+    push<Gear::any>(frame, Entry::resume);
+}
+
+void HookedThread::leave_with_care(Frame& frame) {
+    recorder().poll();
+    follow(frame);
+    catch_up(frame);
+    unwind_to(depth() - 1);
 }
 
 void HookedThread::step_past_prefix(const Unit* pc) {
@@ -131,7 +153,7 @@ void HookedThread::resynchronise(Frame* innermost) {
             recorder().locate(top().code->op_around(pc_of(*top().frame)));
             recorder().push(word(frame), function_of(code), Entry::resume);
         }
-        pushed({frame, &code});
+        pushed(frame, &code);
     }
 }
 

@@ -13,8 +13,17 @@ public:
     /// The calling thread's, which lasts until the thread ends.
     static HookedThread& current() { return current_ ? *current_ : open(); }
 
+    /// For a hook before each op, in gear `G`: steps, if that is simple enough to take no call.
+    template <Gear G>
+    [[gnu::always_inline]] static bool try_step(const Frame& frame) {
+        HookedThread* thread = current_;
+        return thread && thread->top().frame == &frame &&
+               thread->recorder().try_step<G>(pc_of(frame));
+    }
+
     /// A frame starts or carries on at the RESUME where its pc is. With `by_block`, the ops after
-    /// that raise no events.
+    /// that raise no events. It is quickest in gear `G`.
+    template <Gear G>
     void enter(Frame& frame, bool by_block);
     /// An exception is thrown into a generator.
     void enter_to_throw(Frame& frame);
@@ -32,7 +41,7 @@ public:
         follow(frame);
         const Unit* pc = pc_of(frame);
         finish_block(pc);
-        recorder().step(pc);
+        count(pc);
         const Op& op = top().code->at(pc);
         top().pc = op.ends_block ? nullptr : pc + op.size;
         return op;
@@ -45,11 +54,12 @@ public:
     void raised(Frame& frame);
 
     /// The frame returns, yields or is unwound.
+    template <Gear G>
     void leave(Frame& frame) {
-        recorder().poll();
-        follow(frame);
-        catch_up(frame);
-        unwind_to(depth() - 1);
+        if (recorder().is_quiet_in<G>() && top().frame == &frame && !top().pc) [[likely]] {
+            return pop<G>();
+        }
+        leave_with_care(frame);
     }
 
 private:
@@ -81,15 +91,23 @@ private:
         }
     }
 
+    [[gnu::always_inline]] void count(const Unit* pc) {
+        if (!recorder().try_step<Gear::count>(pc)) [[unlikely]] {
+            recorder().step(pc);
+        }
+    }
+
     /// Returns the next op of the block.
     [[gnu::always_inline]] const Unit* count_unseen(const Code& code, const Unit* pc) {
-        recorder().step(pc);
+        count(pc);
         const Op& op = code.at(pc);
         return op.ends_block ? nullptr : pc + op.size;
     }
 
     const Code& code_for(const Frame& frame);
-    void push(Frame& frame, Entry entry);
+    template <Gear G>
+    [[gnu::always_inline]] void push(Frame& frame, Entry entry);
+    void leave_with_care(Frame& frame);
     void resynchronise(Frame* innermost);
     std::size_t depth_near_top(const Frame& frame) const;
 

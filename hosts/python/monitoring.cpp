@@ -18,9 +18,9 @@ PyObject* callback(PyObject* /*unused*/, PyObject* const* /*unused*/, std::size_
     return handle(HookedThread::current(), *current_frame(PyThreadState_Get())) ? Py_None : disable;
 }
 
-template <bool by_block>
+template <Gear G, bool by_block>
 bool on_enter(HookedThread& thread, Frame& frame) {
-    thread.enter(frame, by_block);
+    thread.enter<G>(frame, by_block);
     return true;
 }
 
@@ -29,8 +29,9 @@ bool on_throw(HookedThread& thread, Frame& frame) {
     return true;
 }
 
+template <Gear G>
 bool on_leave(HookedThread& thread, Frame& frame) {
-    thread.leave(frame);
+    thread.leave<G>(frame);
     return true;
 }
 
@@ -39,8 +40,11 @@ bool on_raise(HookedThread& thread, Frame& frame) {
     return true;
 }
 
+template <Gear G>
 bool on_op(HookedThread& thread, Frame& frame) {
-    thread.step(frame);
+    if (!HookedThread::try_step<G>(frame)) [[unlikely]] {
+        thread.step(frame);
+    }
     return true;
 }
 
@@ -75,29 +79,33 @@ Owned make_callable_type() {
 
 class Monitoring final : public Driver {
 public:
-    explicit Monitoring(Mode mode) {
+    explicit Monitoring(Gear gear) {
         claim_tool();
-        const bool by_block = mode == Mode::count;
-        for (const char* event : {"PY_START", "PY_RESUME"}) {
-            listen(event, by_block ? callback<on_enter<true>> : callback<on_enter<false>>);
-        }
-        listen("PY_THROW", callback<on_throw>);
-        for (const char* event : {"PY_RETURN", "PY_YIELD", "PY_UNWIND"}) {
-            listen(event, callback<on_leave>);
-        }
-        if (by_block) {
-            disable = checked(PyObject_GetAttrString(module_.get(), "DISABLE")).release();
-            listen("INSTRUCTION", callback<on_op_of_block>);
-            listen("RAISE", callback<on_raise>);
-        } else if (counts_ops(mode)) {
-            listen("INSTRUCTION", callback<on_op>);
-        }
+        for_hooks_in(gear, [&](auto known) { listen_in<known>(gear == Gear::count); });
     }
 
     void start() override { set_events(events_); }
     void stop() override { set_events(0); }
 
 private:
+    template <Gear G>
+    void listen_in(bool by_block) {
+        for (const char* event : {"PY_START", "PY_RESUME"}) {
+            listen(event, by_block ? callback<on_enter<G, true>> : callback<on_enter<G, false>>);
+        }
+        listen("PY_THROW", callback<on_throw>);
+        for (const char* event : {"PY_RETURN", "PY_YIELD", "PY_UNWIND"}) {
+            listen(event, callback<on_leave<G>>);
+        }
+        if (by_block) {
+            disable = checked(PyObject_GetAttrString(module_.get(), "DISABLE")).release();
+            listen("INSTRUCTION", callback<on_op_of_block>);
+            listen("RAISE", callback<on_raise>);
+        } else if (counts_ops(G)) {
+            listen("INSTRUCTION", callback<on_op<G>>);
+        }
+    }
+
     /// The ids that are not set aside come first, so that the program can still use cProfile.
     void claim_tool() {
         for (const int tool : {4, 3, 5, 2}) {
@@ -133,8 +141,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Driver> make_hooks(Mode mode) {
-    return std::make_unique<Monitoring>(mode);
+std::unique_ptr<Driver> make_hooks(Gear gear) {
+    return std::make_unique<Monitoring>(gear);
 }
 
 } // namespace opscope::python

@@ -19,7 +19,8 @@ void Profiler::open(std::string_view options) {
                                  ", for which the module was built: build it again");
     }
     std::unique_ptr<Profiler> made(new Profiler(settings));
-    made->driver_ = settings.mode == Mode::sample ? make_sampling() : make_hooks(settings.mode);
+    made->driver_ =
+        settings.mode == Mode::sample ? make_sampling() : make_hooks(gear_for(settings));
     instance_ = made.release();
 
     // A code object's extra slot would do for hooks, but the sampler has no GIL to set one with.

@@ -51,7 +51,7 @@ private:
         }
         for (; place != places.rend(); ++place) {
             recorder().push(depth() + 1, function_of(*place->code), Entry::resume);
-            pushed({});
+            pushed();
             move_to(*place);
         }
     }
@@ -65,7 +65,7 @@ private:
         if (depth() == 0 || &recorder().function_in(0) != &missing) {
             drop_frames();
             recorder().push(1, missing, Entry::resume);
-            pushed({});
+            pushed();
         }
         return 1;
     }

@@ -16,7 +16,7 @@ void Thread::close() {
 }
 
 void Thread::describe(Pc pc, SiteInfo& site) {
-    top_.code->describe(static_cast<const Unit*>(pc), site);
+    top().code->describe(static_cast<const Unit*>(pc), site);
 }
 
 Function& Thread::define(const Code& code) {

@@ -38,31 +38,35 @@ protected:
     }
 
     /// Follows a push by the recorder.
-    void pushed(const Activation& activation) { below_.push_back(std::exchange(top_, activation)); }
+    void pushed(const Frame* frame = nullptr, const Code* code = nullptr) {
+        activations_.push() = {frame, code, nullptr};
+    }
+
+    template <Gear G>
+    [[gnu::always_inline]] void pop() {
+        recorder_.pop<G>();
+        activations_.pop();
+    }
 
     void unwind_to(std::size_t depth) {
-        if (depth < below_.size()) {
+        if (depth < activations_.depth()) {
             recorder_.unwind_to(depth);
-            top_ = below_[depth];
-            below_.erase(below_.begin() + static_cast<std::ptrdiff_t>(depth), below_.end());
+            activations_.pop_to(depth);
         }
     }
 
-    std::size_t depth() const { return below_.size(); }
+    std::size_t depth() const { return activations_.depth(); }
 
     /// The activation that is on top at `depth`; an empty one at 0.
-    const Activation& at_depth(std::size_t depth) const {
-        return depth == below_.size() ? top_ : below_[depth];
-    }
+    const Activation& at_depth(std::size_t depth) const { return activations_.at(depth); }
 
-    Activation& top() { return top_; }
+    Activation& top() const { return activations_.top(); }
 
 private:
     Function& define(const Code& code);
 
     Recorder& recorder_;
-    Activation top_;
-    std::vector<Activation> below_;
+    Stack<Activation> activations_;
 };
 
 } // namespace opscope::python

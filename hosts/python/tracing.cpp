@@ -10,48 +10,63 @@ void show_ops(PyFrameObject* frame, bool on) {
     frame->f_trace_lines = static_cast<char>(!on);
 }
 
-void enter(Frame& frame) {
-    if (opcodes[pc_of(frame)->opcode].number == RESUME) {
-        HookedThread::current().enter(frame, false);
-    } else {
-        HookedThread::current().enter_to_throw(frame);
-    }
-}
-
-int on_profile_event(PyObject* /*unused*/, PyFrameObject* frame, int event, PyObject* /*unused*/) {
-    if (event == PyTrace_CALL) {
-        enter(*frame->f_frame);
-    } else if (event == PyTrace_RETURN) {
-        HookedThread::current().leave(*frame->f_frame);
+template <Gear G>
+int on_profile_event(PyObject* /*unused*/, PyFrameObject* object, int event, PyObject* /*unused*/) {
+    if (event == PyTrace_RETURN) {
+        HookedThread::current().leave<G>(*object->f_frame);
+    } else if (event == PyTrace_CALL) {
+        Frame& frame = *object->f_frame;
+        if (opcodes[pc_of(frame)->opcode].number == RESUME) {
+            HookedThread::current().enter<G>(frame, false);
+        } else {
+            HookedThread::current().enter_to_throw(frame);
+        }
     }
     return 0;
 }
 
+template <Gear G>
 [[gnu::noinline]] int on_frame_event(PyFrameObject* frame, int event) {
     // A generator must not keep our flags while it is suspended, or a debugger would get them.
     show_ops(frame, event != PyTrace_RETURN);
-    return on_profile_event(nullptr, frame, event, nullptr);
+    return on_profile_event<G>(nullptr, frame, event, nullptr);
 }
 
-int on_trace_event(PyObject* /*unused*/, PyFrameObject* frame, int event, PyObject* /*unused*/) {
-    if (event != PyTrace_OPCODE) {
-        return on_frame_event(frame, event);
-    }
+bool is_prefix(const Unit* pc) {
+    return pc->opcode == EXTENDED_ARG || pc->opcode == EXTENDED_ARG_QUICK;
+}
+
+[[gnu::noinline]] int on_rare_op(Frame& frame) {
     HookedThread& thread = HookedThread::current();
-    const Unit* pc = thread.step(*frame->f_frame);
-    if (pc->opcode == EXTENDED_ARG || pc->opcode == EXTENDED_ARG_QUICK) [[unlikely]] {
+    if (const Unit* pc = thread.step(frame); is_prefix(pc)) {
         thread.step_past_prefix(pc);
     }
     return 0;
 }
 
+template <Gear G>
+int on_trace_event(PyObject* /*unused*/, PyFrameObject* object, int event, PyObject* /*unused*/) {
+    if (event != PyTrace_OPCODE) [[unlikely]] {
+        return on_frame_event<G>(object, event);
+    }
+    Frame& frame = *object->f_frame;
+    if (!is_prefix(pc_of(frame)) && HookedThread::try_step<G>(frame)) [[likely]] {
+        return 0;
+    }
+    return on_rare_op(frame);
+}
+
 /// It leaves the hook's object null, so `sys.gettrace()` is None as it would be without us.
 class Tracing final : public Driver {
 public:
-    explicit Tracing(bool ops)
-        : ops_(ops), slot_(ops ? &PyThreadState::c_tracefunc : &PyThreadState::c_profilefunc),
-          hook_(ops ? on_trace_event : on_profile_event),
-          setter_(ops ? "sys.settrace" : "sys.setprofile") {}
+    explicit Tracing(Gear gear)
+        : ops_(counts_ops(gear)),
+          slot_(ops_ ? &PyThreadState::c_tracefunc : &PyThreadState::c_profilefunc),
+          hook_(for_hooks_in(gear,
+                             [this](auto known) -> Py_tracefunc {
+                                 return ops_ ? on_trace_event<known> : on_profile_event<known>;
+                             })),
+          setter_(ops_ ? "sys.settrace" : "sys.setprofile") {}
 
     void start() override {
         running = this;
@@ -143,8 +158,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Driver> make_hooks(Mode mode) {
-    return std::make_unique<Tracing>(counts_ops(mode));
+std::unique_ptr<Driver> make_hooks(Gear gear) {
+    return std::make_unique<Tracing>(gear);
 }
 
 } // namespace opscope::python

@@ -3,6 +3,9 @@
 
 #include <doctest/doctest.h>
 
+#include <map>
+#include <random>
+
 using namespace opscope;
 
 TEST_CASE("code that is described twice is kept once") {
@@ -15,7 +18,7 @@ TEST_CASE("code that is described twice is kept once") {
     Site& add = catalog.site(f, {1, 4, "add"});
     CHECK(&catalog.site(f, {.offset = 1, .line = 4, .op = "add", .file = "a.pl"}) == &add);
     CHECK(&catalog.site(f, {2, 4, "add"}) != &add);
-    CHECK(catalog.site(f, {2, 4, "add"}).op_id == add.op_id);
+    CHECK(catalog.site(f, {2, 4, "add"}).traits == add.traits);
     CHECK(&catalog.site(f, {.offset = 1, .line = 4, .op = "add", .annotations = {{"a", "b"}}}) !=
           &add);
 }
@@ -28,7 +31,7 @@ TEST_CASE("past its limits the catalog truncates visibly, and still finds what i
     CHECK(&catalog.function({"f", "a", 1}) == &f);
 
     Site& first = catalog.site(f, {0, 1, "add"});
-    CHECK(catalog.site(f, {1, 1, "mul"}).op == "[truncated]");
+    CHECK(catalog.site(f, {1, 1, "mul"}).traits->op == "[truncated]");
     CHECK(&catalog.site(f, {0, 1, "add"}) == &first);
 }
 
@@ -36,9 +39,9 @@ TEST_CASE("opcodes past the limit share one id") {
     Catalog catalog;
     Function& f = catalog.function({"f", "a", 1});
     for (std::uint32_t i = 0; i < 2 * max_opcodes; ++i) {
-        REQUIRE(raw(catalog.site(f, {i, 1, std::to_string(i)}).op_id) < max_opcodes);
+        REQUIRE(raw(catalog.site(f, {i, 1, std::to_string(i)}).traits->op_id) < max_opcodes);
     }
-    CHECK(catalog.site(f, {0, 2, "late"}).op == "[truncated]");
+    CHECK(catalog.site(f, {0, 2, "late"}).traits->op == "[truncated]");
 }
 
 TEST_CASE("the site cache") {
@@ -51,26 +54,55 @@ TEST_CASE("the site cache") {
     cache.insert(code.data(), first);
     cache.insert(&code[1], second);
     cache.insert(&code[2], f);
-    REQUIRE(cache.find(first, &code[1]) == &second);
+    REQUIRE(cache.find(&f, &code[1]) == &second);
     REQUIRE(cache.find_function(&code[2]) == &f);
+    SiteCache::link(first, second, true);
+    REQUIRE(SiteCache::predict(first, &code[1]) == &second);
 
     SUBCASE("forgets freed code, even where it was predicted") {
         cache.forget(&code[1], 2 * sizeof code[1]);
-        CHECK(cache.find(first, &code[1]) == nullptr);
+        CHECK(SiteCache::predict(first, &code[1]) == nullptr);
+        CHECK(cache.find(&f, &code[1]) == nullptr);
         CHECK(cache.find_function(&code[2]) == nullptr);
-        CHECK(cache.find(f.entry, code.data()) == &first);
+        CHECK(cache.find(&f, code.data()) == &first);
     }
     SUBCASE("forgets a vast range quickly") {
         cache.forget(code.data(), std::size_t{1} << 40);
-        CHECK(cache.find(first, &code[1]) == nullptr);
+        CHECK(SiteCache::predict(first, &code[1]) == nullptr);
+        CHECK(cache.find(&f, &code[1]) == nullptr);
     }
     SUBCASE("gives no site of another function") {
-        CHECK(cache.find(catalog.function({"g", "a", 2}).entry, code.data()) == nullptr);
+        CHECK(cache.find(&catalog.function({"g", "a", 2}), code.data()) == nullptr);
     }
     SUBCASE("lets two copies of one piece of code share a site") {
         cache.insert(&code[3], second);
-        CHECK(cache.find(first, &code[1]) == &second);
+        CHECK(cache.find(&f, &code[1]) == &second);
         cache.forget(&code[1], 1);
-        CHECK(cache.find(first, &code[3]) == &second);
+        CHECK(cache.find(&f, &code[3]) == &second);
     }
+    SUBCASE("keeps the usual successor when another is linked") {
+        SiteCache::link(first, first, true);
+        CHECK(first.usual_next == &second);
+        CHECK(SiteCache::predict(first, code.data()) == &first);
+    }
+}
+
+TEST_CASE("a word map agrees with the standard one, and reuses the room of erased entries") {
+    constexpr std::uintptr_t keys = 5000;
+    std::mt19937 random(1); // NOLINT(cert-msc32-c,cert-msc51-cpp): the test must repeat.
+    WordMap<int> ours;
+    std::map<std::uintptr_t, int> theirs;
+    for (int step = 0; step < 100'000; ++step) {
+        const std::uintptr_t key = 8 * (1 + random() % keys);
+        if (random() % 3 == 0) {
+            REQUIRE(ours.erase(key) == (theirs.erase(key) == 1));
+        } else {
+            REQUIRE((ours.find(key) != nullptr) == theirs.contains(key));
+            REQUIRE(++ours[key] == ++theirs[key]);
+        }
+    }
+    std::size_t visited = 0;
+    ours.for_each([&](int /*value*/) { ++visited; });
+    CHECK(visited == theirs.size());
+    CHECK(ours.capacity() <= keys);
 }

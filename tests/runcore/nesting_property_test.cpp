@@ -17,7 +17,7 @@ constexpr std::uint32_t lines_each = 8;
 
 class RandomProgram {
 public:
-    static constexpr bool rebuilds_frames = false;
+    static constexpr bool marks_watched_ops = false;
 
     RandomProgram(ScriptedVm& vm, unsigned seed) : vm_(vm), random_(seed) {}
 
@@ -54,6 +54,7 @@ public:
         return next_op();
     }
 
+    template <opscope::Gear G>
     void sync() {
         std::size_t kept = std::min(stack_.size(), vm_.recorder.depth());
         while (kept > 0 && vm_.recorder.key_at(kept - 1) != stack_[kept - 1].key) {
@@ -66,6 +67,7 @@ public:
         }
     }
 
+    template <opscope::Gear G>
     static Pc pc_of(const char* op) { return op; }
 
     std::array<profile::Cost, functions * lines_each> lines{};

@@ -23,7 +23,6 @@ namespace detail { // Not part of the API.
 template <class Steps, class Vm, class Op>
 Op* wrap(Steps steps, Vm& vm, Op* pc) {
     for (bool go_on = true; go_on && pc;) {
-        steps.sync(vm);
         steps.begin_op(vm, pc);
         pc = vm.dispatch(pc);
         go_on = steps.end_op();
@@ -35,8 +34,10 @@ struct LibrarySteps {
     opscope_thread* thread;
     size_t level;
 
-    void sync(auto& vm) const { vm.sync(); }
-    void begin_op(auto& /*vm*/, const void* pc) const { opscope_step(thread, pc); }
+    void begin_op(auto& vm, const void* pc) const {
+        vm.sync();
+        opscope_step(thread, pc);
+    }
     bool end_op() const {
         opscope_step_done(thread, level);
         return true;

@@ -1,0 +1,87 @@
+// A hash map from an address, or any word but 0, for the tables that have an entry for every op.
+#pragma once
+
+#include "lineinfo/blocks.hpp"
+#include "lineinfo/hash.hpp"
+
+#include <utility>
+
+namespace opscope {
+
+/// A short program's overhead is mostly the pages that these tables touch for the first time. An
+/// open-addressed map copies all its entries into fresh ones as it grows, and touches four times as
+/// many. Here an entry never moves, and only the heads of the chains are laid out anew.
+template <class Value>
+class WordMap {
+public:
+    Value* find(std::uintptr_t key) const {
+        Node* node = heads_[chain_of(key)];
+        while (node && node->key != key) {
+            node = node->next;
+        }
+        return node ? &node->value : nullptr;
+    }
+
+    /// Adds a value-initialised entry if there is none.
+    Value& operator[](std::uintptr_t key) {
+        Value* found = find(key);
+        return found ? *found : add(key);
+    }
+
+    bool erase(std::uintptr_t key) {
+        Node** link = &heads_[chain_of(key)];
+        while (*link && (*link)->key != key) {
+            link = &(*link)->next;
+        }
+        Node* node = *link;
+        if (node) {
+            *link = node->next;
+            *node = Node{.next = std::exchange(spare_, node)};
+        }
+        return node != nullptr;
+    }
+
+    /// How many entries it has held at most.
+    std::size_t capacity() const { return nodes_.size(); }
+
+    template <class Visit>
+    void for_each(Visit visit) {
+        nodes_.for_each([&](Node& node) {
+            if (node.key != 0) {
+                visit(node.value);
+            }
+        });
+    }
+
+private:
+    struct Node {
+        std::uintptr_t key = 0; ///< 0 in a spare one.
+        Node* next = nullptr;
+        Value value{};
+    };
+
+    static constexpr int first_bits = 6;
+
+    std::size_t chain_of(std::uintptr_t key) const { return (key * hash_multiplier) >> shift_; }
+
+    void link(Node& node) { node.next = std::exchange(heads_[chain_of(node.key)], &node); }
+
+    Value& add(std::uintptr_t key) {
+        if (!spare_ && nodes_.size() >= heads_.size()) {
+            heads_.assign(heads_.size() * 4, nullptr);
+            shift_ -= 2;
+            nodes_.for_each([this](Node& node) { link(node); });
+        }
+        Node& node = spare_ ? *std::exchange(spare_, spare_->next) : nodes_.add();
+        node.key = key;
+        link(node);
+        return node.value;
+    }
+
+    std::vector<Node*> heads_ = std::vector<Node*>(std::size_t{1} << first_bits);
+    int shift_ = 64 - first_bits;
+    Blocks<Node> nodes_;
+    Node* spare_ = nullptr;
+};
+
+} // namespace opscope
