@@ -17,6 +17,18 @@ Words<3> identity(const Site& site) {
     return {word(site.function), word(site.traits), std::uint64_t{site.offset} << 32 | site.line};
 }
 
+/// Sites that are neighbours in their function have keys that are.
+std::uintptr_t first_key(const Site& site) {
+    constexpr std::uint32_t neighbours = 64;
+    const Words<2> stretch{word(site.function), site.offset / neighbours};
+    return (WordsHash{}(stretch) | 1) * neighbours + site.offset % neighbours;
+}
+
+/// For a site whose `key` another has taken.
+std::uintptr_t next_key(const Site& site, std::uintptr_t key) {
+    return WordsHash{}(Words<2>{key, WordsHash{}(identity(site))}) | 1;
+}
+
 } // namespace
 
 // Equal texts share an address here, so the keys of the other tables hold addresses.
@@ -32,7 +44,7 @@ struct Catalog::Tables {
     Blocks<Traits> all_traits;
     tsl::robin_map<Words<3>, Traits*, WordsHash, WordsEqual> traits_index;
     Blocks<Site> sites;
-    WordMap<Site*> site_index; ///< By a hash of the identity.
+    WordMap<Site*> site_index;
 
     /// Returns null data for a text that is new, unless it may `grow`.
     std::string_view text(std::string_view wanted, bool grow = true) {
@@ -105,7 +117,7 @@ struct Catalog::Tables {
                           .function = &owner,
                           .offset = info.offset,
                           .line = info.line};
-        for (std::uintptr_t key = WordsHash{}(identity(wanted)) | 1;; key += 2) {
+        for (std::uintptr_t key = first_key(wanted);; key = next_key(wanted, key)) {
             Site** found = site_index.find(key);
             if (!found) {
                 return grow ? site_index[key] = &(sites.add() = wanted) : nullptr;

@@ -64,8 +64,8 @@ void SiteCache::forget(Pc begin, std::size_t size) {
 
 void SiteCache::clear() {
     sites_.for_each([](Site* site) { site->pc = nullptr; });
-    sites_ = {};
-    functions_ = {};
+    sites_.clear();
+    functions_.clear();
 }
 
 } // namespace opscope

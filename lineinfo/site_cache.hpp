@@ -9,6 +9,9 @@ namespace opscope {
 /// No pc may be null.
 class SiteCache {
 public:
+    /// Most pcs are at least `2^grain` bytes apart.
+    explicit SiteCache(int grain = 0) : sites_(grain) {}
+
     /// The site of `pc`, if it has been linked as one that follows `previous`; else null. Most ops
     /// have few successors, which so take no hashing to find.
     static Site* predict(const Site& previous, Pc pc) {

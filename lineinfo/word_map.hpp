@@ -14,6 +14,10 @@ namespace opscope {
 template <class Value>
 class WordMap {
 public:
+    /// Keys that are near one another get chains that are, which spares cache misses. They should
+    /// mostly be at least `2^grain` apart.
+    explicit WordMap(int grain = 0) : grain_(grain) {}
+
     Value* find(std::uintptr_t key) const {
         Node* node = heads_[chain_of(key)];
         while (node && node->key != key) {
@@ -41,6 +45,8 @@ public:
         return node != nullptr;
     }
 
+    void clear() { *this = WordMap(grain_); }
+
     /// How many entries it has held at most.
     std::size_t capacity() const { return nodes_.size(); }
 
@@ -60,16 +66,19 @@ private:
         Value value{};
     };
 
-    static constexpr int first_bits = 6;
+    static constexpr int neighbour_bits = 6;
 
-    std::size_t chain_of(std::uintptr_t key) const { return (key * hash_multiplier) >> shift_; }
+    std::size_t chain_of(std::uintptr_t key) const {
+        const std::uintptr_t place = key >> grain_;
+        return (place + ((place >> neighbour_bits) * hash_multiplier >> 32)) & mask_;
+    }
 
     void link(Node& node) { node.next = std::exchange(heads_[chain_of(node.key)], &node); }
 
     Value& add(std::uintptr_t key) {
         if (!spare_ && nodes_.size() >= heads_.size()) {
             heads_.assign(heads_.size() * 4, nullptr);
-            shift_ -= 2;
+            mask_ = heads_.size() - 1;
             nodes_.for_each([this](Node& node) { link(node); });
         }
         Node& node = spare_ ? *std::exchange(spare_, spare_->next) : nodes_.add();
@@ -78,8 +87,9 @@ private:
         return node.value;
     }
 
-    std::vector<Node*> heads_ = std::vector<Node*>(std::size_t{1} << first_bits);
-    int shift_ = 64 - first_bits;
+    std::vector<Node*> heads_ = std::vector<Node*>(64);
+    std::size_t mask_ = heads_.size() - 1;
+    int grain_;
     Blocks<Node> nodes_;
     Node* spare_ = nullptr;
 };

@@ -20,6 +20,9 @@ public:
     /// its VM call `Recorder::poll` soon.
     virtual void request_poll() {}
 
+    /// Most of its pcs are at least `2^pc_grain()` bytes apart.
+    virtual int pc_grain() const { return 0; }
+
 protected:
     ~Host() = default;
 };

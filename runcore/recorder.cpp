@@ -291,6 +291,7 @@ void Recorder::detach() {
 
 void Recorder::open(Host& host, std::string_view name) {
     host_ = &host;
+    cache_ = SiteCache(host.pc_grain());
     renamed_ = name_ != name;
     name_ = name;
     // The host may not be ready to be asked for its frames until its first poll.

@@ -62,7 +62,7 @@ private:
 
     std::mutex mutex_;
     std::atomic<bool> has_ops_{false};
-    WordMap<Entry> ops_;
+    WordMap<Entry> ops_{op_grain};
     std::unordered_map<const OP*, Definition> definitions_;
     std::unordered_map<const OP*, std::vector<std::string>> xs_callees_;
 };

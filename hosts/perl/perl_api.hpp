@@ -17,6 +17,9 @@
 
 namespace opscope::perl {
 
+/// Ops lie side by side, and take about 2^6 bytes each.
+inline constexpr int op_grain = 6;
+
 /// A base for classes that use Perl's macros, which look for a variable of this name.
 struct Interpreter {
     PerlInterpreter* my_perl;

@@ -48,6 +48,7 @@ public:
     // For the recorder.
     void describe(Pc pc, SiteInfo& site) override;
     void rebuild_frames(Pc sampled) override;
+    int pc_grain() const override { return op_grain; }
 
 private:
     struct XsCall {
