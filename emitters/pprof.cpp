@@ -40,8 +40,12 @@ std::string escaped(std::string_view text) {
     return out;
 }
 
-std::string field(std::string_view name, std::string_view value) {
-    return "{x{" + std::string(name) + ":" + escaped(value) + "}x}";
+std::uint32_t size_of(std::initializer_list<std::string_view> pieces) {
+    std::size_t size = 0;
+    for (const std::string_view piece : pieces) {
+        size += piece.size();
+    }
+    return static_cast<std::uint32_t>(size);
 }
 
 /// May write up to a block past the end, and read as far.
@@ -129,33 +133,44 @@ void PprofEmitter::fill_in(const Template& record, std::uint64_t number) {
     cursor_ = copy_blocks(out, text + before, after);
 }
 
-PprofEmitter::Template* PprofEmitter::prepare(const std::string& before, const std::string& after,
+PprofEmitter::Template* PprofEmitter::prepare(std::initializer_list<std::string_view> before,
+                                              std::initializer_list<std::string_view> after,
                                               bool ends_frame) {
-    return &templates_.emplace_back(Template{before + after + std::string(block, ' '),
-                                             static_cast<std::uint32_t>(before.size()),
-                                             static_cast<std::uint32_t>(after.size()), ends_frame});
+    Template& made = templates_.emplace_back();
+    made.before = size_of(before);
+    made.after = size_of(after);
+    made.ends_frame = ends_frame;
+    made.is_short = made.before <= block && made.after <= block && !canonical_;
+    made.text.resize(made.before + made.after + block);
+    char* out = made.text.data();
+    for (const auto& side : {before, after}) {
+        for (const std::string_view piece : side) {
+            out += piece.copy(out, piece.size());
+        }
+    }
+    return &made;
 }
 
 void PprofEmitter::define(Function& function) {
     const std::uint64_t sub = canonical_ ? canonical_address : first_address + raw(function.id);
-    function.prepared = prepare("CS:" + field("ns", function.ns) + field("file", function.file) +
-                                    field("sub", "0x" + hex(sub)) + "{x{ctx:0x",
-                                "}x}\n", false);
+    function.prepared = prepare({"CS:{x{ns:", escaped(function.ns), "}x}{x{file:",
+                                 escaped(function.file), "}x}{x{sub:0x", hex(sub), "}x}{x{ctx:0x"},
+                                {"}x}\n"}, false);
 }
 
 void PprofEmitter::define(Site& site) {
-    std::string before;
+    std::string annotations;
     if (annotations_) {
         for (const auto& [name, value] : *site.traits->annotations) {
-            before += "AN:" + field("name", name) + field("value", value) + "\n";
+            annotations += "AN:{x{name:" + escaped(name) + "}x}{x{value:" + escaped(value) + "}x}\n";
         }
     }
-    before += "OP:" + field("line", std::to_string(site.line)) + "{x{time:";
     // A reader keeps a tail caller as the parent, but ends it with its callee.
     const std::string_view op = site.traits->op;
     const bool ends_frame =
         op == "returncc" || op == "yield" || op == "tailcall" || op == "tailcallmethod";
-    site.prepared = prepare(before, "}x}" + field("op", op) + "\n", ends_frame);
+    site.prepared = prepare({annotations, "OP:{x{line:", std::to_string(site.line), "}x}{x{time:"},
+                            {"}x}{x{op:", escaped(op), "}x}\n"}, ends_frame);
 }
 
 void PprofEmitter::enter(Function& function, const Site* /*from*/, Entry /*entry*/) {
@@ -190,12 +205,29 @@ void PprofEmitter::switch_context() {
     switched_ = reader_is_astray_ = reader_is_at_main_ = false;
 }
 
-void PprofEmitter::op(const Site& site, Nanoseconds time) {
+[[gnu::noinline]] void PprofEmitter::any_op(const Template& record, Nanoseconds time) {
     if (switched_) {
         switch_context();
     }
-    last_op_ = static_cast<const Template*>(site.prepared);
-    fill_in<10>(*last_op_, canonical_ ? 1 : time);
+    last_op_ = &record;
+    fill_in<10>(record, canonical_ ? 1 : time);
+}
+
+void PprofEmitter::op(const Site& site, Nanoseconds time) {
+    const auto& record = *static_cast<const Template*>(site.prepared);
+    if (switched_ || !record.is_short || time >= small_numbers.texts.size() ||
+        static_cast<std::size_t>(limit_ - cursor_) < 3 * block) [[unlikely]] {
+        return any_op(record, time);
+    }
+    last_op_ = &record;
+    const char* text = record.text.data();
+    const std::size_t before = record.before;
+    const std::size_t after = record.after;
+    char* out = cursor_;
+    std::memcpy(out, text, block);
+    out = put_number<10>(out + before, time);
+    std::memcpy(out, text + before, block);
+    cursor_ = out + after;
 }
 
 void PprofEmitter::bogus_main() {

@@ -39,6 +39,7 @@ private:
         std::uint32_t before;
         std::uint32_t after;
         bool ends_frame; ///< A reader takes this op as the end of the top frame.
+        bool is_short;   ///< Each side is one block.
     };
 
     struct Frame {
@@ -46,7 +47,9 @@ private:
         std::uint64_t context;
     };
 
-    Template* prepare(const std::string& before, const std::string& after, bool ends_frame);
+    Template* prepare(std::initializer_list<std::string_view> before,
+                      std::initializer_list<std::string_view> after, bool ends_frame);
+    void any_op(const Template& record, Nanoseconds time);
     template <int Base>
     void fill_in(const Template& record, std::uint64_t number);
     void append(std::string_view text);
