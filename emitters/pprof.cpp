@@ -153,16 +153,18 @@ PprofEmitter::Template* PprofEmitter::prepare(std::initializer_list<std::string_
 
 void PprofEmitter::define(Function& function) {
     const std::uint64_t sub = canonical_ ? canonical_address : first_address + raw(function.id);
-    function.prepared = prepare({"CS:{x{ns:", escaped(function.ns), "}x}{x{file:",
-                                 escaped(function.file), "}x}{x{sub:0x", hex(sub), "}x}{x{ctx:0x"},
-                                {"}x}\n"}, false);
+    function.prepared =
+        prepare({"CS:{x{ns:", escaped(function.ns), "}x}{x{file:", escaped(function.file),
+                 "}x}{x{sub:0x", hex(sub), "}x}{x{ctx:0x"},
+                {"}x}\n"}, false);
 }
 
 void PprofEmitter::define(Site& site) {
     std::string annotations;
     if (annotations_) {
         for (const auto& [name, value] : *site.traits->annotations) {
-            annotations += "AN:{x{name:" + escaped(name) + "}x}{x{value:" + escaped(value) + "}x}\n";
+            annotations +=
+                "AN:{x{name:" + escaped(name) + "}x}{x{value:" + escaped(value) + "}x}\n";
         }
     }
     // A reader keeps a tail caller as the parent, but ends it with its callee.

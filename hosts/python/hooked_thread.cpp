@@ -59,7 +59,7 @@ inline void HookedThread::push(Frame& frame, Entry entry) {
         recorder().locate(top().code->op_around(pc_of(*caller)));
     }
     const Code& code = code_for(frame);
-    Function& function = function_of(code);
+    Function& function = function_of(code, code_of(frame));
     if (nested) {
         recorder().push_nested(word(&frame), function, entry);
     } else if (recorder().gear() == G) [[likely]] {
@@ -80,11 +80,12 @@ void HookedThread::enter(Frame& frame, bool by_block) {
     if (counts_ops_) {
         // The ops that set up cells and generators ran before the frame was shown to anyone.
         const Code& code = *top().code;
-        for (const Unit* pc = starts ? code.begin() : resume; pc <= resume;
+        for (const Unit* pc = starts ? bytecode_of(object) : resume; pc < resume;
              pc += code.at(pc).size) {
-            if (!recorder().try_step<G>(pc)) {
-                recorder().step(pc);
-            }
+            recorder().step(pc);
+        }
+        if (!recorder().try_step<G>(resume)) {
+            recorder().step(resume);
         }
         top().pc = by_block ? resume + code.at(resume).size : nullptr;
     }

@@ -33,8 +33,11 @@ protected:
 
     void describe(Pc pc, SiteInfo& site) final;
 
-    Function& function_of(const Code& code) {
-        return recorder_.function_at(code.begin(), [&]() -> Function& { return define(code); });
+    Function& function_of(const Code& code) { return function_of(code, code.object()); }
+    /// Given the code's object, the look-up need not wait for `code` to be fetched.
+    Function& function_of(const Code& code, const PyCodeObject* object) {
+        return recorder_.function_at(bytecode_of(object),
+                                     [&]() -> Function& { return define(code); });
     }
 
     /// Follows a push by the recorder.

@@ -68,7 +68,9 @@ public:
     }
 
     template <opscope::Gear G>
-    static Pc pc_of(const char* op) { return op; }
+    static Pc pc_of(const char* op) {
+        return op;
+    }
 
     std::array<profile::Cost, functions * lines_each> lines{};
     std::array<std::uint64_t, functions> calls{};
