@@ -50,13 +50,13 @@ bool replace_old_profile(int descriptor) {
 
 } // namespace
 
+bool is_first_process(std::string_view run) {
+    return run.empty() || run.starts_with(std::to_string(getpid()) + ":");
+}
+
 Destination::Destination(const Settings& settings, std::string folder)
     : settings_(settings), folder_(std::move(folder)),
       output_(settings.output.empty() ? settings.default_output(getpid()) : settings.output) {}
-
-bool Destination::is_first_process() const {
-    return settings_.run.empty() || settings_.run.starts_with(std::to_string(getpid()) + ":");
-}
 
 std::string Destination::path_of(const std::string& name) const {
     return name.starts_with('/') ? name : folder_ + "/" + name;
@@ -108,7 +108,7 @@ std::unique_ptr<FileSink> Destination::open_for_process(bool forked) {
     const bool stream = is_stream();
     // Two processes' records would mingle in one stream, so there a child has a default name.
     process_file_ = stream ? settings_.default_output(getpid()) : output_;
-    if (stream && !forked && is_first_process()) {
+    if (stream && !forked && is_first_process(settings_.run)) {
         return open_stream();
     }
     // `opscope run` has left the file empty for the first interpreter that comes.

@@ -8,15 +8,14 @@
 
 namespace opscope {
 
+/// Given `Settings::run`: false in a program that a profiled one executed.
+bool is_first_process(std::string_view run);
+
 /// Its functions throw `std::system_error`, naming the file, when one cannot be opened.
 class Destination {
 public:
     /// A relative output is taken in `folder`, wherever the program goes later.
     Destination(const Settings& settings, std::string folder);
-
-    /// Whether someone is waiting to hear that the settings are bad: false in a program that a
-    /// profiled one executed, which must run as it would have without us.
-    bool is_first_process() const;
 
     /// The output itself if it is this process's to take, else `FILE.PID`; or null for a child
     /// that is not to be profiled.

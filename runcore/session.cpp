@@ -17,8 +17,8 @@ std::string current_folder() {
     return getcwd(path.data(), path.size()) ? path.data() : ".";
 }
 
-void tell_not_profiled(const std::exception& error) {
-    tell_user(std::string("opscope: ") + error.what() + ". The program goes on, unprofiled.\n");
+void tell_not_profiled(std::string_view cause) {
+    tell_user("opscope: " + std::string(cause) + ". The program goes on, unprofiled.\n");
 }
 
 bool reads_clock(Mode mode) {
@@ -26,6 +26,16 @@ bool reads_clock(Mode mode) {
 }
 
 } // namespace
+
+bool refuse_program(std::string_view cause) {
+    const char* run = std::getenv("OPSCOPE_RUN");
+    if (!is_first_process(run ? run : "")) {
+        tell_not_profiled(cause);
+        return false;
+    }
+    tell_user("opscope: " + std::string(cause) + "\n");
+    return true;
+}
 
 Session::Session(const Settings& settings, std::string_view language, std::optional<Clock> clock)
     : settings_(settings), language_(language),
@@ -41,10 +51,10 @@ Session::Session(const Settings& settings, std::string_view language, std::optio
     try {
         open_output(false);
     } catch (const std::exception& error) {
-        if (destination_.is_first_process()) {
+        if (is_first_process(settings.run)) {
             throw;
         }
-        tell_not_profiled(error);
+        tell_not_profiled(error.what());
     }
     ProcessHooks::add(*this);
 }
@@ -147,7 +157,7 @@ bool Session::connect(Recorder& recorder) {
         return true;
     } catch (const std::exception& error) {
         if (std::exchange(whole_, false)) {
-            tell_not_profiled(error);
+            tell_not_profiled(error.what());
         }
         return false;
     }
@@ -190,7 +200,7 @@ void Session::resume_sampler() {
         }
     } catch (const std::exception& error) {
         whole_ = false;
-        tell_not_profiled(error);
+        tell_not_profiled(error.what());
     }
 }
 

@@ -13,6 +13,10 @@ class Host;
 class Recorder;
 class Sampler;
 
+/// Says why a program cannot be profiled, and returns whether it must end, with status 1. Only the
+/// one that the user started does: a child is part of that program's behaviour, and goes on.
+[[nodiscard]] bool refuse_program(std::string_view cause);
+
 /// Any thread may call it. If it is still open when the process calls `exit`, it is finished then.
 class Session {
 public:

@@ -36,7 +36,7 @@ struct Failure {
             action();
             return false;
         } catch (const std::exception& error) {
-            std::snprintf(text.data(), text.size(), "opscope: %s", error.what());
+            std::snprintf(text.data(), text.size(), "%s", error.what());
             return true;
         }
     }
@@ -45,7 +45,7 @@ struct Failure {
 template <class Action>
 void or_raise(lua_State* state, Action action) {
     if (Failure failure; failure.in(action)) {
-        lua_pushstring(state, failure.text.data());
+        lua_pushfstring(state, "opscope: %s", failure.text.data());
         lua_error(state);
     }
 }
@@ -160,14 +160,6 @@ int push_module(lua_State* state) {
     return 1;
 }
 
-/// Whether `opscope run` started this very process, and so waits to hear what is wrong.
-bool is_first_process() {
-    Settings settings;
-    const char* run = std::getenv("OPSCOPE_RUN");
-    settings.run = run ? run : "";
-    return Destination(settings, ".").is_first_process();
-}
-
 } // namespace
 
 /// `lua -l opscope` and an application's C code start recording; Lua code calls `start`.
@@ -191,10 +183,7 @@ extern "C" [[gnu::visibility("default")]] int opscope_attach(lua_State* state) {
         paused = session("").settings().paused;
     };
     if (Failure failure; failure.in(open)) {
-        const bool first = is_first_process();
-        tell_user(failure.text.data() +
-                  std::string(first ? "\n" : ". The program goes on, unprofiled.\n"));
-        if (first) {
+        if (refuse_program(failure.text.data())) {
             _exit(1);
         }
         return 0;

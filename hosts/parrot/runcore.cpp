@@ -1,6 +1,5 @@
 // Makes the dispatch wrapper the runloop of Parrot's `fast` and `profiling` runcores. They keep
 // their names, which a program can see and by which a new thread finds its runcore.
-#include "emitters/descriptor.hpp"
 #include "runcore/session.hpp"
 #include "runcore/wrapper.hpp"
 
@@ -14,15 +13,18 @@ Session* open_session() {
     try {
         return new Session(Settings::resolve(""), "parrot");
     } catch (const std::exception& error) {
-        tell_user(std::string("opscope: ") + error.what() + "\n");
-        std::exit(EXIT_FAILURE);
+        if (refuse_program(error.what())) {
+            std::exit(EXIT_FAILURE);
+        }
+        return nullptr;
     }
 }
 
-/// Never destroyed: Parrot's threads outlive `exit`, which finishes it.
-Session& session() {
+/// Never destroyed: Parrot's threads outlive `exit`, which finishes it. Null in a child that was
+/// refused.
+Session* session() {
     static Session* const instance = open_session();
-    return *instance;
+    return instance;
 }
 
 std::string next_thread_name() {
@@ -36,7 +38,7 @@ public:
     static constexpr bool marks_watched_ops = false;
 
     Thread()
-        : recorder_(session().open_thread(*this, next_thread_name())), code_(recorder_),
+        : recorder_(session()->open_thread(*this, next_thread_name())), code_(recorder_),
           frames_(recorder_, code_) {}
 
     /// An op may longjmp out of here.
@@ -146,14 +148,16 @@ opcode_t* run_ops(Interp* interp, Parrot_runcore_t* /*core*/, opcode_t* pc) {
 
 /// Called whenever `interp` has switched to a runcore.
 extern "C" [[gnu::visibility("default")]] void opscope_parrot_attach(Interp* interp) {
-    Session& profile = session();
+    if (!session()) {
+        return;
+    }
     Parrot_runcore_t& core = *interp->run_core;
     if (core.id == PARROT_FAST_CORE || core.id == PARROT_PROFILING_CORE) {
         core.runops = run_ops;
     } else {
-        profile.warn("ops that run under Parrot's '" +
-                     std::string(core.name->strstart, core.name->bufused) +
-                     "' runcore are not recorded: use the default runcore, without tracing");
+        session()->warn("ops that run under Parrot's '" +
+                        std::string(core.name->strstart, core.name->bufused) +
+                        "' runcore are not recorded: use the default runcore, without tracing");
     }
 }
 

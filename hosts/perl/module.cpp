@@ -8,6 +8,7 @@ namespace {
 
 /// Never destroyed: a detached thread may still be running when the process ends.
 Session* session = nullptr;
+bool imported = false;
 PerlInterpreter* main_interpreter = nullptr;
 
 Perl_ophook_t next_free_hook = nullptr;
@@ -112,23 +113,26 @@ void on_interpreter_end(pTHX_ void* /*unused*/) {
     }
 }
 
+/// Returns whether the program may go on, which a child does even without a session.
 bool open_session(std::string_view options) {
     try {
         session = new Session(Settings::resolve(options), "perl");
         return true;
     } catch (const std::exception& error) {
-        tell_user(std::string("opscope: ") + error.what() + "\n");
-        return false;
+        return !refuse_program(error.what());
     }
 }
 
 XS_INTERNAL(xs_open) {
     dXSARGS;
-    if (session || items != 1) {
+    if (items != 1 || std::exchange(imported, true)) {
         XSRETURN_EMPTY;
     }
     if (!open_session(SvPV_nolen(ST(0)))) {
         my_exit(1);
+    }
+    if (!session) {
+        XSRETURN_EMPTY;
     }
     if (PL_e_script) { // The parser has not yet begun to eat it, if we came by -M.
         session->keep_source("-e", {SvPVX(PL_e_script), SvCUR(PL_e_script)});
@@ -148,10 +152,10 @@ XS_INTERNAL(xs_open) {
 }
 
 bool set_recording(pTHX_ bool on) {
-    if (!session) {
+    if (!imported) {
         Perl_croak(aTHX_ "Devel::Opscope has not been imported: say `use Devel::Opscope 'paused'`");
     }
-    return session->set_recording(on);
+    return session && session->set_recording(on);
 }
 
 template <bool On>

@@ -12,7 +12,6 @@ bool in_main_interpreter() {
     return PyInterpreterState_Get() == PyInterpreterState_Main();
 }
 
-/// Bad settings, or an output that cannot be written, end the process before the program starts.
 void begin_program() {
     try {
         if (Profiler::instance() == nullptr) {
@@ -22,8 +21,9 @@ void begin_program() {
             profiler().begin_region();
         }
     } catch (const std::exception& error) {
-        tell_user(std::string("opscope: ") + error.what() + "\n");
-        _exit(1);
+        if (refuse_program(error.what())) {
+            _exit(1);
+        }
     }
 }
 

@@ -229,3 +229,22 @@ def test_a_module_of_the_program_is_not_replaced_by_the_profile(sh):
     module = sh.write("Own.pm", "1;")
     sh.run("opscope", "run", "-o", "Own.pm", "perl", "-I.", "-MOwn", "-e", "1", status=1)
     assert module.read_text() == "1;"
+
+
+@pytest.mark.parametrize(
+    "name, program",
+    [
+        ("a.pl", "Devel::Opscope::start(); print 42"),
+        ("a.lua", "io.write(42)"),
+        ("a.py", "print(42, end='')"),
+        ("a.pir", ".sub main\nprint 42\n.end\n"),
+    ],
+)
+def test_a_child_with_bad_settings_runs_unprofiled(sh, name, program):
+    interpreter = {"a.pl": "perl", "a.lua": "lua5.4", "a.py": "python3", "a.pir": "parrot"}[name]
+    if interpreter == "parrot" and not (sh.build / "hosts/parrot/preload.so").exists():
+        pytest.skip("needs Parrot")
+    sh.write(name, program)
+    done = sh.run("opscope", "run", "sh", "-c", f"OPSCOPE_MODE=odd {interpreter} {name} && echo .")
+    assert done.stdout == "42.\n"
+    assert re.search(r"'odd'.*OPSCOPE_MODE.*goes on, unprofiled", done.stderr)
