@@ -38,12 +38,6 @@ OpKind kind_of(const OP* op) {
     }
 }
 
-/// Only such a loop exit can reach one op both within its frame and by leaving that.
-bool has_computed_label(const OP* op) {
-    return (op->op_type == OP_NEXT || op->op_type == OP_LAST || op->op_type == OP_REDO) &&
-           (op->op_flags & OPf_STACKED) != 0;
-}
-
 bool is_root_of_sub(const OP* op) {
     return op->op_type == OP_LEAVESUB || op->op_type == OP_LEAVESUBLV ||
            op->op_type == OP_LEAVEWRITE;
@@ -157,7 +151,8 @@ void OpTable::describe(Pc pc, const COP* fallback, SiteInfo& site) {
         const bool ends = callee == "POSIX::_exit" || callee == "POSIX::abort";
         site.kind = ends ? OpKind::fatal : OpKind::call;
     }
-    site.watched = site.kind != OpKind::plain || has_computed_label(op);
+    // Other ops leave frames too, but never for an op that they can also reach within their own.
+    site.watched = site.kind != OpKind::plain;
 }
 
 std::size_t OpTable::remove(const OP* op) {
