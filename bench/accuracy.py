@@ -8,6 +8,7 @@ it prints unprofiled is the truth. An error is a profiler's share less that, in 
 import argparse
 import json
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -17,6 +18,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from hosts import built_hosts
 from measure import OPSCOPE, ROOT, WORKLOADS
 
 PEERS = ROOT / "bench/peers"
@@ -50,7 +52,7 @@ def under(driver: str, interpreter: str, *program: str | Path) -> float:
 class Host:
     interpreter: str
     extension: str
-    peer: Callable[..., float]
+    peer: Callable[..., float] | None
     mixes_in_one_run: bool = False  # Otherwise the times of `mixed` are those of a `sample` run.
 
 
@@ -58,13 +60,14 @@ HOSTS = {
     "perl": Host("perl", ".pl", nytprof, mixes_in_one_run=True),
     "lua": Host("lua5.4", ".lua", partial(under, "line_hook_share.lua")),
     "python": Host("/usr/bin/python3", ".py", partial(under, "line_profiler_share.py")),
+    "parrot": Host("parrot", ".pir", None, mixes_in_one_run=True),
 }
 
 
 def reported_share(*flags: str) -> float:
     functions = json.loads(output(OPSCOPE, "report", "--json", *flags, "profile"))["functions"]
     cheap, heavy = (
-        sum(f["inclusive_ns"] for f in functions if f["name"] in (name, f"main::{name}"))
+        sum(f["inclusive_ns"] for f in functions if re.split("::|;", f["name"])[-1] == name)
         for name in ("cheap", "heavy")
     )
     return float(100 * cheap / (cheap + heavy))
@@ -81,7 +84,8 @@ def measure(host: Host, script: Path, options: argparse.Namespace) -> dict[str, 
         if method == "mixed" and not host.mixes_in_one_run:
             continue
         if method == "peer":
-            shares[method] = host.peer(*program(method))
+            if host.peer:
+                shares[method] = host.peer(*program(method))
             continue
         output(OPSCOPE, "run", "-q", "-m", method, "-o", "profile", *program(method))
         shares[method] = reported_share()
@@ -102,7 +106,7 @@ def row(name: str, shape: str, options: argparse.Namespace) -> list[str]:
 def parse_options() -> argparse.Namespace:
     methods = [method for method in ROUNDS if method != "truth"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--hosts", nargs="+", choices=HOSTS, default=list(HOSTS))
+    parser.add_argument("--hosts", nargs="+", choices=HOSTS, default=list(built_hosts()))
     parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=SHAPES)
     parser.add_argument("--methods", nargs="+", choices=methods, default=methods)
     parser.add_argument("--repeats", type=int, default=3, help="runs to take the median of")
@@ -123,7 +127,8 @@ def main() -> None:
         os.chdir(scratch)
         for name in options.hosts:
             for shape in options.shapes:
-                print("|", " | ".join(row(name, shape, options)), "|", flush=True)
+                if (WORKLOADS / (shape + HOSTS[name].extension)).exists():
+                    print("|", " | ".join(row(name, shape, options)), "|", flush=True)
     print(f"\nLoad average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores.")
 
 

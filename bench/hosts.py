@@ -85,7 +85,7 @@ def parrot() -> Host:
         ]
 
     programs = {"loop": workload("loop.pir", "3000000"), "fib": workload("fib.pir", "24")}
-    return Host("parrot", programs, [], None, peers)
+    return Host("parrot", programs, workload("loop.pir", "1"), None, peers)
 
 
 def built_hosts() -> dict[str, Host]:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import statistics
 import subprocess
 import tempfile
 import time
@@ -22,11 +23,21 @@ class Contender:
     name: str
     command: list[str]
     env: dict[str, str] = field(default_factory=dict)
-    seconds: float = float("inf")
+    times: list[float] = field(default_factory=list)
+    ratios: list[float] = field(default_factory=list)
     peak_bytes: int = 0
     file_bytes: int = 0
 
-    def run(self) -> None:
+    @property
+    def seconds(self) -> float:
+        return statistics.median(self.times)
+
+    @property
+    def slowdown(self) -> float:
+        """Its time over that of the first in its race."""
+        return statistics.median(self.ratios or [1.0])
+
+    def run(self) -> float:
         """Runs it in an empty folder. The file size is that of all that it leaves there."""
         folder = Path(tempfile.mkdtemp(prefix="opscope-bench-"))
         env = {**os.environ, "PERL_HASH_SEED": "1", "PYTHONHASHSEED": "1", **self.env}
@@ -41,21 +52,31 @@ class Contender:
                 stderr=subprocess.PIPE,
                 text=True,
             )
-            self.seconds = min(self.seconds, time.perf_counter() - started)
+            self.times.append(time.perf_counter() - started)
             if done.returncode != 0:
                 raise SystemExit(f"{' '.join(self.command)} failed:\n{done.stderr}")
             self.peak_bytes = int(done.stderr.split()[-1]) * 1024
             self.file_bytes = sum(path.stat().st_size for path in folder.iterdir())
         finally:
             shutil.rmtree(folder)
+        return self.times[-1]
 
 
 def race(contenders: list[Contender], rounds: int) -> None:
-    """Runs them in turn, round after round, and keeps the best time of each."""
-    for round_number in range(rounds):
-        for contender in contenders:
-            if round_number == 0 or contender.seconds < SLOW_SECONDS:
-                contender.run()
+    """Compares each run with the first contender's runs just before and after it.
+
+    A shared machine changes speed from second to second, so best times, taken at different
+    moments, do not compare.
+    """
+    base, *others = contenders
+    before = base.run()
+    for _ in range(rounds):
+        for contender in others:
+            if not contender.times or contender.seconds < SLOW_SECONDS:
+                seconds = contender.run()
+                after = base.run()
+                contender.ratios.append(2 * seconds / (before + after))
+                before = after
 
 
 def megabytes(size: int) -> str:

@@ -26,6 +26,7 @@ WAYS = {
     "none": (["-f", "none"], "floor: ops + clock"),
     "trace": (["-f", "trace"], "floor: ops + clock"),
     "pprof": (["-f", "pprof"], "floor: ops + clock"),
+    "pprof, discarded": (["-f", "pprof", "-o", "/dev/null"], "floor: ops + clock"),
 }
 
 
@@ -37,6 +38,13 @@ def count_ops(command: list[str]) -> int:
     return int(json.loads(report)["ops"])
 
 
+def count_records(command: list[str]) -> int:
+    with tempfile.TemporaryDirectory() as folder:
+        record = [OPSCOPE, "run", "-q", "-f", "pprof", "-o", "p", *command]
+        subprocess.run(record, cwd=folder, stdout=subprocess.DEVNULL, check=True)
+        return int(subprocess.check_output(["wc", "-l", "p"], cwd=folder).split()[0])
+
+
 def recorders(host: Host, command: list[str]) -> list[Contender]:
     return [
         Contender(name, [OPSCOPE, "run", "-q", *flags, *command])
@@ -45,40 +53,50 @@ def recorders(host: Host, command: list[str]) -> list[Contender]:
     ]
 
 
-def race_program(title: str, host: Host, program: list[str], rounds: int, peers: bool) -> None:
+def race_start_up(name: str, host: Host, rounds: int) -> dict[str, float]:
+    """Returns the seconds that each way of recording adds to an empty program."""
+    command = [host.interpreter, *host.empty_program]
+    base, *others = contenders = [Contender("unprofiled", command), *recorders(host, command)]
+    race(contenders, 4 * rounds)
+    rows = [[each.name, f"{each.slowdown * base.seconds * 1e3:.1f} ms"] for each in contenders]
+    print_table(f"{name}, start-up: an empty program", rows)
+    return {each.name: (each.slowdown - 1) * base.seconds for each in others}
+
+
+def race_program(
+    title: str,
+    host: Host,
+    program: list[str],
+    start_up: dict[str, float],
+    options: argparse.Namespace,
+) -> None:
     command = [host.interpreter, *program]
     contenders = [Contender("unprofiled", command)]
     if host.floor:
         hooked = [host.interpreter, *host.floor, *program]
         contenders += [Contender(name, hooked, env) for name, env in FLOORS.items()]
-    contenders += recorders(host, command) + (host.peers(program) if peers else [])
-    race(contenders, rounds)
+    contenders += recorders(host, command) + ([] if options.no_peers else host.peers(program))
+    race(contenders, options.rounds)
 
-    ops = count_ops(command)
-    seconds = {each.name: each.seconds for each in contenders}
-    rows = [["", "time", "slowdown", "over floor", "added per op", "peak memory", "file"]]
+    ops, records = count_ops(command), count_records(command)
+    base = contenders[0].seconds
+    slowdowns = {each.name: each.slowdown for each in contenders}
+    rows = [["", "slowdown", "less start-up", "over floor", "added", "peak memory", "file"]]
     for each in contenders:
-        floor = seconds.get(WAYS[each.name][1]) if each.name in WAYS else None
+        floor = slowdowns.get(WAYS[each.name][1]) if each.name in WAYS else None
+        unit, units = ("record", records) if each.name.startswith("pprof") else ("op", ops)
         rows.append(
             [
                 each.name,
-                f"{each.seconds * 1e3:.0f} ms",
-                f"{each.seconds / seconds['unprofiled']:.2f}x",
-                f"{each.seconds / floor:.2f}x" if floor else "",
-                f"{(each.seconds - seconds['unprofiled']) * 1e9 / ops:.1f} ns",
+                f"{each.slowdown:.2f}x",
+                f"{each.slowdown - start_up[each.name] / base:.2f}x" if each.name in WAYS else "",
+                f"{each.slowdown / floor:.2f}x" if floor else "",
+                f"{(each.slowdown - 1) * base * 1e9 / units:.1f} ns/{unit}",
                 megabytes(each.peak_bytes),
                 megabytes(each.file_bytes),
             ]
         )
-    print_table(f"{title}: {ops:,} ops", rows)
-
-
-def race_start_up(name: str, host: Host, rounds: int) -> None:
-    command = [host.interpreter, *host.empty_program]
-    contenders = [Contender("unprofiled", command), *recorders(host, command)]
-    race(contenders, 4 * rounds)
-    rows = [[each.name, f"{each.seconds * 1e3:.1f} ms"] for each in contenders]
-    print_table(f"{name}, start-up: an empty program", rows)
+    print_table(f"{title}: {ops:,} ops in {base * 1e3:.0f} ms", rows)
 
 
 def race_converters(rounds: int, parrots_script: str | None) -> None:
@@ -114,7 +132,7 @@ def main() -> None:
     parts = [*hosts, "pprof2cg"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
-    parser.add_argument("--rounds", type=int, default=7, help="the best of so many is kept")
+    parser.add_argument("--rounds", type=int, default=11, help="to take the median of")
     parser.add_argument("--no-peers", action="store_true", help="they take most of the time")
     parser.add_argument("--pprof2cg-pl", metavar="PATH", help="Parrot's converter, as a peer")
     options = parser.parse_args()
@@ -125,12 +143,9 @@ def main() -> None:
         if name == "pprof2cg":
             race_converters(options.rounds, options.pprof2cg_pl)
             continue
+        start_up = race_start_up(name, hosts[name], options.rounds)
         for title, program in hosts[name].programs.items():
-            race_program(
-                f"{name}, {title}", hosts[name], program, options.rounds, not options.no_peers
-            )
-        if hosts[name].empty_program:
-            race_start_up(name, hosts[name], options.rounds)
+            race_program(f"{name}, {title}", hosts[name], program, start_up, options)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 # cheap runs very many small ops, heavy a few large ones. Unprofiled, it prints cheap's true share.
 .sub main :main
+    .param pmc argv
     .local num in_cheap, in_heavy
     .local int round
     .local string text
@@ -7,6 +8,8 @@
     in_cheap = 0
     in_heavy = 0
     round = 40
+    if argv < 2 goto again
+    round = argv[1]
   again:
     $N0 = time
     cheap()
