@@ -6,6 +6,7 @@
 
 #include <array>
 #include <atomic>
+#include <barrier>
 #include <thread>
 
 namespace {
@@ -75,6 +76,27 @@ TEST_CASE("threads are counted exactly and apart, while others free code") {
 }
 
 TEST_CASE("one thread can start and stop another") {
+    const Recording recording("mode=count,paused");
+    std::barrier turn(2);
+    std::jthread worker([&] {
+        opscope_thread* thread = recording.open_thread();
+        for (const int times : {1, 10, 100}) {
+            turn.arrive_and_wait();
+            call(thread, times);
+            turn.arrive_and_wait();
+        }
+        opscope_thread_close(thread);
+    });
+    for (const auto change : {opscope_stop, opscope_start, opscope_stop}) {
+        change(recording.session);
+        turn.arrive_and_wait();
+        turn.arrive_and_wait();
+    }
+    worker = {};
+    CHECK(function_named(recording.finish(), "tick").calls == 10);
+}
+
+TEST_CASE("starting and stopping may race with a thread that is being sampled") {
     const Recording recording("mode=sample,paused");
     std::atomic<int> rounds{0};
     std::jthread worker([&](const std::stop_token& stop) {

@@ -31,6 +31,7 @@ def test_time_between_callbacks_stays_with_the_caller(lua, mode):
         text:gsub("a*b", callback)
     """
     functions = lua.profile(code, mode=mode, flags=CPU).functions
+    assert mode == "sample" or functions["callback"]["calls"] == 10
     assert functions.get("callback", {"self_ns": 0})["self_ns"] < (
         functions["main chunk"]["self_ns"] / 5
     )

@@ -15,7 +15,9 @@ VIEW = """
             return 0
     print(sys.argv, sys.orig_argv[1:], sys.path, sys.flags, __name__, sorted(globals()), depth(),
           [frame.name for frame in traceback.extract_stack()], sys.gettrace(), sys.getprofile(),
-          getattr(sys.modules.get("sitecustomize"), "__file__", None), os.getenv("LD_PRELOAD"))
+          getattr(sys.modules.get("sitecustomize"), "__file__", None),
+          # Where Parrot's host is built, its library stays there for the children.
+          [each for each in os.getenv("LD_PRELOAD", "").split(":") if each and "parrot" not in each])
 """
 
 WAYS = {

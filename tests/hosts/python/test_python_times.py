@@ -28,9 +28,15 @@ def test_a_sleep_is_charged_to_its_own_line(python, mode):
 
 @pytest.mark.parametrize("mode", WITH_LINES)
 def test_a_sleep_takes_no_time_on_the_cpu_clock(python, mode):
-    program = python.case("sleep_line.py")
+    program = python.script(
+        """
+        import time
+        time.sleep(0.3)  # @asleep
+        while time.process_time() < 0.3: pass  # @awake
+        """
+    )
     profile = python.profile(program, mode=mode, flags=["--clock", "cpu"])
-    assert seconds(profile.line(program, "long")) < 0.05
+    assert seconds(profile.line(program, "asleep")) < seconds(profile.line(program, "awake")) / 2
 
 
 @pytest.mark.parametrize("mode", [*WITH_LINES, "calls"])
