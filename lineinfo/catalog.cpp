@@ -143,8 +143,11 @@ Function& Catalog::function(const FunctionInfo& info) {
 
 Site& Catalog::site(Function& function, const SiteInfo& info) {
     Site* found = tables_->site(function, info, tables_->sites.size() < tables_->limits.sites);
+    // The last resort stands for any op at all.
     return found ? *found
-                 : *tables_->site(function, {.op = truncated_name, .kind = OpKind::call}, true);
+                 : *tables_->site(function,
+                                  {.op = truncated_name, .kind = OpKind::call, .watched = true},
+                                  true);
 }
 
 void Catalog::unprepare() {

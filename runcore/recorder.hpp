@@ -73,8 +73,8 @@ public:
     template <Gear G>
     [[gnu::always_inline]] void end_op();
 
-    /// Whether the op at `pc` is the one that usually follows the last, in the same frame. A host
-    /// need not look at the VM then, and may call `begin_usual_op` instead of `begin_op`.
+    /// Whether the op at `pc` is the one that usually follows the last, and neither is `watched`.
+    /// Then `begin_usual_op` will do for `begin_op`.
     bool is_usual(Pc pc) const { return site_->usual_next->pc == pc; }
     template <Gear G>
     [[gnu::always_inline]] void begin_usual_op();

@@ -111,7 +111,7 @@ private:
     bool is_new_activation(const Fiber& fiber, const Call& call) const;
     void switch_to(Fiber& fiber);
     bool return_to(Fiber& fiber, Call* call);
-    void resume_frames(Fiber& fiber, Call* top);
+    void resume_frames(Fiber& fiber, Call* newest);
     template <Gear G>
     [[gnu::always_inline]] void start(Fiber& fiber, const Call& call, const Call& place);
     template <Gear G>

@@ -23,6 +23,19 @@ TEST_CASE("code that is described twice is kept once") {
           &add);
 }
 
+TEST_CASE("sites at one offset are told apart, and found again") {
+    Catalog catalog;
+    Function& f = catalog.function({"f", "a", 1});
+    std::vector<const Site*> sites;
+    for (std::uint32_t line = 0; line < 1000; ++line) {
+        sites.push_back(&catalog.site(f, {0, line, "add"}));
+        REQUIRE(sites.back()->line == line);
+    }
+    for (std::uint32_t line = 0; line < 1000; ++line) {
+        REQUIRE(&catalog.site(f, {0, line, "add"}) == sites[line]);
+    }
+}
+
 TEST_CASE("past its limits the catalog truncates visibly, and still finds what it has") {
     Catalog catalog({.functions = 1, .sites = 1});
     Function& f = catalog.function({"f", "a", 1});
@@ -32,6 +45,7 @@ TEST_CASE("past its limits the catalog truncates visibly, and still finds what i
 
     Site& first = catalog.site(f, {0, 1, "add"});
     CHECK(catalog.site(f, {1, 1, "mul"}).traits->op == "[truncated]");
+    CHECK(catalog.site(f, {1, 1, "mul"}).traits->watched);
     CHECK(&catalog.site(f, {0, 1, "add"}) == &first);
 }
 
