@@ -53,6 +53,7 @@ void Totals::define(Site& site) {
     }
     SiteRecord record{};
     record.function = static_cast<Tally*>(site.function->prepared)->number;
+    record.number = ++sites_;
     record.op = traits.prepared;
     record.offset = site.offset;
     record.line = site.line;
@@ -75,6 +76,13 @@ void Totals::op(const Site& site, Nanoseconds time) {
     count(*std::exchange(last_ops_.top(), &site), site);
     charge(site, time);
     mark(other_nodes_plus_one_.ns + node_cost_->ns - 1);
+}
+
+LongOp& Totals::long_op() {
+    if (!long_op_.is_kept()) {
+        long_op_.keep_in(arena_.add(LongOpRecord{}));
+    }
+    return long_op_;
 }
 
 void Totals::escape(const Site& site) {

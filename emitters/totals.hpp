@@ -3,6 +3,7 @@
 
 #include "emitters/call_tree.hpp"
 #include "emitters/emitter.hpp"
+#include "emitters/long_op.hpp"
 #include "emitters/stack.hpp"
 #include "emitters/timeline.hpp"
 #include "lineinfo/catalog.hpp"
@@ -72,6 +73,11 @@ public:
         cost_of(site).samples += samples;
         node_cost_->samples += samples;
     }
+
+    /// For mode `mixed`. `site` is the op that is now running, if any is.
+    totals::LongOp& long_op();
+    void note_running(const Site* site) { long_op_.set_site(site ? &record_of(*site) : nullptr); }
+    void note_node() { long_op_.set_node(node_->number); }
 
     /// The top frame ran until `elapsed` into the run; or, with `in_guest` false, no guest code
     /// did.
@@ -173,6 +179,8 @@ private:
     totals::Cost* node_cost_;
     Node* node_;
     totals::Cost other_nodes_plus_one_{1, 1, 1};
+    totals::LongOp long_op_;
+    std::uint32_t sites_ = 0;
     Stack<Frame> frames_;
     Stack<const Site*> last_ops_; ///< Of each frame, as far as `op` has been told.
     std::array<Route, std::size_t{1} << route_bits> routes_{};

@@ -1,8 +1,8 @@
 // The records in a container's `totals` chunks. The recorder counts in them where they lie.
 //
-// Texts, annotation sets, functions and nodes are numbered from 1 in the order of their records,
-// each kind and each thread apart, and are defined before use; 0 is "none". A reader skips kinds
-// that it does not know, and bytes past the fields that it knows.
+// Texts, annotation sets, functions, sites and nodes are numbered from 1 in the order of their
+// records, each kind and each thread apart, and are defined before use; 0 is "none". A reader skips
+// kinds that it does not know, and bytes past the fields that it knows.
 #pragma once
 
 #include <array>
@@ -19,6 +19,7 @@ enum class Kind : std::uint32_t {
     node = 6,
     pair = 7,
     timeline = 8,
+    long_op = 9,
 };
 
 struct RecordHeader {
@@ -84,7 +85,7 @@ struct SiteRecord {
     /// other executions, the `strays`, are counted in pair records.
     std::uint64_t strays;
     std::uint32_t usually_after;
-    std::uint32_t reserved;
+    std::uint32_t number; ///< Its own.
 };
 
 struct CallRecord {
@@ -125,6 +126,16 @@ struct TimelineRecord {
     std::uint64_t slot_ns;
     std::uint64_t used;
     std::array<std::uint32_t, 2048> slots;
+};
+
+/// What an op that is still running has had so far. The other records lack it.
+struct LongOpRecord {
+    static constexpr Kind kind = Kind::long_op;
+    RecordHeader header;
+    std::uint64_t ns;
+    std::uint64_t samples;
+    std::uint32_t site; ///< 0 if there is none. These two may be defined later.
+    std::uint32_t node;
 };
 
 } // namespace opscope::totals

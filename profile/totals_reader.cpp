@@ -1,7 +1,5 @@
 #include "profile/totals_reader.hpp"
 
-#include "emitters/totals_records.hpp"
-
 #include <algorithm>
 #include <cstring>
 
@@ -83,6 +81,8 @@ void TotalsReader::read_record(std::string_view record) {
         return read_pair(record);
     case Kind::timeline:
         return read_timeline(record);
+    case Kind::long_op:
+        long_op_ = fields_of<totals::LongOpRecord>(record);
     }
 }
 
@@ -144,7 +144,7 @@ void TotalsReader::read_site(std::string_view record) {
         .escapes = stored.escapes,
     };
     charge(tally, site.self);
-    builder_.add(site);
+    sites_.emplace_back(builder_.add(site), stored.function);
     if (stored.usually_after != 0 && site.self.ops > stored.strays) {
         usual_pairs_.push_back({stored.usually_after, site.op, site.self.ops - stored.strays});
     }
@@ -189,6 +189,25 @@ void TotalsReader::read_timeline(std::string_view record) {
     }
 }
 
+void TotalsReader::finish_long_op() {
+    // A running process may have gone on to define the site after we passed.
+    if (long_op_.site == 0 || long_op_.site > sites_.size()) {
+        return;
+    }
+    const Cost cost{0, long_op_.ns, long_op_.samples};
+    const auto [row, function] = sites_[long_op_.site - 1];
+    charge(functions_[function - 1], cost);
+    builder_.profile().sites[row].self += cost;
+    if (long_op_.node != 0 && long_op_.node <= nodes_.size()) {
+        nodes_[long_op_.node - 1].self += cost;
+    }
+    auto& spans = thread_.timeline;
+    const std::uint64_t end = spans.empty() ? 0 : spans.back().start_ns + spans.back().duration_ns;
+    if (cost.ns <= UINT64_MAX - end) {
+        spans.push_back({end, cost.ns, function});
+    }
+}
+
 void TotalsReader::finish_calls() {
     for (Call call : calls_) {
         Tally& callee = functions_[call.callee];
@@ -227,6 +246,7 @@ void TotalsReader::finish_tree() {
 }
 
 void TotalsReader::finish(std::uint32_t number) {
+    finish_long_op();
     finish_calls();
     finish_tree();
     for (const Pair& pair : usual_pairs_) {

@@ -1,6 +1,7 @@
 // Turns one thread's totals records into rows of a profile.
 #pragma once
 
+#include "emitters/totals_records.hpp"
 #include "profile/builder.hpp"
 #include "profile/chunk_reader.hpp"
 
@@ -33,6 +34,7 @@ private:
     void read_pair(std::string_view record);
     void read_timeline(std::string_view record);
     void charge(Tally& tally, const Cost& cost);
+    void finish_long_op();
     void finish_calls();
     void finish_tree();
 
@@ -48,6 +50,9 @@ private:
     std::vector<std::string> texts_;
     std::vector<Index> annotations_;
     std::vector<Tally> functions_;
+    std::vector<std::pair<Index, std::uint32_t>>
+        sites_; ///< Each one's row, and its function's number.
+    totals::LongOpRecord long_op_{};
     std::vector<Call> calls_;       ///< `callee` indexes `functions_`.
     std::vector<Node> nodes_;       ///< `parent` indexes `nodes_`.
     std::vector<Pair> usual_pairs_; ///< `first` numbers a text, which may come after its site.

@@ -46,6 +46,7 @@ void Recorder::unnest() {
         if (gear_ != Gear::off) {
             emitter_->end_runloop();
         }
+        note_running(false);
         return;
     }
     if (level.site) {
@@ -62,6 +63,7 @@ void Recorder::unnest() {
             escaped_ = {site_, executions()};
         }
     }
+    note_running(op_is_open_);
 }
 
 /// The op can no longer run on, since its frame is being popped or recording stops.

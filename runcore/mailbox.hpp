@@ -49,6 +49,7 @@ public:
         raise(sample_due);
     }
     std::uint64_t ticks() const { return ticks_; }
+    Sample waiting_sample() const { return {time_, ticks_}; }
     Sample take_sample() { return {time_.exchange(0), ticks_.exchange(0)}; }
 
     /// The session's mutex guards these two. No ranges means that there were too many to keep.

@@ -142,11 +142,19 @@ void Recorder::resume() {
 void Recorder::block() {
     poll();
     pause();
+    note_running(false);
 }
 
 void Recorder::unblock() {
     drop_sample(false);
     resume();
+    note_running(op_is_open_ && pauses_ == 0);
+}
+
+void Recorder::note_running(bool running) {
+    if (gear_ == Gear::mixed) {
+        totals_->note_running(running ? site_ : nullptr);
+    }
 }
 
 /// An outermost runloop begins: the time since the last one ended is no op's.
@@ -163,7 +171,9 @@ void Recorder::take_sample() {
     }
     const Mailbox::Sample sample = mailbox_.take_sample();
     const Pc sampled = unresolved_;
-    if (gear_ == Gear::sample) {
+    if (gear_ == Gear::mixed) {
+        totals_->long_op().clear();
+    } else {
         host_->rebuild_frames(sampled);
         if (unresolved_) {
             resolve_location();
@@ -284,6 +294,7 @@ void Recorder::detach() {
         emitter_->end_runloop();
     }
     emitter_->flush();
+    note_running(false);
     session_.disconnect(*this);
     shift(Gear::off);
     op_is_open_ = false;

@@ -214,6 +214,7 @@ private:
     void take_sample();
     void drop_sample(bool in_guest = true);
     void settle_outside();
+    void note_running(bool running);
     std::uint64_t executions() const;
     void read_mail();
     void follow_session();

@@ -8,9 +8,12 @@ namespace opscope {
 template <Gear G>
 inline void Recorder::open_op(Site& site) {
     site_ = &site;
-    // A sample that came since the last op ended fell in the profiler's own code.
-    if (G == Gear::mixed && needs_poll()) [[unlikely]] {
-        drop_sample();
+    if constexpr (G == Gear::mixed) {
+        totals_->note_running(&site);
+        // A sample that came since the last op ended fell in the profiler's own code.
+        if (needs_poll()) [[unlikely]] {
+            drop_sample();
+        }
     }
     op_is_open_ = true;
 }
@@ -122,6 +125,9 @@ inline void Recorder::tell_enter(Function& function, const Site* from, Entry ent
     } else {
         totals_->open_call(function, from, entry);
     }
+    if (is_in<G>(Gear::mixed)) {
+        totals_->note_node();
+    }
 }
 
 template <Gear G>
@@ -130,6 +136,9 @@ inline void Recorder::tell_leave() {
         emitter_->leave();
     } else if (!is_in<G>(Gear::off)) {
         totals_->close_call();
+    }
+    if (is_in<G>(Gear::mixed)) {
+        totals_->note_node();
     }
 }
 

@@ -4,6 +4,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <random>
 #include <system_error>
@@ -55,20 +56,27 @@ void Sampler::stop() {
     }
 }
 
-void Sampler::add(Mailbox& mailbox, Host& host, pthread_t thread) {
+void Sampler::add(Mailbox& mailbox, Host& host, const totals::LongOp* long_op, pthread_t thread) {
     clockid_t clock = CLOCK_MONOTONIC;
     if (clock_ == ClockKind::cpu) {
         pthread_getcpuclockid(thread, &clock);
     }
     const std::lock_guard lock(mutex_);
     const Nanoseconds now = read_system_clock(clock);
-    targets_.push_back({&mailbox, &host, clock, now, now});
+    targets_.push_back({&mailbox, &host, long_op, clock, now, now});
     changed_.notify_one();
 }
 
 void Sampler::remove(const Mailbox& mailbox) {
     const std::lock_guard lock(mutex_);
-    std::erase_if(targets_, [&](const Target& target) { return target.mailbox == &mailbox; });
+    const auto found = std::ranges::find(targets_, &mailbox, &Target::mailbox);
+    if (found == targets_.end()) {
+        return;
+    }
+    if (found->long_op) {
+        found->long_op->clear();
+    }
+    targets_.erase(found);
 }
 
 // A tick weighs the time that really passed since the last one, however late it comes.
@@ -86,6 +94,10 @@ void Sampler::tick(Target& target, Nanoseconds interval) const {
     }
     target.mailbox->post_tick(now - std::exchange(target.counted_until, now));
     target.host->request_poll();
+    if (target.long_op) {
+        const Mailbox::Sample waiting = target.mailbox->waiting_sample();
+        target.long_op->show(waiting.time, waiting.ticks);
+    }
 }
 
 void Sampler::run() {

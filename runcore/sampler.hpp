@@ -2,6 +2,7 @@
 // the process, so it cannot cut a sleep short or take anything from the program.
 #pragma once
 
+#include "emitters/long_op.hpp"
 #include "runcore/host.hpp"
 #include "runcore/mailbox.hpp"
 #include "runcore/settings.hpp"
@@ -24,14 +25,16 @@ public:
     void start();
     void stop();
 
-    void add(Mailbox& mailbox, Host& host, pthread_t thread = pthread_self());
-    /// Once this returns, neither is touched again.
+    /// `long_op` may be null.
+    void add(Mailbox& mailbox, Host& host, const totals::LongOp* long_op, pthread_t thread);
+    /// Once this returns, none of those is touched again.
     void remove(const Mailbox& mailbox);
 
 private:
     struct Target {
         Mailbox* mailbox;
         Host* host;
+        const totals::LongOp* long_op;
         clockid_t clock;
         Nanoseconds counted_until;
         Nanoseconds seen_at_last_tick;

@@ -152,7 +152,10 @@ bool Session::connect(Recorder& recorder) {
             if (!sampler_) {
                 sampler_ = std::make_unique<Sampler>(settings_.rate, settings_.clock);
             }
-            sampler_->add(recorder.mailbox_, *recorder.host_, thread_of(recorder).owner);
+            auto& totals = static_cast<Totals&>(*recorder.emitter_);
+            sampler_->add(recorder.mailbox_, *recorder.host_,
+                          settings_.mode == Mode::mixed ? &totals.long_op() : nullptr,
+                          thread_of(recorder).owner);
         }
         return true;
     } catch (const std::exception& error) {

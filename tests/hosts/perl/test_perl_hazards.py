@@ -1,8 +1,10 @@
 """Endings, children and hostile settings: the program is unchanged and the profile survives."""
 
+import json
 import os
 import signal
 import subprocess
+import time
 
 import pytest
 
@@ -47,6 +49,34 @@ def test_a_killed_program_keeps_its_times(perl, name, number):
     run = perl("sigterm.pl", arguments=[name], status=-number)
     assert (run.stdout, run.calls("main::step")) == ("ok\n", 500)
     assert run.function("main::nap")["inclusive_ns"] > 0.15e9
+
+
+def test_a_hang_shows_while_it_lasts_and_after_a_kill(sh):
+    script = sh.write("t.pl", "sub hangs {\n<STDIN> }\nsub outer { hangs() }\nouter();")
+
+    def hang():
+        done = sh.run("opscope", "report", "--json", "p", status=None)
+        lines = json.loads(done.stdout)["lines"] if done.returncode == 0 else []
+        return sum(each["self_ns"] or 0 for each in lines if each["line"] == 2)
+
+    command = ["opscope", "run", "-q", "-o", "p", script]
+    with subprocess.Popen(command, cwd=sh.folder, env=sh.env, stdin=subprocess.PIPE) as process:
+        deadline = time.monotonic() + 60
+        while (seen := hang()) < 0.2e9 and time.monotonic() < deadline:
+            time.sleep(0.05)
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == -signal.SIGINT
+    assert hang() >= seen >= 0.2e9
+    outer = next(each for each in sh.report("p")["functions"] if each["name"] == "main::outer")
+    assert outer["inclusive_ns"] >= seen
+    stacks = sh.run("opscope", "convert", "-t", "folded", "-o", "-", "p").stdout
+    assert int(stacks.split("main::outer;main::hangs ")[1].split()[0]) >= seen
+
+
+def test_a_long_op_that_ended_before_a_kill_counts_once(perl):
+    started = time.monotonic_ns()
+    run = perl("select undef, undef, undef, 1; kill KILL => $$", "-m", "mixed", status=-9)
+    assert 0.9e9 < run["total_ns"] < time.monotonic_ns() - started
 
 
 def test_a_running_process_can_be_reported_on(sh):

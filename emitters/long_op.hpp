@@ -1,0 +1,53 @@
+// Keeps the samples of an op that has yet to end, so that killing a hung program shows the hang.
+#pragma once
+
+#include "emitters/totals_records.hpp"
+
+#include <atomic>
+
+namespace opscope::totals {
+
+/// A recorder takes its samples only when an op ends. Until then the sampler's thread copies them
+/// into a record of their own, and so touches no counter of the recorder's.
+class LongOp {
+public:
+    /// Before the sampler starts.
+    void keep_in(LongOpRecord& record) { record_ = &record; }
+    bool is_kept() const { return record_ != nullptr; }
+
+    /// Null while no op runs, or while the program has asked not to be timed.
+    void set_site(const SiteRecord* site) { site_.store(site, std::memory_order_release); }
+    void set_node(std::uint32_t number) { node_.store(number, std::memory_order_relaxed); }
+
+    /// From the sampler's thread: all that the recorder has not taken.
+    void show(std::uint64_t ns, std::uint64_t samples) const {
+        const SiteRecord* site = site_.load(std::memory_order_acquire);
+        // The first sample has only just come, and is about to be taken.
+        if (!site || samples < 2) {
+            return clear();
+        }
+        store(record_->ns, ns);
+        store(record_->samples, samples);
+        store(record_->node, node_.load(std::memory_order_relaxed));
+        store(record_->site, site->number);
+    }
+
+    /// From any thread.
+    void clear() const {
+        if (record_) {
+            store(record_->site, 0U);
+        }
+    }
+
+private:
+    template <class Number>
+    static void store(Number& field, Number value) {
+        std::atomic_ref(field).store(value, std::memory_order_relaxed);
+    }
+
+    std::atomic<const SiteRecord*> site_{nullptr};
+    std::atomic<std::uint32_t> node_{0};
+    LongOpRecord* record_ = nullptr;
+};
+
+} // namespace opscope::totals
