@@ -85,7 +85,7 @@ def _main() -> None:
     flags = interpreter.pop().removesuffix("opscope").removesuffix("m")
     interpreter += [flags] if flags != "-" else []
 
-    boot = os.path.join(os.path.dirname(os.path.abspath(_opscope.__file__)), "boot")
+    boot = os.path.join(os.path.dirname(os.path.realpath(_opscope.__file__)), "boot")
     if sys.flags.ignore_environment or sys.flags.no_site:
         variable, entry = "LD_PRELOAD", os.path.join(boot, "preload.so")
     else:

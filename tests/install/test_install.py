@@ -68,15 +68,45 @@ def test_the_installed_converter_reads_what_the_installed_command_writes(sh, pre
     assert "work" in (sh.folder / "a.out").read_text()
 
 
-@pytest.mark.parametrize("host", SCRIPTS)
-def test_the_debian_package_installs_and_profiles_each_language(sh, package, host):
+@pytest.fixture
+def system(sh, package):
+    """The root of a system that the package is installed in."""
     system = sh.folder / "system"
     (system / "var/lib/dpkg").mkdir(parents=True)
     # With this system's list of packages, dpkg checks the package's dependencies for real.
     shutil.copy("/var/lib/dpkg/status", system / "var/lib/dpkg")
     options = [f"--root={system}", "--force-not-root", "--force-bad-path", "--log=/dev/null"]
     sh.run("dpkg", *options, "--install", package)
+    return system
+
+
+@pytest.mark.parametrize("host", SCRIPTS)
+def test_the_debian_package_installs_and_profiles_each_language(sh, system, host):
     assert_profiles(sh, system / "usr", host)
+
+
+# How each interpreter tells its search path, takes another, and loads the module.
+SEARCHES = {
+    "perl": (["perl", "-e", 'print join ":", @INC'], "PERL5LIB", ["-MDevel::Opscope"]),
+    "lua": (["lua5.4", "-e", "io.write(package.cpath)"], "LUA_CPATH", ["-l", "opscope"]),
+    "python": (
+        ["python3", "-c", "import sys; print(*sys.path, sep=':')"],
+        "PYTHONPATH",
+        ["-mopscope"],
+    ),
+}
+
+
+@pytest.mark.parametrize("host", SCRIPTS)
+def test_the_debian_package_puts_each_module_where_its_interpreter_looks(sh, system, host):
+    if not any((sh.build / "hosts" / host).glob("**/*.so")):
+        pytest.skip(f"the {host} host is not built")
+    ask, variable, flags = SEARCHES[host]
+    path = re.sub(r"(^|[:;])/", rf"\1{system}/", sh.run(*ask).stdout.strip())
+    env = {variable: path, "OPSCOPE_MODE": "count", "OPSCOPE_OUTPUT": "p"}
+    sh.run(ask[0], *flags, sh.write(*SCRIPTS[host]), env=env)
+    functions = sh.report("p")["functions"]
+    assert [each["calls"] for each in functions if each["name"].endswith("work")] == [7]
 
 
 def assert_records(sh, program, env=None):
