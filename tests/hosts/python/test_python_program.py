@@ -17,7 +17,7 @@ VIEW = """
           [frame.name for frame in traceback.extract_stack()], sys.gettrace(), sys.getprofile(),
           getattr(sys.modules.get("sitecustomize"), "__file__", None),
           # Where Parrot's host is built, its library stays there for the children.
-          [each for each in os.getenv("LD_PRELOAD", "").split(":") if each and "parrot" not in each])
+          [lib for lib in os.getenv("LD_PRELOAD", "").split(":") if lib and "parrot" not in lib])
 """
 
 WAYS = {
