@@ -16,7 +16,7 @@
 namespace opscope {
 
 /// A replay drives it as any emitter. The recorder calls the inline functions instead of `enter`,
-/// `leave` and `op`, and counts an op as it starts, so that a process that dies inside it has.
+/// `leave` and `op`. It counts an op as it starts, so an op that the process dies in is counted.
 class Totals final : public Emitter {
 public:
     Totals(ChunkFile& file, ThreadId thread);
@@ -74,7 +74,7 @@ public:
         node_cost_->samples += samples;
     }
 
-    /// For mode `mixed`. `site` is the op that is now running, if any is.
+    /// For mode `mixed`, in which the recorder notes the op that is running, or null, and its node.
     totals::LongOp& long_op();
     void note_running(const Site* site) { long_op_.set_site(site ? &record_of(*site) : nullptr); }
     void note_node() { long_op_.set_node(node_->number); }

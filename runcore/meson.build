@@ -17,6 +17,8 @@ runcore_lib = static_library(
   'output.cpp',
   'process_hooks.cpp',
   'recorder.cpp',
+  'recorder_mail.cpp',
+  'recorder_time.cpp',
   'sampler.cpp',
   'session.cpp',
   'sources.cpp',

@@ -211,11 +211,15 @@ private:
     Site& count_rare_op(Pc pc);
     void define(Function& function);
     void resolve_location();
+    std::uint64_t executions() const;
+
+    // recorder_time.cpp
     void take_sample();
     void drop_sample(bool in_guest = true);
     void settle_outside();
     void note_running(bool running);
-    std::uint64_t executions() const;
+
+    // recorder_mail.cpp
     void read_mail();
     void follow_session();
     void attach();
