@@ -56,7 +56,7 @@ public:
             frames_.rebuild(interp, interp->ctx, Frames::is_starting(interp, pc));
             followed_ = interp->ctx;
         }
-        while (pc && recorder_.gear() == Gear::sample) {
+        while (pc && (recorder_.gear() == Gear::sample || recorder_.gear() == Gear::off)) {
             next_ = pc = run_until_mail(interp, pc);
             recorder_.finish_op(level);
         }
@@ -116,7 +116,7 @@ public:
     }
 
 private:
-    /// Parrot's ops are so cheap that the wrapper's few stores would skew the samples.
+    /// Parrot's ops are so cheap that the wrapper's few stores would show, even while stopped.
     [[gnu::noinline]] opcode_t* run_until_mail(Interp* interp, opcode_t* pc) {
         const Recorder& recorder = recorder_;
         const opcode_t* op = nullptr;
