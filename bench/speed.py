@@ -45,19 +45,21 @@ def count_records(command: list[str]) -> int:
         return int(subprocess.check_output(["wc", "-l", "p"], cwd=folder).split()[0])
 
 
-def recorders(host: Host, command: list[str]) -> list[Contender]:
+def recorders(host: Host, command: list[str], ways: list[str]) -> list[Contender]:
     return [
         Contender(name, [OPSCOPE, "run", "-q", *flags, *command])
         for name, (flags, _) in WAYS.items()
-        if not (name == "mixed" and host.is_hooked)  # There it is count, then sample.
+        # On a hook host, mixed is count and then sample.
+        if name in ways and not (name == "mixed" and host.is_hooked)
     ]
 
 
-def race_start_up(name: str, host: Host, rounds: int) -> dict[str, float]:
+def race_start_up(name: str, host: Host, options: argparse.Namespace) -> dict[str, float]:
     """Returns the seconds that each way of recording adds to an empty program."""
     command = [host.interpreter, *host.empty_program]
-    base, *others = contenders = [Contender("unprofiled", command), *recorders(host, command)]
-    race(contenders, 4 * rounds)
+    base, others = Contender("unprofiled", command), recorders(host, command, options.ways)
+    contenders = [base, *others]
+    race(contenders, 4 * options.rounds)
     rows = [[each.name, f"{each.slowdown * base.seconds * 1e3:.1f} ms"] for each in contenders]
     print_table(f"{name}, start-up: an empty program", rows)
     return {each.name: (each.slowdown - 1) * base.seconds for each in others}
@@ -74,11 +76,14 @@ def race_program(
     contenders = [Contender("unprofiled", command)]
     if host.floor:
         hooked = [host.interpreter, *host.floor, *program]
-        contenders += [Contender(name, hooked, env) for name, env in FLOORS.items()]
-    contenders += recorders(host, command) + ([] if options.no_peers else host.peers(program))
+        wanted = {WAYS[way][1] for way in options.ways}
+        contenders += [Contender(name, hooked, FLOORS[name]) for name in FLOORS if name in wanted]
+    contenders += recorders(host, command, options.ways)
+    contenders += [] if options.no_peers else host.peers(program)
     race(contenders, options.rounds)
 
-    ops, records = count_ops(command), count_records(command)
+    ops = count_ops(command)
+    records = count_records(command) if any("pprof" in way for way in options.ways) else 0
     base = contenders[0].seconds
     slowdowns = {each.name: each.slowdown for each in contenders}
     rows = [["", "slowdown", "less start-up", "over floor", "added", "peak memory", "file"]]
@@ -133,6 +138,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
     parser.add_argument("--rounds", type=int, default=11, help="to take the median of")
+    parser.add_argument("--ways", nargs="+", choices=WAYS, default=list(WAYS), help="of recording")
     parser.add_argument("--no-peers", action="store_true", help="they take most of the time")
     parser.add_argument("--pprof2cg-pl", metavar="PATH", help="Parrot's converter, as a peer")
     options = parser.parse_args()
@@ -143,7 +149,7 @@ def main() -> None:
         if name == "pprof2cg":
             race_converters(options.rounds, options.pprof2cg_pl)
             continue
-        start_up = race_start_up(name, hosts[name], options.rounds)
+        start_up = race_start_up(name, hosts[name], options)
         for title, program in hosts[name].programs.items():
             race_program(f"{name}, {title}", hosts[name], program, start_up, options)
 

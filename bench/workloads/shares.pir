@@ -8,7 +8,8 @@
     in_cheap = 0
     in_heavy = 0
     round = 40
-    if argv < 2 goto again
+    $I0 = elements argv
+    if $I0 < 2 goto again
     round = argv[1]
   again:
     $N0 = time
