@@ -54,8 +54,8 @@ if get_option('tools').disable_auto_if(meson.is_subproject()).allowed()
   subdir('packaging')
   subdir('examples')
   subdir('bench')
-  doctest = dependency('doctest', required: get_option('tests'), include_type: 'system')
-  if doctest.found()
+  doctest = declare_dependency() # Header-only, and Debian describes it only to CMake.
+  if meson.get_compiler('cpp').has_header('doctest/doctest.h', required: get_option('tests'))
     subdir('tests')
   endif
 endif
