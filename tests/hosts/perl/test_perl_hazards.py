@@ -115,7 +115,8 @@ def test_each_child_that_runs_guest_code_has_a_file_and_nothing_counts_twice(per
 
 
 def test_a_forked_child_is_sampled(perl, sh):
-    perl("sub nap { select undef, undef, undef, 0.2 } fork ? wait : nap();", "-m", "sample")
+    # The first nap lets the sampler start: ASan's locks do not survive a fork during that.
+    perl("sub nap { select undef, undef, undef, 0.2 } nap(); fork ? wait : nap();", "-m", "sample")
     (child,) = sh.folder.glob("p.*")
     naps = [each for each in sh.report(child)["functions"] if each["name"] == "main::nap"]
     assert naps[0]["self_ns"] > 0.1e9
