@@ -3,10 +3,10 @@
 import functools
 import json
 import os
-import signal
 import subprocess
 from pathlib import Path
 
+import isolation
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -39,10 +39,16 @@ def sanitizer_environment():
     return {"LD_PRELOAD": ":".join(libraries), "ASAN_OPTIONS": options}
 
 
-def pytest_configure():
-    # A shell starts a background job with these ignored, and the programs would inherit that.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    signal.signal(signal.SIGQUIT, signal.SIG_DFL)
+@pytest.fixture(scope="session", autouse=True)
+def users_environment(tmp_path_factory):
+    """Isolates the tests from the user's settings, and returns the variables as they were."""
+    before = dict(os.environ)
+    os.environ.clear()
+    os.environ.update(isolation.environment(before, home=tmp_path_factory.mktemp("home")))
+    isolation.reset_process()
+    yield before
+    os.environ.clear()
+    os.environ.update(before)
 
 
 def pytest_runtest_setup(item):
@@ -58,12 +64,7 @@ class Shell:
 
     def __init__(self, folder):
         self.folder = folder
-        self.env = {
-            name: value
-            for name, value in os.environ.items()
-            if not name.startswith(("OPSCOPE_", "PARROT_PROFILING_"))
-        }
-        self.env["PATH"] = f"{BUILD / 'cli'}:/usr/bin:{os.environ['PATH']}"
+        self.env = {**os.environ, "PATH": f"{BUILD / 'cli'}:{os.environ['PATH']}"}
         self.env.update(sanitizer_environment())
 
     def run(self, *command, status=0, env=None, **options):

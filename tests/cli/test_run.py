@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -242,7 +243,8 @@ def test_a_module_of_the_program_is_not_replaced_by_the_profile(sh):
 )
 def test_a_child_with_bad_settings_runs_unprofiled(sh, name, program):
     interpreter = {"a.pl": "perl", "a.lua": "lua5.4", "a.py": "python3", "a.pir": "parrot"}[name]
-    if interpreter == "parrot" and not (sh.build / "hosts/parrot/preload.so").exists():
+    has_parrot = (sh.build / "hosts/parrot/preload.so").exists() and shutil.which("parrot")
+    if interpreter == "parrot" and not has_parrot:
         pytest.skip("needs Parrot")
     sh.write(name, program)
     done = sh.run("opscope", "run", "sh", "-c", f"OPSCOPE_MODE=odd {interpreter} {name} && echo .")

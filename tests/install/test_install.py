@@ -20,20 +20,22 @@ SCRIPTS = {
 
 
 @pytest.fixture(scope="module")
-def prefix(build, tmp_path_factory):
+def prefix(build, tmp_path_factory, users_environment):
     """The installed tree, moved to a prefix that it was not configured for."""
     folder = tmp_path_factory.mktemp("install")
     install = ["meson", "install", "-C", build, "--no-rebuild", "--destdir", folder / "stage"]
-    subprocess.run(install, check=True, capture_output=True)
+    # Only the Meson that configured a build can install it.
+    subprocess.run(install, check=True, capture_output=True, env=users_environment)
     return next(folder.glob("stage/**/bin")).parent.rename(folder / "any prefix")
 
 
 @pytest.fixture(scope="module")
-def package(build, tmp_path_factory):
+def package(build, tmp_path_factory, users_environment):
     if not shutil.which("dpkg-deb"):
         pytest.skip("this is not Debian")
     command = [HERE.parents[1] / "scripts/deb", tmp_path_factory.mktemp("deb")]
-    return subprocess.check_output(command, text=True).strip()
+    env = {name: value for name, value in users_environment.items() if not name.startswith("DEB")}
+    return subprocess.check_output(command, text=True, env=env).strip()
 
 
 def without_checkout(sh, *command):
@@ -174,7 +176,9 @@ def test_the_library_exports_exactly_the_listed_symbols(sh, prefix):
 
 
 def test_a_host_module_exports_only_its_entry_points(sh, prefix):
-    entry_point = re.compile(r"boot_Devel__\w+|luaopen_\w+|PyInit_\w+|opscope_attach|Parrot_\w+")
+    entry_point = re.compile(
+        r"boot_Devel__\w+|luaopen_\w+|PyInit_\w+|Parrot_\w+|opscope_(parrot_)?attach"
+    )
     modules = list(prefix.glob("**/opscope/**/*.so"))
     assert modules
     for module in modules:

@@ -10,7 +10,9 @@ import pytest
 from sample_profiles import calls, op, record, switch
 
 HERE = Path(__file__).parent
-FLAMEGRAPH = shutil.which("flamegraph.pl") or "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
+FLAMEGRAPH = Path("/usr/share/perl5/Devel/NYTProf/flamegraph.pl")
+if not FLAMEGRAPH.exists():
+    FLAMEGRAPH = shutil.which("flamegraph.pl")
 
 ODD_NAMES = ["a;b", "a:b", "<lambda>", "step 12", "12", "bar|\\", "q\"'", "bad\udcff", "\x1b[31m"]
 ODD_CALLEES = [(name, "app.pir", 0) for name in ODD_NAMES] + [("twin", f, 0) for f in "xy"]

@@ -14,9 +14,8 @@ def junit(*cases):
 
 
 def score(sh, checks, status):
-    sh.env.pop("CHECK_LEDGER", None)
     script = f"""
-        source {sh.root}/scripts/common.sh
+        source "{sh.root}/scripts/common.sh"
         runner() {{ cp results.xml "$junit"; return "$1"; }}
         open_ledger; {checks}; close_ledger"""
     return sh.run("bash", "-c", script, status=status).stdout.splitlines()[-1]
