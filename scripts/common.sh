@@ -1,13 +1,30 @@
 # shellcheck shell=bash
 # What the scripts share: installing packages, configuring a build, and keeping score.
 
-root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+root=$(CDPATH='' cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # shellcheck disable=SC2034 # The scripts that source this one use it.
-build=${OPSCOPE_BUILD:-$root/build}
+build=$(realpath --canonicalize-missing --no-symlinks "${OPSCOPE_BUILD:-$root/build}")
 
 # Debian's Python modules are invisible to any other python3 that comes first on PATH.
 python=/usr/bin/python3
 [[ -x $python ]] || python=python3
+
+# The checks are written for the system's interpreters and tools, with their default settings.
+# tests/isolation.py does the same, and more, for the programs that the tests start.
+ignore_personal_settings() {
+    unset "${!PYTHON@}" "${!PYTEST_@}" "${!PERL@}" "${!LUA_@}" "${!MYPY@}" NODE_OPTIONS NODE_ENV \
+        SHELLCHECK_OPTS
+    export PATH=/usr/bin:$PATH LC_ALL=C.UTF-8
+    # Elsewhere the user's own Python packages may be the only ones.
+    if command -v apt-get >/dev/null; then
+        export PYTHONNOUSERSITE=1
+    fi
+}
+
+# python_tool MODULE [ARG...]: prefers Debian's copy of each package to one that pip installed.
+python_tool() {
+    PYTHONPATH=/usr/lib/python3/dist-packages "$python" -m "$@"
+}
 
 packages_in() {
     awk -v groups=" $* " '!/^#/ && NF && index(groups, " " $1 " ") { print $2 }' \
@@ -47,7 +64,7 @@ need_node_modules() {
     local tests=$root/tests
     [[ -f $tests/package.json ]] || return 0
     [[ $tests/node_modules/.package-lock.json -nt $tests/package-lock.json ]] ||
-        npm ci --prefix "$tests" --no-audit --no-fund >&2
+        npm ci --prefix "$tests" --include=dev --no-audit --no-fund >&2
 }
 
 # Prints the Meson option that adds a host module for the newest CPython on conda-forge. Without
@@ -74,10 +91,11 @@ configure() {
         set -- -Dwerror=true -Dperl=enabled -Dlua=enabled -Dpython=enabled "$@"
     fi
     if [[ -f $folder/build.ninja ]]; then
-        meson configure "$folder" "$@"
-    else
-        meson setup "$folder" "$root" "$@"
+        # Unlike `meson configure`, this finds the interpreters anew, and takes over a folder that
+        # another version of Meson made.
+        set -- --reconfigure "$@"
     fi
+    meson setup "$folder" "$root" "$@"
 }
 
 # Ninja's default is two jobs more than there are cores, which only costs memory.
@@ -123,8 +141,11 @@ unit_tests() {
 }
 
 # command_tests FOLDER [PYTEST_OPTION...]
+# Each file's tests go to one worker, so what they share (a package, a browser) is made once.
 command_tests() {
     local folder=$1
     shift
-    (cd "$root" && OPSCOPE_BUILD=$folder "$python" -m pytest -q --junitxml="$junit" "$@")
+    (cd "$root" && OPSCOPE_BUILD=$folder PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 \
+        python_tool pytest -q -p xdist.plugin --numprocesses "$(nproc)" --maxprocesses 8 \
+        --dist loadfile --junitxml="$junit" "$@")
 }
