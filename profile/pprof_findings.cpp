@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <utility>
+
 namespace opscope::profile::pprof {
 namespace {
 
@@ -13,14 +16,32 @@ std::string counted(const Lines& lines, std::string_view noun, std::string_view 
 
 } // namespace
 
+void Notices::add(const Notice& notice) {
+    constexpr std::size_t most_kept = 200; // More than a profile shows.
+    incomplete = incomplete || notice.incomplete;
+    if (warnings.size() < most_kept && std::ranges::find(warnings, notice.text) == warnings.end()) {
+        warnings.push_back(notice.text);
+    }
+}
+
+void Notices::take_from(Notices& other) {
+    incomplete = std::exchange(other.incomplete, false) || incomplete;
+    for (const std::string& warning : std::exchange(other.warnings, {})) {
+        add({.text = warning});
+    }
+}
+
 void Findings::describe(Builder& builder, const Reading& reading) const {
     Profile& profile = builder.profile();
     profile.command = command;
     profile.measured = measured_in(Mode::timed);
     profile.calls_inferred = true;
-    profile.complete = ended && broken.count == 0 && !headless && !cut;
+    profile.complete = ended && broken.count == 0 && !headless && !cut && !notices.incomplete;
     profile.notes["format"] = "pprof";
 
+    for (const std::string& warning : notices.warnings) {
+        builder.warn(warning);
+    }
     const auto warn = [&](bool wanted, const std::string& message) {
         if (wanted) {
             builder.warn(reading.about(message));

@@ -1,6 +1,7 @@
 // What the lines around a run's records say of it, and how the user is told.
 #pragma once
 
+#include "profile/pprof_records.hpp"
 #include "profile/reading.hpp"
 
 namespace opscope::profile::pprof {
@@ -13,8 +14,19 @@ struct Lines {
     void add(std::uint64_t line) { first = count++ == 0 ? line : std::min(first, line); }
 };
 
+/// What the writer said of a run.
+struct Notices {
+    std::vector<std::string> warnings;
+    bool incomplete = false;
+
+    void add(const Notice& notice);
+    /// Leaves `other` empty.
+    void take_from(Notices& other);
+};
+
 struct Findings {
     std::string command;
+    Notices notices;
     Lines skipped; ///< The program's own output.
     Lines broken;
     Lines wrapped;

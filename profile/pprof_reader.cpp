@@ -126,6 +126,9 @@ private:
         plain_ = false;
         take(raw, byte_order_mark); // Files that have one may have been concatenated.
         std::string_view line = trimmed(raw);
+        if (read_notice(line)) {
+            return;
+        }
         const std::size_t glued = glued_record(line);
         if (!unfinished_.empty() && glued == 0 && continue_record(raw)) {
             return;
@@ -149,6 +152,22 @@ private:
         } else {
             read_other(line);
         }
+    }
+
+    /// The same words inside a record or a command line are no notice.
+    bool read_notice(std::string_view line) {
+        const std::optional<Notice> notice = find_notice(line);
+        if (!notice) {
+            return false;
+        }
+        const std::string_view before = line.substr(0, notice->at);
+        if (before.find("{x{") != npos || before.find("CLI:") != npos) {
+            return false;
+        }
+        abandon_record();
+        read_other(before);
+        (command_line_ != 0 ? after_command_ : found_.notices).add(*notice);
+        return true;
     }
 
     /// Parrot writes a newline in a name as it is.
@@ -214,6 +233,7 @@ private:
         if (command_line_ != 0 && !command_counted_) {
             found_.skipped.add(command_line_);
         }
+        found_.notices.take_from(after_command_);
         command_.clear();
         command_line_ = 0;
     }
@@ -236,6 +256,7 @@ private:
         }
         run_.emplace(reading_.options);
         found_.command = std::exchange(command_, {});
+        found_.notices.take_from(after_command_);
         command_line_ = 0;
         other_version_.clear();
         return true;
@@ -303,6 +324,7 @@ private:
     std::string command_;
     std::uint64_t command_line_ = 0;
     bool command_counted_ = false;
+    Notices after_command_; ///< They are the next run's, if the command proves to begin one.
     std::string other_version_;
     std::uint64_t other_version_line_ = 0;
 };

@@ -74,6 +74,20 @@ std::optional<Fields> parse_annotation(std::string_view text) {
     return split(text, "}x}{x{value:");
 }
 
+std::optional<Notice> find_notice(std::string_view line) {
+    constexpr std::string_view start = "# opscope ";
+    const std::size_t at = line.find(start);
+    if (at == npos) {
+        return std::nullopt;
+    }
+    line.remove_prefix(at + start.size());
+    const bool incomplete = take(line, "incomplete: ");
+    if (!incomplete && !take(line, "warning: ")) {
+        return std::nullopt;
+    }
+    return Notice{at, unescape(line), incomplete};
+}
+
 std::size_t glued_record(std::string_view line) {
     std::size_t last = 0;
     for (const std::string_view start :

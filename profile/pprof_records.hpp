@@ -28,6 +28,13 @@ struct Switch {
     std::uint64_t context = 0;
 };
 
+/// A comment in which our writer tells of the run.
+struct Notice {
+    std::size_t at = 0; ///< Where it begins in its line, after any output of the program.
+    std::string text;
+    bool incomplete = false;
+};
+
 /// Two fields' values, unescaped.
 struct Fields {
     std::string first;
@@ -95,6 +102,8 @@ std::optional<Fields> split_place(std::string_view place);
 
 /// A name and a value.
 std::optional<Fields> parse_annotation(std::string_view text);
+
+std::optional<Notice> find_notice(std::string_view line);
 
 /// Where the last record in a line begins, if one begins after the line's first byte; else 0.
 std::size_t glued_record(std::string_view line);

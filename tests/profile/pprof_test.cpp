@@ -150,6 +150,32 @@ TEST_CASE("the closing message shows that a run which exited is whole") {
     CHECK(profile.warnings.empty());
 }
 
+TEST_CASE("the writer's comments are warnings, between any two records") {
+    const std::string whole = start + cs("a", 5) + "AN:{x{name:n}x}{x{value:v}x}\n" + op() + end;
+    const std::vector<std::string> warnings{"no CLI: or END_OF_RUNLOOP:1\nhere"};
+    for (std::size_t at = 0; (at = whole.find('\n', at) + 1) != 0;) {
+        for (const std::string kind : {"warning", "incomplete"}) {
+            const std::string text = std::string(whole).insert(
+                at, "# opscope " + kind + ": no CLI: or END_OF_RUNLOOP:1\\x0ahere\n");
+            CAPTURE(text);
+            const auto profile = read(whole + text);
+            CHECK(profile.warnings == warnings);
+            CHECK(profile.complete == (kind == "warning"));
+            CHECK(truths_of(profile) == Truths{{"a", {2, 2, 2, 2}}});
+            CHECK(profile.annotations.at(profile.sites.at(0).annotations).at("n") == "v");
+        }
+    }
+}
+
+TEST_CASE("the writer's comment may follow the program's output, but a name is no comment") {
+    const std::string comment = "# opscope incomplete: lost";
+    CHECK(warns(read(start + "no newline" + comment + "\n" + end), "lost"));
+    const auto profile =
+        read("CLI: vm " + comment + "\r\nVERSION:2\r\n" + cs(comment, 5) + op() + end);
+    CHECK(profile.warnings.empty());
+    CHECK(profile.functions.at(0).name == comment);
+}
+
 TEST_CASE("another version is refused with its line") {
     CHECK_THROWS_WITH(read("CLI: vm\nVERSION:3\n"), Contains("in: line 2: it is pprof version 3"));
     CHECK_THROWS_WITH(read("VERSION:1\n" + bogus_main), Contains("line 1: it is pprof version 1"));
