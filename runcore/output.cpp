@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdio>
 
 namespace opscope {
@@ -43,6 +44,8 @@ Output::Output(const Settings& settings, const Destination& destination,
     note("clock", name_of(settings.clock));
     note("command", command_);
     note("pid", std::to_string(getpid()));
+    note("start_time", std::to_string(std::chrono::system_clock::now().time_since_epoch() /
+                                      std::chrono::nanoseconds(1)));
     note("run", settings.run);
     note("rate", takes_samples(settings.mode) ? std::to_string(settings.rate) : "");
     note("annotations", settings.annotations ? "1" : "");
