@@ -5,6 +5,8 @@
 #include "runcore/session.hpp"
 #include "tests/runcore/scratch_profile.hpp"
 
+#include <functional>
+
 class ScriptedVm final : public opscope::Host {
 public:
     static inline opscope::Nanoseconds now = 0;
@@ -27,6 +29,8 @@ public:
         site.kind = site.line < first_call ? opscope::OpKind::plain : opscope::OpKind::call;
     }
 
+    void rebuild_frames(opscope::Pc sampled) override { on_rebuild_frames(sampled); }
+
     opscope::Function& function(const std::string& name) {
         return recorder.function({name, "a.vm", 1});
     }
@@ -46,6 +50,7 @@ public:
         return file.read();
     }
 
+    std::function<void(opscope::Pc)> on_rebuild_frames = [](opscope::Pc) {};
     std::array<char, 4096> code{};
     ScratchFile file;
     opscope::Session session;
