@@ -7,6 +7,7 @@
 
 #include <csetjmp>
 #include <random>
+#include <thread>
 
 using namespace opscope;
 
@@ -19,17 +20,23 @@ class RandomProgram {
 public:
     static constexpr bool marks_watched_ops = false;
 
-    RandomProgram(ScriptedVm& vm, unsigned seed) : vm_(vm), random_(seed) {}
+    RandomProgram(const std::string& options, unsigned seed) : vm_(options), random_(seed) {
+        vm_.on_rebuild_frames = [this](Pc sampled) { rebuild_frames(sampled); };
+    }
 
-    void run_outermost() {
-        fuel_ = 400;
-        run();
-        vm_.recorder.unwind_to(0);
+    profile::Profile record() {
+        for (int times = 0; times < 20; ++times) {
+            fuel_ = 400;
+            run();
+            vm_.recorder.unwind_to(0);
+            ScriptedVm::now += 12345; // Outside any runloop.
+        }
+        return vm_.finish();
     }
 
     const char* dispatch(const char* op) {
-        const auto line = static_cast<std::uint32_t>(op - vm_.code.data());
-        ++lines[line].ops;
+        const std::uint32_t line = line_at(op);
+        charge(line, &profile::Cost::ops, 1);
         spend(line);
         const std::uint32_t action = --fuel_ < 0 ? 0 : roll(12);
         if (action < 3) {
@@ -50,21 +57,15 @@ public:
             }
         } else if (action == 8) {
             std::longjmp(loops_[roll(loops_.size())]->catcher, 1 + static_cast<int>(roll(2)));
+        } else if (line % 2 == 0 && takes_samples(vm_.session.settings().mode)) {
+            wait_for_sample(line);
         }
         return next_op();
     }
 
     template <opscope::Gear G>
     void sync() {
-        std::size_t kept = std::min(stack_.size(), vm_.recorder.depth());
-        while (kept > 0 && vm_.recorder.key_at(kept - 1) != stack_[kept - 1].key) {
-            --kept;
-        }
-        vm_.recorder.unwind_to(kept);
-        if (kept < stack_.size()) {
-            vm_.recorder.push(stack_.back().key,
-                              vm_.function(std::to_string(stack_.back().function)));
-        }
+        match_frames();
     }
 
     template <opscope::Gear G>
@@ -72,10 +73,11 @@ public:
         return op;
     }
 
+    // The program's own books. Their samples are those that an op waited for.
     std::array<profile::Cost, functions * lines_each> lines{};
     std::array<std::uint64_t, functions> calls{};
-    std::array<Nanoseconds, functions> inclusive{};
-    Nanoseconds elapsed = 0;
+    std::array<profile::Cost, functions> inclusive{};
+    profile::Cost total{};
 
 private:
     struct Frame {
@@ -91,6 +93,10 @@ private:
 
     std::uint32_t roll(std::size_t sides) { return static_cast<std::uint32_t>(random_() % sides); }
 
+    std::uint32_t line_at(Pc op) const {
+        return static_cast<std::uint32_t>(static_cast<const char*>(op) - vm_.code.data());
+    }
+
     const char* next_op() {
         return &vm_.code[stack_.back().function * lines_each + roll(lines_each)];
     }
@@ -100,16 +106,48 @@ private:
         ++calls[stack_.back().function];
     }
 
+    void match_frames() {
+        std::size_t kept = std::min(stack_.size(), vm_.recorder.depth());
+        while (kept > 0 && vm_.recorder.key_at(kept - 1) != stack_[kept - 1].key) {
+            --kept;
+        }
+        vm_.recorder.unwind_to(kept);
+        for (; kept < stack_.size(); ++kept) {
+            vm_.recorder.push(stack_[kept].key,
+                              vm_.function(std::to_string(stack_[kept].function)));
+        }
+    }
+
+    void rebuild_frames(Pc sampled) {
+        match_frames();
+        // An op that has called or returned is no longer the top frame's.
+        const bool is_on_top =
+            sampled && !stack_.empty() && line_at(sampled) / lines_each == stack_.back().function;
+        vm_.recorder.locate(is_on_top ? sampled : nullptr);
+    }
+
+    void charge(std::uint32_t line, std::uint64_t profile::Cost::*metric, std::uint64_t amount) {
+        total.*metric += amount;
+        lines[line].*metric += amount;
+        for (std::uint32_t function = 0; function < functions; ++function) {
+            if (std::ranges::count(stack_, function, &Frame::function) > 0) {
+                inclusive[function].*metric += amount;
+            }
+        }
+    }
+
     void spend(std::uint32_t line) {
         const Nanoseconds time = roll(1000);
         ScriptedVm::now += time;
-        elapsed += time;
-        lines[line].ns += time;
-        for (std::uint32_t function = 0; function < functions; ++function) {
-            if (std::ranges::count(stack_, function, &Frame::function) > 0) {
-                inclusive[function] += time;
-            }
+        charge(line, &profile::Cost::ns, time);
+    }
+
+    /// The sampler runs on the real clock, so this op lasts until a sample is due.
+    void wait_for_sample(std::uint32_t line) {
+        while (!vm_.recorder.needs_poll()) {
+            std::this_thread::yield();
         }
+        charge(line, &profile::Cost::samples, 1);
     }
 
     [[gnu::noinline]] void runloop() {
@@ -143,7 +181,7 @@ private:
         return in_good_order;
     }
 
-    ScriptedVm& vm_;
+    ScriptedVm vm_;
     std::mt19937 random_;
     std::vector<Frame> stack_;
     std::vector<Loop*> loops_;
@@ -151,29 +189,95 @@ private:
     int fuel_ = 0;
 };
 
+/// Records a random program for each seed, and lets `check` compare the profile with its books.
+void for_random_programs(const std::string& options, unsigned seeds, auto check) {
+    for (unsigned seed = 1; seed <= seeds; ++seed) {
+        CAPTURE(options);
+        CAPTURE(seed);
+        RandomProgram program(options, seed);
+        const profile::Profile profile = program.record();
+        check(program, profile);
+    }
+}
+
+void require_exact_calls(const RandomProgram& program, const profile::Profile& profile) {
+    for (std::uint32_t index = 0; index < functions; ++index) {
+        REQUIRE(function_named(profile, std::to_string(index)).calls == program.calls[index]);
+    }
+}
+
+void require_exact_ops(const RandomProgram& program, const profile::Profile& profile) {
+    REQUIRE(profile.total.ops == program.total.ops);
+    for (std::uint32_t line = 0; line < program.lines.size(); ++line) {
+        REQUIRE(line_of(profile, line).self.ops == program.lines[line].ops);
+    }
+}
+
+void require_exact_function_times(const RandomProgram& program, const profile::Profile& profile) {
+    REQUIRE(profile.total.ns == program.total.ns);
+    for (std::uint32_t index = 0; index < functions; ++index) {
+        Nanoseconds self = 0;
+        for (std::uint32_t line = 0; line < lines_each; ++line) {
+            self += program.lines[index * lines_each + line].ns;
+        }
+        const auto& function = function_named(profile, std::to_string(index));
+        REQUIRE(function.self.ns == self);
+        REQUIRE(function.inclusive.ns == program.inclusive[index].ns);
+    }
+}
+
+/// Samples also fall in ops that did not wait for one, so the books are only a floor. And a tick
+/// that comes while the last one is being taken joins that one, so a rare wait gets none.
+void require_awaited_samples(const RandomProgram& program, const profile::Profile& profile) {
+    const auto floor = [](const profile::Cost& awaited) { return awaited.samples * 9 / 10; };
+    for (std::uint32_t line = 0; line < program.lines.size(); ++line) {
+        REQUIRE(line_of(profile, line).self.samples >= floor(program.lines[line]));
+    }
+    for (std::uint32_t index = 0; index < functions; ++index) {
+        if (floor(program.inclusive[index]) > 0) {
+            const auto& function = function_named(profile, std::to_string(index));
+            REQUIRE(function.inclusive.samples >= floor(program.inclusive[index]));
+        }
+    }
+    REQUIRE(floor(program.total) > 0);
+}
+
 } // namespace
 
-TEST_CASE("over random nestings and unwinds, times sum exactly to the elapsed time") {
-    for (unsigned seed = 1; seed <= 60; ++seed) {
-        for (const std::string options : timed_formats) {
-            CAPTURE(seed);
-            CAPTURE(options);
-            ScriptedVm vm(options);
-            RandomProgram program(vm, seed);
-            for (int run = 0; run < 20; ++run) {
-                program.run_outermost();
-                ScriptedVm::now += 12345; // Outside any runloop.
-            }
-            const profile::Profile profile = vm.finish();
-            REQUIRE(profile.total.ns == program.elapsed);
+TEST_CASE("over random nestings and unwinds, mode timed has each op, call and nanosecond") {
+    for (const std::string options : timed_formats) {
+        for_random_programs(options, 60, [](const auto& program, const auto& profile) {
+            require_exact_calls(program, profile);
+            require_exact_function_times(program, profile);
             for (std::uint32_t line = 0; line < program.lines.size(); ++line) {
                 REQUIRE(line_of(profile, line).self == program.lines[line]);
             }
-            for (std::uint32_t index = 0; index < functions; ++index) {
-                const auto& function = function_named(profile, std::to_string(index));
-                REQUIRE(function.calls == program.calls[index]);
-                REQUIRE(function.inclusive.ns == program.inclusive[index]);
-            }
-        }
+        });
     }
+}
+
+TEST_CASE("over random nestings and unwinds, mode count has each op and call") {
+    for_random_programs("mode=count", 60, [](const auto& program, const auto& profile) {
+        require_exact_calls(program, profile);
+        require_exact_ops(program, profile);
+    });
+}
+
+TEST_CASE("over random nestings and unwinds, mode calls has each call and nanosecond") {
+    for_random_programs("mode=calls", 60, [](const auto& program, const auto& profile) {
+        require_exact_calls(program, profile);
+        require_exact_function_times(program, profile);
+    });
+}
+
+TEST_CASE("over random nestings and unwinds, mode mixed has each op and call, and places samples") {
+    for_random_programs("mode=mixed,rate=20000", 20, [](const auto& program, const auto& profile) {
+        require_exact_calls(program, profile);
+        require_exact_ops(program, profile);
+        require_awaited_samples(program, profile);
+    });
+}
+
+TEST_CASE("over random nestings and unwinds, mode sample places samples") {
+    for_random_programs("mode=sample,rate=20000", 20, require_awaited_samples);
 }
