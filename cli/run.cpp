@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 
@@ -58,6 +59,14 @@ bool wants_append(const Arguments& arguments) {
     return arguments.has("append") || value == "1";
 }
 
+/// Whether the user said what to record or where. If so, a Parrot that is the program itself obeys,
+/// even with `-R profiling`; otherwise it writes what Parrot would.
+bool chooses_output(const Arguments& arguments, const Launch& launch) {
+    return wants_append(arguments) || arguments.has("html") ||
+           std::ranges::any_of(std::array{"OPSCOPE_MODE", "OPSCOPE_FORMAT", "OPSCOPE_OUTPUT"},
+                               [&](const char* name) { return !launch.variable(name).empty(); });
+}
+
 /// Keeps our files off a closed descriptor 0, 1 or 2. The program still finds it closed.
 void occupy_standard_descriptors() {
     int fd = 0;
@@ -87,6 +96,10 @@ Ending record(const Arguments& arguments) {
     Settings settings = resolve_settings(arguments, variables);
     Program program = prepare_program(arguments.operands, settings.children);
     program.launch.environment.merge(variables);
+    const bool parrot_obeys =
+        program.host != nullptr && program.host->name == "parrot" &&
+        (settings.format != Format::totals || chooses_output(arguments, program.launch));
+    program.launch.environment["OPSCOPE_PARROT_OBEYS"] = std::string(parrot_obeys ? "1" : "0");
     const std::optional<std::string> page = arguments.text("html");
     if (page) {
         check_html(*page, settings, program);
@@ -101,6 +114,8 @@ Ending record(const Arguments& arguments) {
         const std::vector<std::string> paths = recording.finish();
         if (page && !paths.empty()) {
             write_html_report(paths, *page);
+        } else if (page) {
+            warn(*page + " is not written, since this run has no profile of its own");
         }
     } catch (const std::exception& error) {
         warn(error.what());

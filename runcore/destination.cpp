@@ -1,5 +1,7 @@
 #include "runcore/destination.hpp"
 
+#include "runcore/parrots_file.hpp"
+
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -113,7 +115,13 @@ std::unique_ptr<FileSink> Destination::open_for_process(bool forked) {
     }
     // `opscope run` has left the file empty for the first interpreter that comes.
     const bool alone = settings_.run.empty();
-    if (auto sink = stream || forked ? nullptr : claim(output_, alone)) {
+    const bool may_claim = !stream && !forked;
+    const bool is_parrots = may_claim && settings_.owner == OutputOwner::borrower &&
+                            is_from_parrots_profiler(path_of(output_));
+    if (may_claim && settings_.owner == OutputOwner::parrots_profiler) {
+        move_others_profile_aside(path_of(output_));
+    }
+    if (auto sink = may_claim && !is_parrots ? claim(output_, alone) : nullptr) {
         return sink;
     }
     if (!settings_.children && (forked || !alone)) {
@@ -122,8 +130,9 @@ std::unique_ptr<FileSink> Destination::open_for_process(bool forked) {
     auto sink = claim_new(stream ? process_file_ : output_ + "." + std::to_string(getpid()));
     process_file_ = sink->name();
     if (alone && !forked) {
-        tell_user("opscope: " + output_ + " is in use, so this program writes " + process_file_ +
-                  "\n");
+        tell_user("opscope: " + output_ +
+                  (is_parrots ? " is the profile of a parrot -R profiling" : " is in use") +
+                  ", so this program writes " + process_file_ + "\n");
     }
     return sink;
 }

@@ -15,6 +15,7 @@ runcore_lib = static_library(
   'destination.cpp',
   'levels.cpp',
   'output.cpp',
+  'parrots_file.cpp',
   'process_hooks.cpp',
   'recorder.cpp',
   'recorder_mail.cpp',

@@ -4,6 +4,7 @@
 #include "emitters/pprof.hpp"
 #include "emitters/totals.hpp"
 #include "emitters/trace.hpp"
+#include "runcore/parrots_file.hpp"
 
 #include <unistd.h>
 
@@ -32,6 +33,9 @@ std::string read_command_line() {
 Output::Output(const Settings& settings, const Destination& destination,
                std::unique_ptr<FileSink> sink)
     : settings_(settings), destination_(destination), command_(read_command_line()) {
+    if (settings.owner == OutputOwner::parrots_profiler) {
+        command_ = marked_as_profiling(command_);
+    }
     if (sink) {
         sinks_.push_back(std::move(sink));
     }

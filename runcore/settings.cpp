@@ -133,25 +133,9 @@ void choose_format_and_mode(Settings& settings, const Values& values, const Defa
         mode.value_or(settings.format == Format::totals ? defaults.totals_mode : Mode::timed);
 }
 
-} // namespace
-
-std::string_view name_of(Format format) {
-    return format_names[static_cast<std::size_t>(format)];
-}
-
-std::string_view name_of(ClockKind clock) {
-    return clock_names[static_cast<std::size_t>(clock)];
-}
-
-Settings Settings::resolve(std::string_view options, const Defaults& defaults) {
-    Values values;
-    const bool as_in_parrot = read_parrot_variables(values);
-    read_own_variables(values);
-    read_options(values, options);
-
+Settings settings_from(Values values, const Defaults& defaults) {
     Settings settings;
-    choose_format_and_mode(settings, values,
-                           {as_in_parrot ? Format::pprof : defaults.format, defaults.totals_mode});
+    choose_format_and_mode(settings, values, defaults);
     settings.clock = choice<ClockKind>(values, "clock", clock_names).value_or(settings.clock);
     for (const auto& [key, on] : {std::pair{"annotations", &settings.annotations},
                                   {"canonical", &settings.canonical},
@@ -169,8 +153,43 @@ Settings Settings::resolve(std::string_view options, const Defaults& defaults) {
         lower == "stdout" || lower == "stderr") {
         settings.output = lower;
     }
+    if (values["output"].origin.starts_with("PARROT_")) {
+        settings.owner = OutputOwner::borrower;
+    }
+    return settings;
+}
+
+} // namespace
+
+std::string_view name_of(Format format) {
+    return format_names[static_cast<std::size_t>(format)];
+}
+
+std::string_view name_of(ClockKind clock) {
+    return clock_names[static_cast<std::size_t>(clock)];
+}
+
+Settings Settings::resolve(std::string_view options, const Defaults& defaults) {
+    Values values;
+    const bool as_in_parrot = read_parrot_variables(values);
+    read_own_variables(values);
+    read_options(values, options);
+    Settings settings = settings_from(
+        std::move(values), {as_in_parrot ? Format::pprof : defaults.format, defaults.totals_mode});
     if (const char* run = std::getenv("OPSCOPE_RUN")) {
         settings.run = run;
+    }
+    return settings;
+}
+
+Settings Settings::for_parrots_profiler(bool part_of_a_run) {
+    Values values;
+    read_own_variables(values);
+    std::erase_if(values, [](const auto& value) { return value.first != "clock"; });
+    read_parrot_variables(values);
+    Settings settings = part_of_a_run ? settings_from(std::move(values), {}) : resolve("");
+    if (settings.owner == OutputOwner::borrower || settings.output.empty()) {
+        settings.owner = OutputOwner::parrots_profiler;
     }
     return settings;
 }

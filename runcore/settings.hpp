@@ -13,6 +13,13 @@ enum class ClockKind : std::uint8_t { wall, cpu };
 std::string_view name_of(Format format);
 std::string_view name_of(ClockKind clock);
 
+/// Who named the output, which decides whose file it may replace.
+enum class OutputOwner : std::uint8_t {
+    user,             ///< A flag, an option or our variable named it, or nothing did.
+    parrots_profiler, ///< This process is a `parrot -R profiling`, and the name is Parrot's.
+    borrower,         ///< Parrot's variable named it, but this is no `parrot -R profiling`.
+};
+
 /// The defaults that depend on who is asking.
 struct Defaults {
     Format format = Format::pprof;
@@ -24,6 +31,7 @@ struct Settings {
     Format format = Format::pprof;
     ClockKind clock = ClockKind::wall;
     std::string output; ///< A path, `stdout`, `stderr`, or empty for the default name.
+    OutputOwner owner = OutputOwner::user;
     std::uint32_t rate = 1000;
     bool annotations = false;
     bool canonical = false;
@@ -37,6 +45,10 @@ struct Settings {
     /// character plain. Each key has a variable, `OPSCOPE_KEY` or one of Parrot's, which it
     /// beats. Throws `std::invalid_argument` with a message that names the setting and the mend.
     static Settings resolve(std::string_view options, const Defaults& defaults = {});
+
+    /// For a Parrot that asked for its profiling runcore. A `part_of_a_run` is one that a program
+    /// under `opscope run` started: that program expects Parrot's file, whatever the run's flags.
+    static Settings for_parrots_profiler(bool part_of_a_run);
 
     bool writes_to_stream() const { return output == "stdout" || output == "stderr"; }
 

@@ -5,6 +5,7 @@ launch_sources = files(
   'host.cpp',
   'lua.cpp',
   'parrot.cpp',
+    'parrot_profiles.cpp',
   'perl.cpp',
   'program.cpp',
   'python.cpp',

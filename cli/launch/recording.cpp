@@ -41,7 +41,8 @@ bool Recording::writes_files() const {
 Ending Recording::run() {
     if (program_.host == nullptr && settings_.format != Format::none && !writes_files()) {
         warn(fmt::format("only the program's own process writes to {}, and {} is no interpreter "
-                         "that opscope knows: any that it starts write files with default names",
+                         "that opscope knows: any that it starts write files with default names, "
+                         "except for a parrot -R profiling",
                          settings_.output, program_.file));
     }
     return runs_twice() ? run_twice() : run_once({}, STDIN_FILENO);
@@ -85,6 +86,7 @@ Ending Recording::run_once(Variables variables, int input) {
         settings_.writes_to_stream() ? output : fs::absolute(output).string();
     variables["OPSCOPE_FORMAT"] = name_of(settings_.format);
     variables["OPSCOPE_RUN"] = fmt::format("{}:{}", child.pid(), unique_);
+    variables["OPSCOPE_PARROT_LIST"] = parrot_profiles_.list_path();
     return child.run(variables);
 }
 
@@ -145,6 +147,7 @@ void Recording::join(const std::vector<std::string>& parts) const {
 }
 
 std::vector<std::string> Recording::finish() {
+    std::cerr << (settings_.quiet ? "" : parrot_profiles_.remark(output_));
     if (!writes_files()) {
         return {};
     }
@@ -164,7 +167,7 @@ std::vector<std::string> Recording::finish() {
         paths = files_->written(unique_);
     }
     if (paths.empty()) {
-        if (!any_running) {
+        if (!any_running && !parrot_profiles_.any()) {
             warn_of_no_profile();
         }
         return {};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/launch/child.hpp"
+#include "cli/launch/parrot_profiles.hpp"
 #include "cli/launch/program.hpp"
 #include "cli/launch/run_files.hpp"
 #include "runcore/settings.hpp"
@@ -41,6 +42,7 @@ private:
     std::optional<RunFiles> files_;
     std::list<RunFiles> scratch_; ///< One for each run whose files are to be joined.
     std::string unique_;
+    ParrotProfiles parrot_profiles_;
 };
 
 } // namespace opscope::cli

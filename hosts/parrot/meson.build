@@ -29,6 +29,7 @@ shared_module(
   'code.cpp',
   'frames.cpp',
   'runcore.cpp',
+  'settings.cpp',
   name_prefix: '',
   cpp_args: parrot_args,
   dependencies: runcore_dep,

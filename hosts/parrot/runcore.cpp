@@ -1,5 +1,6 @@
 // Makes the dispatch wrapper the runloop of Parrot's `fast` and `profiling` runcores. They keep
 // their names, which a program can see and by which a new thread finds its runcore.
+#include "hosts/parrot/settings.hpp"
 #include "runcore/session.hpp"
 #include "runcore/wrapper.hpp"
 
@@ -9,9 +10,10 @@
 namespace opscope::parrot {
 namespace {
 
-Session* open_session() {
+Session* open_session(bool asked_for_profiling) {
+    const KeepErrno keep;
     try {
-        return new Session(Settings::resolve(""), "parrot");
+        return new Session(choose_settings(asked_for_profiling), "parrot");
     } catch (const std::exception& error) {
         if (refuse_program(error.what())) {
             std::exit(EXIT_FAILURE);
@@ -20,10 +22,11 @@ Session* open_session() {
     }
 }
 
-/// Never destroyed: Parrot's threads outlive `exit`, which finishes it. Null in a child that was
-/// refused.
-Session* session() {
-    static Session* const instance = open_session();
+/// Every interpreter is born on `fast`, so the session waits for the first op, by when the runcore
+/// has been chosen. Never destroyed: Parrot's threads outlive `exit`, which finishes it. Null in a
+/// child that was refused.
+Session* session_for(const Parrot_runcore_t& core) {
+    static Session* const instance = open_session(core.id == PARROT_PROFILING_CORE);
     return instance;
 }
 
@@ -37,8 +40,8 @@ class Thread final : public Host {
 public:
     static constexpr bool marks_watched_ops = false;
 
-    Thread()
-        : recorder_(session()->open_thread(*this, next_thread_name())), code_(recorder_),
+    explicit Thread(Session& session)
+        : recorder_(session.open_thread(*this, next_thread_name())), code_(recorder_),
           frames_(recorder_, code_) {}
 
     /// An op may longjmp out of here.
@@ -138,8 +141,16 @@ private:
     Frames frames_;
 };
 
-opcode_t* run_ops(Interp* interp, Parrot_runcore_t* /*core*/, opcode_t* pc) {
-    thread_local Thread* const thread = new Thread;
+opcode_t* run_ops(Interp* interp, Parrot_runcore_t* core, opcode_t* pc) {
+    Session* const session = session_for(*core);
+    if (!session) {
+        while (pc) { // As Parrot's `fast` does.
+            fields(interp->ctx).current_pc = pc;
+            DO_OP(pc, interp);
+        }
+        return nullptr;
+    }
+    thread_local Thread* const thread = new Thread(*session);
     thread->run(interp, pc, __builtin_frame_address(0));
     return nullptr;
 }
@@ -148,16 +159,13 @@ opcode_t* run_ops(Interp* interp, Parrot_runcore_t* /*core*/, opcode_t* pc) {
 
 /// Called whenever `interp` has switched to a runcore.
 extern "C" [[gnu::visibility("default")]] void opscope_parrot_attach(Interp* interp) {
-    if (!session()) {
-        return;
-    }
     Parrot_runcore_t& core = *interp->run_core;
     if (core.id == PARROT_FAST_CORE || core.id == PARROT_PROFILING_CORE) {
         core.runops = run_ops;
-    } else {
-        session()->warn("ops that run under Parrot's '" +
-                        std::string(core.name->strstart, core.name->bufused) +
-                        "' runcore are not recorded: use the default runcore, without tracing");
+    } else if (Session* const session = session_for(core)) {
+        session->warn("ops that run under Parrot's '" +
+                      std::string(core.name->strstart, core.name->bufused) +
+                      "' runcore are not recorded: use the default runcore, without tracing");
     }
 }
 
