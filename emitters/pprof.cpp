@@ -8,7 +8,10 @@
 namespace opscope {
 namespace {
 
-constexpr std::size_t buffer_size = std::size_t{128} << 10;
+/// The buffer doubles each time that it fills, since a program may have many threads that do
+/// little.
+constexpr std::size_t first_buffer_size = std::size_t{2} << 10;
+constexpr std::size_t full_buffer_size = std::size_t{128} << 10;
 constexpr std::size_t block = 32;
 constexpr std::size_t longest_number = 20;
 
@@ -89,9 +92,23 @@ char* put_number(char* out, std::uint64_t number) {
 
 } // namespace
 
+std::string name_from_ns(std::string_view ns) {
+    const std::string_view language = ns.substr(0, ns.find(';') + 1);
+    const std::string_view rest = ns.substr(language.size());
+    if (language != "perl;") {
+        return std::string(language == "lua;" || language == "python;" ? rest : ns);
+    }
+    std::string name;
+    for (const char byte : rest) {
+        name += byte == ';' ? std::string_view("::") : std::string_view(&byte, 1);
+    }
+    return name;
+}
+
 PprofEmitter::PprofEmitter(Sink& sink, const PprofOptions& options)
     : canonical_(options.canonical), annotations_(options.annotations),
-      next_context_(first_address), sink_(sink), buffer_(buffer_size) {
+      next_context_(first_address), sink_(sink), buffer_(first_buffer_size),
+      filler_(prepare({"OP:{x{line:"}, {pprof_filler_end, "\n"}, false)) {
     cursor_ = buffer_.data();
     limit_ = cursor_ + buffer_.size();
     append("CLI: " + escaped(options.command) + "\nVERSION:2\n");
@@ -107,10 +124,14 @@ void PprofEmitter::flush() {
 
 void PprofEmitter::make_room(std::size_t size) {
     const Untimed scope = untimed();
-    flush();
-    buffer_.resize(std::max(buffer_.size(), size));
-    cursor_ = buffer_.data();
-    limit_ = cursor_ + buffer_.size();
+    if (buffer_.size() >= full_buffer_size) {
+        flush();
+    }
+    const auto used = static_cast<std::size_t>(cursor_ - buffer_.data());
+    const std::size_t doubled = std::min(2 * buffer_.size(), full_buffer_size);
+    buffer_.resize(std::max({buffer_.size(), doubled, used + size}));
+    cursor_ = buffer_.data() + used;
+    limit_ = buffer_.data() + buffer_.size();
 }
 
 void PprofEmitter::append(std::string_view text) {
@@ -151,7 +172,18 @@ PprofEmitter::Template* PprofEmitter::prepare(std::initializer_list<std::string_
     return &made;
 }
 
+// An `ns` does not always give the name: a reader cannot tell an embedder's language from a Parrot
+// namespace, and Parrot's names may be Latin-1. Canonical output stays Parrot's own to the byte.
+void PprofEmitter::explain_name(const Function& function) {
+    if (name_from_ns(function.ns) != function.name &&
+        (!canonical_ || function.ns.ends_with(";" + std::string(function.name)))) {
+        append("# opscope name: {x{ns:" + escaped(function.ns) +
+               "}x}{x{name:" + escaped(function.name) + "}x}\n");
+    }
+}
+
 void PprofEmitter::define(Function& function) {
+    explain_name(function);
     const std::uint64_t sub = canonical_ ? canonical_address : first_address + raw(function.id);
     function.prepared =
         prepare({"CS:{x{ns:", escaped(function.ns), "}x}{x{file:", escaped(function.file),
@@ -171,13 +203,16 @@ void PprofEmitter::define(Site& site) {
     const std::string_view op = site.traits->op;
     const bool ends_frame =
         op == "returncc" || op == "yield" || op == "tailcall" || op == "tailcallmethod";
+    // pprof2cg.pl takes an op of this name for its own mark of a call, and looks for the callee.
+    const std::string name = op == "CALL" && !canonical_ ? "\\x43ALL" : escaped(op);
     site.prepared = prepare({annotations, "OP:{x{line:", std::to_string(site.line), "}x}{x{time:"},
-                            {"}x}{x{op:", escaped(op), "}x}\n"}, ends_frame);
+                            {"}x}{x{op:", name, "}x}\n"}, ends_frame);
 }
 
-void PprofEmitter::enter(Function& function, const Site* /*from*/, Entry /*entry*/) {
+void PprofEmitter::enter(Function& function, const Site* from, Entry /*entry*/) {
+    const std::uint32_t line = !from ? 0 : from->line != 0 ? from->line : from->function->line;
     frames_.push_back({static_cast<const Template*>(function.prepared),
-                       canonical_ ? canonical_address : next_context_++});
+                       canonical_ ? canonical_address : next_context_++, line});
     switched_ = true;
 }
 
@@ -199,12 +234,24 @@ void PprofEmitter::switch_context() {
         --first;
     } else if (reader_is_astray_ && !reader_is_at_main_) {
         append(main_context);
+        add_filler(0);
     }
     for (; first < frames_.size(); ++first) {
         fill_in<16>(*frames_[first].record, frames_[first].context);
+        if (first + 1 < frames_.size()) {
+            add_filler(frames_[first + 1].calling_line);
+        }
     }
     announced_ = frames_.size();
     switched_ = reader_is_astray_ = reader_is_at_main_ = false;
+}
+
+// pprof2cg.pl puts a call on the line of the caller's last OP, and fails if there is none. In
+// canonical output it sees no calls.
+void PprofEmitter::add_filler(std::uint32_t line) {
+    if (!canonical_) {
+        fill_in<10>(*filler_, line);
+    }
 }
 
 [[gnu::noinline]] void PprofEmitter::any_op(const Template& record, Nanoseconds time) {

@@ -17,6 +17,13 @@ struct PprofOptions {
     bool canonical = false;
 };
 
+/// How a free `noop` ends that stands for no op, and only keeps two CS records apart. No real time
+/// is spelled `00`.
+inline constexpr std::string_view pprof_filler_end = "}x}{x{time:00}x}{x{op:noop}x}";
+
+/// A function's name as its language spells it, from its `ns`.
+std::string name_from_ns(std::string_view ns);
+
 /// All text but the times and contexts is prepared when a site or function is defined. Nothing
 /// reaches the sink until the buffer is full or `flush` is called.
 class PprofEmitter final : public Emitter {
@@ -45,6 +52,7 @@ private:
     struct Frame {
         const Template* record;
         std::uint64_t context;
+        std::uint32_t calling_line; ///< In the frame below.
     };
 
     Template* prepare(std::initializer_list<std::string_view> before,
@@ -54,7 +62,9 @@ private:
     void fill_in(const Template& record, std::uint64_t number);
     void append(std::string_view text);
     void make_room(std::size_t size);
+    void explain_name(const Function& function);
     void switch_context();
+    void add_filler(std::uint32_t line);
     void bogus_main();
 
     char* cursor_ = nullptr;
@@ -75,6 +85,7 @@ private:
     Sink& sink_;
     std::vector<char> buffer_;
     std::deque<Template> templates_;
+    const Template* filler_;
 };
 
 } // namespace opscope

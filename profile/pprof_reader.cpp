@@ -1,5 +1,6 @@
 #include "profile/pprof_reader.hpp"
 
+#include "emitters/pprof.hpp"
 #include "profile/foreign.hpp"
 #include "profile/parse.hpp"
 #include "profile/pprof_findings.hpp"
@@ -88,6 +89,9 @@ private:
             if (op.wrapped) [[unlikely]] {
                 found_.wrapped.add(line_);
             }
+            if (op.time == 0 && line.ends_with(pprof_filler_end)) [[unlikely]] {
+                return true;
+            }
             return run_->add(op);
         }
         if (const auto record = parse_switch(line)) {
@@ -97,7 +101,7 @@ private:
             run_->end_runloop();
             return true;
         }
-        return run_->add_annotation(line);
+        return line.starts_with(name_start) ? run_->add_name(line) : run_->add_annotation(line);
     }
 
     /// Takes a record that follows anything other than a record.

@@ -74,6 +74,13 @@ std::optional<Fields> parse_annotation(std::string_view text) {
     return split(text, "}x}{x{value:");
 }
 
+std::optional<Fields> parse_name(std::string_view text) {
+    if (!take(text, name_start) || !take_last(text, field_end)) {
+        return std::nullopt;
+    }
+    return split(text, "}x}{x{name:");
+}
+
 std::optional<Notice> find_notice(std::string_view line) {
     constexpr std::string_view start = "# opscope ";
     const std::size_t at = line.find(start);
@@ -90,8 +97,8 @@ std::optional<Notice> find_notice(std::string_view line) {
 
 std::size_t glued_record(std::string_view line) {
     std::size_t last = 0;
-    for (const std::string_view start :
-         {op_start, switch_start, annotation_start, std::string_view("END_OF_RUNLOOP:1")}) {
+    for (const std::string_view start : {op_start, switch_start, annotation_start, name_start,
+                                         std::string_view("END_OF_RUNLOOP:1")}) {
         for (auto at = line.find(start, last + 1); at != npos; at = line.find(start, at + 1)) {
             last = at;
         }
@@ -112,17 +119,6 @@ std::string unescape(std::string_view text) {
         }
     }
     return out;
-}
-
-std::string function_name(std::string_view ns) {
-    if (take(ns, "lua;") || take(ns, "python;") || !take(ns, "perl;")) {
-        return std::string(ns);
-    }
-    std::string name;
-    for (const char byte : ns) {
-        name += byte == ';' ? std::string_view("::") : std::string_view(&byte, 1);
-    }
-    return name;
 }
 
 } // namespace opscope::profile::pprof

@@ -12,6 +12,7 @@ namespace opscope::profile::pprof {
 inline constexpr std::string_view op_start = "OP:{x{line:";
 inline constexpr std::string_view switch_start = "CS:{x{ns:";
 inline constexpr std::string_view annotation_start = "AN:{x{name:";
+inline constexpr std::string_view name_start = "# opscope name: {x{ns:";
 inline constexpr std::string_view field_end = "}x}";
 
 struct Op {
@@ -103,6 +104,9 @@ std::optional<Fields> split_place(std::string_view place);
 /// A name and a value.
 std::optional<Fields> parse_annotation(std::string_view text);
 
+/// An `ns`, and the name of its function.
+std::optional<Fields> parse_name(std::string_view text);
+
 std::optional<Notice> find_notice(std::string_view line);
 
 /// Where the last record in a line begins, if one begins after the line's first byte; else 0.
@@ -110,8 +114,5 @@ std::size_t glued_record(std::string_view line);
 
 /// Undoes the `\xNN` that our writer puts for bytes that would break a record.
 std::string unescape(std::string_view text);
-
-/// A function's name as its language spells it, from its `ns`.
-std::string function_name(std::string_view ns);
 
 } // namespace opscope::profile::pprof

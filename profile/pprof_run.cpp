@@ -1,5 +1,6 @@
 #include "profile/pprof_run.hpp"
 
+#include "emitters/pprof.hpp"
 #include "profile/input.hpp"
 
 #include <fmt/core.h>
@@ -59,8 +60,10 @@ bool Run::add(const Switch& record) {
             return false;
         }
         forget_if_full();
-        places_.push_back(
-            &catalog_.function({function_name(fields->first), fields->second, serial}));
+        const auto given = names_.find(fields->first);
+        const std::string name =
+            given == names_.end() ? name_from_ns(fields->first) : given->second;
+        places_.push_back(&catalog_.function({name, fields->second, serial}));
         number = place_numbers_.number(identity);
     }
     place_ = places_[number - 1];
@@ -83,6 +86,14 @@ bool Run::add_annotation(std::string_view record) {
     annotations_ += record;
     annotations_ += '\0';
     return true;
+}
+
+bool Run::add_name(std::string_view record) {
+    const auto fields = parse_name(record);
+    if (fields && names_.size() < limits_.sites) {
+        names_[fields->first] = fields->second;
+    }
+    return fields.has_value();
 }
 
 const opscope::Site& Run::learn(opscope::Function& function, const Op& op) {
@@ -108,8 +119,8 @@ Run::Known& Run::look_up(const SiteKey& key, opscope::Function& function, const 
     Known*& known = sites_[key];
     if (known == nullptr) {
         const bool is_glued = op.name.find("{x{") != std::string_view::npos;
-        known = &known_.emplace_back(
-            Known{key, is_glued ? nullptr : &learn(function, op), nullptr, effect_of(op.name)});
+        known = &known_.emplace_back(Known{key, is_glued ? nullptr : &learn(function, op), nullptr,
+                                           effect_of(unescape(op.name))});
     }
     return *known;
 }

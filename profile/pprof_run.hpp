@@ -21,6 +21,7 @@ public:
 
     bool add(const Switch& record);
     bool add_annotation(std::string_view record);
+    bool add_name(std::string_view record);
 
     bool add(const Op& op) {
         if (at_main_ && op.name == "noop" && op.time == 0) [[unlikely]] {
@@ -114,6 +115,7 @@ private:
     Stack stack_;
     const opscope::Function* place_ = nullptr; ///< Of the last CS, whose file the ops are in.
     std::string annotations_; ///< The AN records since the last op, a NUL after each.
+    std::map<std::string, std::string> names_; ///< By `ns`, where the writer has given them.
     Nanoseconds total_ = 0;
     bool at_main_ = false;
     bool at_end_ = false;

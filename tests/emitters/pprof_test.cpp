@@ -16,10 +16,11 @@ struct Stream {
     explicit Stream(bool annotations = false, bool canonical = false)
         : emitter(sink, {"vm a", annotations, canonical}) {}
 
-    void enter(std::string_view name) {
-        stack.push_back(&catalog.function({name, "a", 1}));
+    void enter(std::string_view name, std::string_view ns = {}) {
+        const Site* from = stack.empty() ? nullptr : &stack.back()->entry;
+        stack.push_back(&catalog.function({name, "a", 1, ns}));
         emitter.define(*stack.back());
-        emitter.enter(*stack.back(), nullptr, Entry::start);
+        emitter.enter(*stack.back(), from, Entry::start);
     }
 
     void leave() {
@@ -125,6 +126,36 @@ TEST_CASE("a reader is told each frame's true parent") {
         stream.op("add");
         CHECK(stream.switches() == "outer a main a ");
     }
+}
+
+TEST_CASE("a free noop on the calling line keeps two CS records apart") {
+    Stream stream;
+    stream.enter("outer");
+    stream.enter("a");
+    stream.op("add");
+    CHECK(stream.body() == "CS:{x{ns:outer}x}{x{file:a}x}{x{sub:0x11}x}{x{ctx:0x10}x}\n"
+                           "OP:{x{line:1}x}{x{time:00}x}{x{op:noop}x}\n"
+                           "CS:{x{ns:a}x}{x{file:a}x}{x{sub:0x12}x}{x{ctx:0x11}x}\n"
+                           "OP:{x{line:9}x}{x{time:5}x}{x{op:add}x}\n");
+}
+
+TEST_CASE("canonical output has no filler, and spells CALL and Parrot's names as they are") {
+    Stream stream(false, true);
+    stream.enter("lua;f");
+    stream.enter("parrot;\xc3\xaf", "parrot;\xef");
+    stream.op("CALL");
+    CHECK(stream.body() == "CS:{x{ns:lua;f}x}{x{file:a}x}{x{sub:0x3}x}{x{ctx:0x3}x}\n"
+                           "CS:{x{ns:parrot;\xef}x}{x{file:a}x}{x{sub:0x3}x}{x{ctx:0x3}x}\n"
+                           "OP:{x{line:9}x}{x{time:1}x}{x{op:CALL}x}\n");
+}
+
+TEST_CASE("a name is given in a comment only where its ns does not give it") {
+    Stream stream;
+    stream.enter("A::b", "perl;A;b");
+    stream.enter("parrot;A;b");
+    CHECK(stream.body().empty());
+    stream.enter("fib", "vm;fib");
+    CHECK(stream.body() == "# opscope name: {x{ns:vm;fib}x}{x{name:fib}x}\n");
 }
 
 TEST_CASE("writes are large and hold whole records, however long one is") {

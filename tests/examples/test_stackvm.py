@@ -11,7 +11,7 @@ def run(sh, options, program=None, status=0):
 @pytest.mark.parametrize("options", ["format=pprof", "format=trace", "mode=mixed", "mode=calls"])
 def test_calls_and_callbacks_are_counted(sh, options):
     assert run(sh, f"{options},output=p").stdout == "610\n385\n"
-    calls = {each["name"].split(";")[-1]: each["calls"] for each in sh.report("p")["functions"]}
+    calls = {each["name"]: each["calls"] for each in sh.report("p")["functions"]}
     assert (calls["main"], calls["fib"], calls["square"]) == (1, 1973, 10)
 
 

@@ -37,6 +37,23 @@ TEST_CASE("a name is spelled as its language spells it") {
     CHECK(name("one}x}\n\nthree") == "one}x}\n\nthree");
 }
 
+TEST_CASE("a comment gives the name that an ns does not") {
+    const auto profile = read(start + "output# opscope name: {x{ns:vm;CLI:}x}{x{name:CLI:}x}\n" +
+                              cs("vm;CLI:", 5) + op() + cs("vm;other", 6) + op() + end);
+    CHECK(calls_of(profile) == Calls{{">CLI:", 1}, {"CLI:>vm;other", 1}});
+    CHECK(profile.complete);
+}
+
+TEST_CASE("the filler between two CS records is no op, but a real noop is one") {
+    const auto between = [](const std::string& record) {
+        return read(start + cs("a", 5) + record + cs("b", 6) + op() + end);
+    };
+    const auto filled = between("OP:{x{line:7}x}{x{time:00}x}{x{op:noop}x}\n");
+    CHECK(truths_of(filled) == truths_of(between("")));
+    CHECK(filled.sites.size() == 1);
+    CHECK(between(op("noop", 0)).total.ops == 2);
+}
+
 TEST_CASE("an op after a return with no CS is a new call that reuses the context") {
     const auto profile = read(start + cs("sort", 5) + op() + cs("compare", 6) + op("returncc") +
                               op("returncc") + cs("sort", 5) + op() + end);
