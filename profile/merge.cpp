@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 #include <numeric>
 #include <stdexcept>
 
@@ -36,6 +37,10 @@ void add_header(Builder& builder, const Profile& part) {
     if (sum.total.ns < part.total.ns || sum.total.ops < part.total.ops ||
         sum.total.samples < part.total.samples) {
         throw std::runtime_error("the profiles' totals are too large to add up");
+    }
+    if (const auto start = start_time(part);
+        start != 0 && (start_time(sum) == 0 || start < start_time(sum))) {
+        sum.notes["start_time"] = std::to_string(start);
     }
     sum.notes.insert(part.notes.begin(), part.notes.end());
     for (const auto& warning : part.warnings) {
@@ -237,7 +242,18 @@ Profile merge_unlike(std::vector<Profile> parts) {
 
 } // namespace
 
+std::int64_t start_time(const Profile& profile) {
+    std::int64_t start = 0;
+    if (const auto noted = profile.notes.find("start_time"); noted != profile.notes.end()) {
+        std::from_chars(noted->second.data(), noted->second.data() + noted->second.size(), start);
+    }
+    return start;
+}
+
 void Merger::add(Profile part) {
+    if (!assumed_start_.empty()) {
+        part.notes.try_emplace("start_time", assumed_start_);
+    }
     const auto [found, is_new] =
         groups_.try_emplace({part.mode, part.measured.time ? part.clock : ""});
     Group& group = found->second;

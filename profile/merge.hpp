@@ -15,6 +15,9 @@ class Merger {
 public:
     void add(Profile part);
 
+    /// The note `start_time` for the parts that follow, if they have none; empty for no note.
+    void assume_start_time(std::string nanoseconds) { assumed_start_ = std::move(nanoseconds); }
+
     /// Throws `std::runtime_error` if there are no parts, or they measured nothing in common.
     Profile finish() &&;
 
@@ -26,7 +29,11 @@ private:
     };
 
     std::map<std::pair<Mode, std::string>, Group> groups_;
+    std::string assumed_start_;
 };
+
+/// When the earliest run began, in nanoseconds since the epoch; 0 if that is unknown.
+std::int64_t start_time(const Profile& profile);
 
 Profile merge(std::vector<Profile> parts);
 

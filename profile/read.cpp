@@ -7,6 +7,8 @@
 #include "profile/pprof_reader.hpp"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -47,6 +49,15 @@ void naming(const std::string& name, Work work) {
     }
 }
 
+/// In nanoseconds since the epoch. Empty for a pipe, whose time says nothing of the run.
+std::string modification_time(const std::string& path) {
+    struct stat status {};
+    const int failed = path == "-" ? fstat(STDIN_FILENO, &status) : stat(path.c_str(), &status);
+    return failed == 0 && S_ISREG(status.st_mode)
+               ? fmt::format("{}{:09}", status.st_mtim.tv_sec, status.st_mtim.tv_nsec)
+               : "";
+}
+
 Profile finish(Merger runs, const ReadOptions& options) {
     Profile profile = std::move(runs).finish();
     if (options.thread && profile.threads.empty()) {
@@ -72,6 +83,7 @@ void with_file(const std::string& path, const ReadOptions& options,
 Profile read(std::span<const std::string> paths, const ReadOptions& options) {
     Merger runs;
     for (const std::string& path : paths) {
+        runs.assume_start_time(modification_time(path));
         with_file(path, options, [&](Input& input, const std::string& name) {
             read_any({input, name, options, runs});
         });

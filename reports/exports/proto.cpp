@@ -1,4 +1,5 @@
 // Google's pprof format. The field numbers are those of its profile.proto.
+#include "profile/merge.hpp"
 #include "reports/exports/exports.hpp"
 #include "reports/exports/stack_lines.hpp"
 #include "reports/stacks.hpp"
@@ -29,6 +30,8 @@ enum class Top : Tag {
     location = 4,
     function = 5,
     string_table = 6,
+    time_nanos = 9,
+    duration_nanos = 10,
     comment = 13,
     default_sample_type = 14,
 };
@@ -114,6 +117,7 @@ public:
         intern("");
         add_types();
         add_mapping();
+        add_times();
         const std::vector<std::vector<Line>> lines = lines_of_stacks(profile_);
         auto next = lines.begin();
         for_each_stack(profile_, [&](std::span<const Index> stack, const profile::Node& node) {
@@ -147,6 +151,20 @@ private:
             type.add_int64(ValueType::unit, intern(measure.unit));
         }
         top_.add_int64(Top::default_sample_type, intern(measures_.back().type));
+    }
+
+    /// Threads run side by side, so the duration is that of the longest.
+    void add_times() {
+        if (const std::int64_t start = profile::start_time(profile_); start != 0) {
+            top_.add_int64(Top::time_nanos, start);
+        }
+        std::uint64_t duration = profile_.threads.empty() ? profile_.total.ns : 0;
+        for (const profile::Thread& thread : profile_.threads) {
+            duration = std::max(duration, thread.self.ns);
+        }
+        if (duration != 0) {
+            top_.add_uint64(Top::duration_nanos, duration);
+        }
     }
 
     /// A sample for each line. Calls, and cost that has no line, go to the function's first.

@@ -1,9 +1,12 @@
 """Each export, as an independent reader of its format understands it."""
 
 import json
+import os
 import re
 import shutil
+import time
 from collections import Counter
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -92,6 +95,27 @@ def test_go_pprof_finds_our_times_ops_and_calls(sh):
     for measure in ("ops", "calls"):
         rows = go_pprof(sh, export, f"-sample_index={measure}")
         assert by_name((name, flat) for name, flat, _ in rows) == ours(sh, profile, measure)
+
+
+def go_pprof_header(sh, *inputs):
+    text = sh.run("go", "tool", "pprof", "-raw", convert(sh, "proto", *inputs), env={"TZ": "UTC"})
+    return dict(re.findall(r"(?m)^(Time|Duration): (.*)$", text.stdout))
+
+
+def test_go_pprof_finds_when_the_earliest_run_began(sh):
+    before = int(time.time())
+    profile = record(sh)
+    after = time.time()
+    os.utime(sh.folder / profile, (0, 1))
+    began = go_pprof_header(sh, profile)["Time"]
+    assert before <= datetime.fromisoformat(began[:19] + "Z").timestamp() <= after
+
+    text = calls(sh, [("f", "app.pir", 2 * 10**9 - 1000)])
+    os.utime(sh.folder / text, ns=(0, 10**18 + 5))
+    modified = "2001-09-09 01:46:40.000000005 +0000 UTC"
+    assert go_pprof_header(sh, text) == {"Time": modified, "Duration": "2s"}
+    assert go_pprof_header(sh, profile, text)["Time"] == modified
+    assert go_pprof_header(sh, text, profile)["Time"] == modified
 
 
 @pytest.mark.parametrize("mode, key", [("count", "ops"), ("calls", "self_ns")])
