@@ -2,8 +2,10 @@
 
 #include "reports/lines.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <optional>
+#include <span>
 #include <stdexcept>
 #include <tuple>
 
@@ -41,25 +43,96 @@ std::vector<std::optional<Place>> annotated_places(Profile& profile) {
     return places;
 }
 
+using Sites = std::vector<profile::Site*>;
+
+/// The sites of each function, in the order of its code.
+std::vector<Sites> sites_by_function(Profile& profile) {
+    std::vector<Sites> functions(profile.functions.size());
+    for (profile::Site& site : profile.sites) {
+        functions[site.function].push_back(&site);
+    }
+    for (Sites& sites : functions) {
+        std::ranges::stable_sort(sites, {}, [](const profile::Site* site) {
+            return std::pair(site->offset, site->line);
+        });
+    }
+    return functions;
+}
+
+/// An annotation holds until the next one, even across the end of a function. So the ops before a
+/// function's own first annotation have the last one of the function above. For each function,
+/// this gives how many of its first sites are such.
+std::vector<std::size_t> count_inherited(const Profile& profile,
+                                         const std::vector<Sites>& functions) {
+    // By file and annotations, the first line on which a function ends with those.
+    std::map<std::pair<Index, Index>, std::uint32_t> endings;
+    for (const Sites& sites : functions) {
+        if (!sites.empty()) {
+            const profile::Site& last = *sites.back();
+            auto& line =
+                endings.try_emplace({last.file, last.annotations}, last.line).first->second;
+            line = std::min(line, last.line);
+        }
+    }
+    std::vector<std::size_t> counts;
+    for (const Sites& sites : functions) {
+        const auto is_as_first = [&](const profile::Site* site) {
+            return site->annotations == sites.front()->annotations;
+        };
+        const auto own = std::ranges::find_if_not(sites, is_as_first);
+        bool inherits = own != sites.end() && std::none_of(own, sites.end(), is_as_first);
+        if (inherits) {
+            const profile::Site& first = *sites.front();
+            const auto above = endings.find({first.file, first.annotations});
+            // Parrot puts `get_params` before any annotation of its sub.
+            inherits = profile.ops[first.op] == "get_params" ||
+                       (above != endings.end() && above->second < first.line);
+        }
+        counts.push_back(inherits ? own - sites.begin() : 0);
+    }
+    return counts;
+}
+
+/// The lowest line that `sites` have in the first one's file. Line 0 is only a last resort.
+std::optional<Place> first_place(std::span<profile::Site* const> sites,
+                                 const std::vector<std::optional<Place>>& places) {
+    std::optional<Place> first;
+    for (const profile::Site* site : sites) {
+        if (const std::optional<Place>& place = places[site->annotations]) {
+            const Place here{place->file == no_index ? site->file : place->file, place->line};
+            if (!first || first->line == 0 ||
+                (here.file == first->file && here.line != 0 && here.line < first->line)) {
+                first = here;
+            }
+        }
+    }
+    return first;
+}
+
 } // namespace
 
 Profile at_high_level(Profile profile) {
     const std::vector<std::optional<Place>> places = annotated_places(profile);
+    const std::vector<Sites> functions = sites_by_function(profile);
+    const std::vector<std::size_t> inherited = count_inherited(profile, functions);
     std::map<std::tuple<Index, std::uint32_t, std::uint32_t>, std::uint32_t> moved_lines;
     std::vector<bool> moved(profile.functions.size());
-    for (profile::Site& site : profile.sites) {
-        const std::optional<Place>& place = places[site.annotations];
-        if (!place) {
+    for (Index index = 0; index < functions.size(); ++index) {
+        const std::span sites(functions[index]);
+        const std::optional<Place> start = first_place(sites.subspan(inherited[index]), places);
+        if (!start) {
             continue;
         }
-        moved_lines[{site.function, site.line, site.offset}] = place->line;
-        site.file = place->file == no_index ? site.file : place->file;
-        site.line = place->line;
-        profile::Function& function = profile.functions[site.function];
-        if (!moved[site.function] || (site.file == function.file && site.line < function.line)) {
-            function.file = site.file;
-            function.line = site.line;
-            moved[site.function] = true;
+        moved[index] = true;
+        profile.functions[index].file = start->file;
+        profile.functions[index].line = start->line;
+        for (std::size_t i = 0; i < sites.size(); ++i) {
+            profile::Site& site = *sites[i];
+            if (const auto& place = i < inherited[index] ? start : places[site.annotations]) {
+                moved_lines[{index, site.line, site.offset}] = place->line;
+                site.file = place->file == no_index ? site.file : place->file;
+                site.line = place->line;
+            }
         }
     }
     if (moved_lines.empty()) {

@@ -6,8 +6,8 @@
 namespace opscope::reports {
 
 /// Puts each site that has a `line` annotation at that line, in the file of its `file` annotation
-/// if it has one. Calls and functions follow their sites. Throws `std::runtime_error` if no site
-/// has one.
+/// if it has one. Calls follow their sites, and a function goes to the first line of its own, as do
+/// the ops that come before its first annotation. Throws `std::runtime_error` if no site has one.
 profile::Profile at_high_level(profile::Profile profile);
 
 } // namespace opscope::reports

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace opscope::cli {
 namespace {
@@ -44,14 +45,17 @@ std::span<const Host> hosts() {
 const Host* host_of_interpreter(const fs::path& interpreter) {
     const std::string name = interpreter.filename();
     const auto found = std::ranges::find_if(hosts(), [&](const Host& host) {
-        return name.starts_with(host.name) && is_version(name.substr(host.name.size()));
+        return (name.starts_with(host.name) && is_version(name.substr(host.name.size()))) ||
+               std::ranges::count(host.languages | std::views::values, name) > 0;
     });
     return found == hosts().end() ? nullptr : &*found;
 }
 
 const Host* host_of_script(const fs::path& script) {
     const auto found = std::ranges::find_if(hosts(), [&](const Host& host) {
-        return std::ranges::count(host.extensions, script.extension().string()) > 0;
+        const std::string extension = script.extension();
+        return std::ranges::count(host.extensions, extension) > 0 ||
+               host.languages.contains(extension);
     });
     return found == hosts().end() ? nullptr : &*found;
 }

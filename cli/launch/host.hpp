@@ -25,6 +25,8 @@ struct Host {
     Attach attach_below;
     /// Called after that, only if `argv[0]` is this host's interpreter. May be null.
     Attach attach_program;
+    /// Languages that run on this VM: each one's extension, and its interpreter.
+    std::map<std::string, std::string> languages{};
 };
 
 Host parrot_host();

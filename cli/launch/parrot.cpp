@@ -37,7 +37,8 @@ Host parrot_host() {
             .extensions = {".pir", ".pbc", ".pasm"},
             .interpreters = {"parrot"},
             .attach_below = preload,
-            .attach_program = require_preload};
+            .attach_program = require_preload,
+            .languages = {{".nqp", "parrot-nqp"}, {".winxed", "winxed"}}};
 }
 
 } // namespace opscope::cli

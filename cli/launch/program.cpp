@@ -101,13 +101,16 @@ Shebang read_shebang(const std::string& file) {
 }
 
 std::string default_interpreter(const Host& host, const std::string& script) {
-    for (const std::string& name : host.interpreters) {
+    const auto language = host.languages.find(fs::path(script).extension());
+    const Words names =
+        language == host.languages.end() ? host.interpreters : Words{language->second};
+    for (const std::string& name : names) {
         if (find_executable(name)) {
             return name;
         }
     }
     throw std::runtime_error(fmt::format("cannot run {}: there is no {} on PATH", script,
-                                         reports::joined(host.interpreters, " or ")));
+                                         reports::joined(names, " or ")));
 }
 
 /// The words to put before `file` to run it; none if it runs by itself.

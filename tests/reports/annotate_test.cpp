@@ -60,6 +60,24 @@ TEST_CASE("a function is found by its full name or its last part, and a near mis
     CHECK_THROWS_WITH(functions_named(shop(), "rice"), doctest::Contains("try Shop::price"));
 }
 
+TEST_CASE("a function does not begin at the annotation that the one above it left") {
+    Profile p = shop();
+    for (const char* line : {"40", "50"}) {
+        p.annotations.push_back({{"file", "shop.hll"}, {"line", line}});
+    }
+    p.sites[1].annotations = 1;
+    p.sites[2].annotations = 2;
+    CHECK(at_high_level(p).functions[total].line == 40);
+    SUBCASE("as the last op of that one shows") {
+        p.sites[4].annotations = 1;
+    }
+    SUBCASE("as an op that precedes any annotation shows") {
+        p.ops[0] = "get_params";
+    }
+    CHECK(at_high_level(p).functions[total].line == 50);
+    CHECK(at_high_level(p).sites[1].line == 50);
+}
+
 TEST_CASE("annotations move sites, calls and functions to the high-level source") {
     Profile p = shop();
     CHECK_THROWS_WITH(at_high_level(p), doctest::Contains("PARROT_PROFILING_ANNOTATIONS"));

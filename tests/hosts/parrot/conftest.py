@@ -13,7 +13,7 @@ def parrot(sh):
     if not library.exists() or not shutil.which("parrot"):
         pytest.skip("needs Parrot on PATH, both for meson setup and now")
     for folder in (sh.root / "tests/traces", Path(__file__).parent / "programs"):
-        for program in folder.glob("*.pir"):
+        for program in [*folder.glob("*.pir"), *folder.glob("*.winxed")]:
             shutil.copy(program, sh.folder)
     return library
 

@@ -105,8 +105,29 @@ def test_a_program_that_is_linked_with_parrot_is_recorded(sh, record):
     assert own(record("parrot-nqp", "fib.nqp"), "calls")["fib"] == 177
 
 
-def test_names_are_reported_in_utf8(record):
-    assert "naïve" in own(record("oddnames.pir"), "calls")
+def test_a_script_in_a_hosted_language_needs_no_interpreter_named(sh, record):
+    sh.write("twice.nqp", "sub twice($n) { 2 * $n }; twice(twice(1));")
+    assert own(record("twice.nqp"), "calls")["twice"] == 2
+    assert own(record("headers.winxed"), "calls")["fast"] == 20
+
+
+@pytest.mark.parametrize("format", ["totals", "pprof"])
+def test_a_hosted_function_begins_at_its_own_first_line(sh, format):
+    sh.run("winxed", "-c", "-o", "headers.pir", "headers.winxed")
+    env = {"PARROT_PROFILING_ANNOTATIONS": "1"}
+    sh.run("opscope", "run", "-q", "-f", format, "-o", "profile", "headers.pir", env=env)
+    report = sh.report("--high-level", "profile")
+    assert own(report, "line") == {"slow": 3, "fast": 8, "main": 10}
+    assert 7 not in [x["line"] for x in report["lines"] if x["file"] == "headers.winxed"]
+    sh.run("pprof2cg", "--high-level", "-o", "out", "profile")
+    assert "headers.winxed:parrot;slow" in sh.run("callgrind_annotate", "out").stdout
+
+
+def test_names_are_reported_in_utf8_from_totals_and_text(sh, record):
+    names = own(record("oddnames.pir"), "calls")
+    assert "naïve" in names
+    sh.run("opscope", "run", "-q", "-f", "pprof", "-o", "text", "oddnames.pir")
+    assert own(sh.report("text"), "calls") == names
 
 
 @pytest.mark.parametrize("program, escapes", [("multiloop", [(11, "join", 1)]), ("initload", [])])
