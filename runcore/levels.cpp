@@ -144,6 +144,30 @@ void Recorder::finish_op(std::size_t level) {
     }
 }
 
+void Recorder::leave_fiber() {
+    finish_op(1);
+    unwind_to(0);
+    unresolved_ = nullptr;
+    note_running(false);
+    if (!levels_.empty()) {
+        levels_.front().stack = UINTPTR_MAX;
+    }
+    // A runloop on another C stack may have the stamp that we now have, so only mail can stop it.
+    mailbox_.raise(Mailbox::session_changed);
+}
+
+bool Recorder::continue_op(Pc pc) {
+    mailbox_.raise(Mailbox::session_changed); // As in `leave_fiber`.
+    if (!counts_ops(gear_)) {
+        unresolved_ = pc;
+    } else if (Site* site = pc ? cache_.find(site_->function, pc) : nullptr) {
+        site_ = site;
+        op_is_open_ = gear_ != Gear::stream;
+        note_running(true);
+    }
+    return gear_ != Gear::stream;
+}
+
 void Recorder::end_level(std::size_t level) {
     while (levels_.size() >= std::max<std::size_t>(level, 1)) {
         const std::size_t count = levels_.size();

@@ -147,6 +147,16 @@ public:
 
     std::size_t levels() const { return levels_.size(); }
 
+    /// The VM is leaving this fiber, and perhaps its C stack, in the middle of an op. Polls, and
+    /// ends every op and frame, and every level but the first, which no `begin_level` can then
+    /// take for dead. Each runloop that carries on is disturbed, and must begin a level again.
+    void leave_fiber();
+    /// The fiber carries on inside the top frame's op at `pc`, which takes the time but is not
+    /// counted again. False if that cannot be, because a stream has already written the op.
+    bool continue_op(Pc pc);
+    /// The pc of the top frame's current op; null if that is not known.
+    Pc current_pc() const { return unresolved_ ? unresolved_ : site_->pc; }
+
     /// Whether there is mail, or the gear or the number of runloops has changed since `stamp`.
     bool disturbed_since(std::uint32_t stamp) const { return mailbox_.word() != stamp; }
     std::uint32_t stamp() const { return mailbox_.stamp(); }

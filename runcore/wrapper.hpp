@@ -50,16 +50,23 @@ template <Gear G, class Vm, class Op>
     return detail::wrap(InlineSteps<G>{recorder, recorder.stamp()}, vm, op);
 }
 
-/// Runs ops at `level`, which `begin_level` gave, until `dispatch` returns null.
+/// Runs ops until `dispatch` returns null or the recorder is disturbed, and returns the next one.
+/// `finish_op` must follow.
 template <class Vm, class Op>
-void run_level(Recorder& recorder, std::size_t level, Vm& vm, Op* op) {
+Op* run_until_disturbed(Recorder& recorder, Vm& vm, Op* op) {
     static constexpr std::array loops{
         run_in_gear<Gear::off, Vm, Op>,   run_in_gear<Gear::stream, Vm, Op>,
         run_in_gear<Gear::timed, Vm, Op>, run_in_gear<Gear::count, Vm, Op>,
         run_in_gear<Gear::mixed, Vm, Op>, run_in_gear<Gear::calls, Vm, Op>,
         run_in_gear<Gear::sample, Vm, Op>};
+    return loops[static_cast<std::size_t>(recorder.gear())](recorder, vm, op);
+}
+
+/// Runs ops at `level`, which `begin_level` gave, until `dispatch` returns null.
+template <class Vm, class Op>
+void run_level(Recorder& recorder, std::size_t level, Vm& vm, Op* op) {
     while (op) {
-        op = loops[static_cast<std::size_t>(recorder.gear())](recorder, vm, op);
+        op = run_until_disturbed(recorder, vm, op);
         recorder.finish_op(level);
     }
     recorder.end_level(level);
