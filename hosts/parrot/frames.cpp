@@ -37,7 +37,7 @@ const Sub* Frames::top_sub(Interp* interp) const {
 void Frames::follow(Interp* interp, const opcode_t* pc) {
     PMC* context = interp->ctx;
     const Sub* sub = sub_of(interp, context);
-    const bool starting = sub && pc == first_op(*sub);
+    const bool starting = is_starting(context, sub, pc);
     if (starting) {
         if (const std::size_t depth = recorder_.depth_of(word(caller_at_start(context, *sub)))) {
             recorder_.unwind_to(depth);

@@ -21,10 +21,9 @@ public:
     /// `starting` if it has run no op.
     void rebuild(Interp* interp, PMC* context, bool starting);
 
-    /// Whether the op at `pc` is the first of the current context.
+    /// Whether the op at `pc` is the first that the current context runs.
     static bool is_starting(Interp* interp, const opcode_t* pc) {
-        const Sub* sub = sub_of(interp, interp->ctx);
-        return sub && pc == first_op(*sub);
+        return is_starting(interp->ctx, sub_of(interp, interp->ctx), pc);
     }
 
     /// The sub of the top frame, if it has one.
@@ -35,6 +34,12 @@ private:
         PMC* context;
         const Sub* sub;
     };
+
+    /// A continuation or a preempted task may also come back to a sub's first op. But a context
+    /// keeps the pc of the last op that it ran, and a new one has that of its sub's first.
+    static bool is_starting(PMC* context, const Sub* sub, const opcode_t* pc) {
+        return sub && pc == first_op(*sub) && pc == fields(context).current_pc;
+    }
 
     bool is_top(const PMC* context) const {
         return recorder_.depth() > 0 && recorder_.key_at(recorder_.depth() - 1) == word(context);
