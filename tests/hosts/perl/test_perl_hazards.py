@@ -26,8 +26,8 @@ def calls(report, name):
         ("$! = 0; die 'uncaught'", 255, True),
         ("POSIX::_exit(7)", 7, False),
         ("exec 'false'", 1, False),
-        ("kill INT => $$; sleep 9", -signal.SIGINT, False),
-        ("kill TERM => $$; sleep 9", -signal.SIGTERM, False),
+        ("kill INT => $$", -signal.SIGINT, False),
+        ("kill TERM => $$", -signal.SIGTERM, False),
         ("kill KILL => $$", -signal.SIGKILL, False),
     ],
 )
@@ -115,8 +115,7 @@ def test_each_child_that_runs_guest_code_has_a_file_and_nothing_counts_twice(per
 
 
 def test_a_forked_child_is_sampled(perl, sh):
-    # The first nap lets the sampler start: ASan's locks do not survive a fork during that.
-    perl("sub nap { select undef, undef, undef, 0.2 } nap(); fork ? wait : nap();", "-m", "sample")
+    perl("sub nap { select undef, undef, undef, 0.2 } fork ? wait : nap();", "-m", "sample")
     (child,) = sh.folder.glob("p.*")
     naps = [each for each in sh.report(child)["functions"] if each["name"] == "main::nap"]
     assert naps[0]["self_ns"] > 0.1e9

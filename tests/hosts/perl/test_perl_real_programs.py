@@ -15,15 +15,34 @@ for my $name (keys %$subs) {
 pytestmark = pytest.mark.usefixtures("perl")
 
 
-def pod(sh):
-    return sh.run("perl", "-MPod::Usage", "-e", 'print $INC{"Pod/Usage.pm"}').stdout
+SECTION = """=head1 A heading
+
+Text in B<bold>, I<italics> and C<code>, with a L<link|perlpod> and an escape: E<gt>.
+
+=over
+
+=item An item
+
+    verbatim
+
+=back
+
+"""
+
+
+def pod2text(sh):
+    """A script that formats a document, with only the modules that come with Perl."""
+    sh.write("a.pod", SECTION * 100)
+    program = """use Config; BEGIN { @INC = @Config{qw(archlibexp privlibexp)} }
+        use Pod::Text; Pod::Text->filter('a.pod');"""
+    return sh.write("pod2text.pl", program)
 
 
 def test_call_counts_agree_with_nytprof(sh):
-    command = ("/usr/bin/pod2text", pod(sh))
-    plain = sh.run(*command).stdout
-    assert sh.run("opscope", "run", "-m", "count", "-o", "p", *command).stdout == plain
-    sh.run("perl", "-d:NYTProf", *command)
+    script = pod2text(sh)
+    plain = sh.run("perl", script).stdout
+    assert sh.run("opscope", "run", "-m", "count", "-o", "p", script).stdout == plain
+    sh.run("perl", "-d:NYTProf", script)
     listing = sh.run("perl", "-MDevel::NYTProf::Data", "-e", NYTPROF_CALLS).stdout
 
     # NYTProf loads modules of its own and renames BEGIN blocks and anonymous subs.
@@ -37,14 +56,14 @@ def test_call_counts_agree_with_nytprof(sh):
         for each in sh.report("p")["functions"]
         if comparable(each["name"])
     }
-    assert len(theirs) > 50
+    assert theirs["Pod::Text::cmd_head1"] == 100
     assert ours == theirs
 
 
 def test_counts_repeat_and_every_format_agrees(sh):
     def counts(*flags):
         seeds = {"PERL_HASH_SEED": "1", "PERL_PERTURB_KEYS": "0"}
-        sh.run("opscope", "run", "-o", "p", *flags, "/usr/bin/pod2text", pod(sh), env=seeds)
+        sh.run("opscope", "run", "-o", "p", *flags, pod2text(sh), env=seeds)
         report = sh.report("p")
         size = (sh.folder / "p").stat().st_size
         return {each["name"]: each["count"] for each in report["opcodes"]}, size / report["ops"]
