@@ -8,6 +8,12 @@
 
 namespace opscope::perl {
 
+/// Whether `op` is a call that native code has built for itself, and belongs to no op tree.
+inline bool is_made_up(const OP* op) {
+    return op->op_slabbed == 0 && (op->op_type == OP_METHOD || op->op_type == OP_METHOD_NAMED ||
+                                   op->op_type == OP_ENTERSUB);
+}
+
 /// Goes from the newest frame to the oldest.
 class FrameWalk : Interpreter {
 public:
@@ -32,11 +38,24 @@ public:
         return !stack_ ? PL_main_root : is_eval() ? eval_root_ : CvROOT(context()->blk_sub.cv);
     }
 
-    /// Whether the frame, which is the newest, is about to run its first op.
+    /// The op at which Perl enters the frame, which is the newest.
+    const OP* entrance() const {
+        return !stack_ ? PL_main_start : is_eval() ? PL_eval_start : CvSTART(context()->blk_sub.cv);
+    }
+
+    /// Whether the newest frame has been entered and has run no op yet. Coro leads a new thread in
+    /// through an op of its own.
+    bool is_just_entered() const {
+        const OP* first = entrance();
+        return PL_op && (PL_op == first || (is_made_up(PL_op) && PL_op->op_next == first));
+    }
+
+    /// Whether the newest frame is about to run the first op of its code. Future::AsyncAwait
+    /// resumes a sub by calling a copy whose entrance is the `await`, and no code can start with
+    /// an op that has operands.
     bool is_at_start() const {
-        return PL_op == (!stack_     ? PL_main_start
-                         : is_eval() ? PL_eval_start
-                                     : CvSTART(context()->blk_sub.cv));
+        return is_just_entered() &&
+               (entrance()->op_type != OP_CUSTOM || (entrance()->op_flags & OPf_KIDS) == 0);
     }
 
     void next() {

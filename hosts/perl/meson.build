@@ -28,7 +28,16 @@ if not meson.get_compiler('cpp').has_header_symbol(
   subdir_done()
 endif
 
-perl_sources = files('module.cpp', 'names.cpp', 'op_table.cpp', 'op_tree.cpp', 'runloop.cpp')
+perl_sources = files(
+  'coro.cpp',
+  'fibers.cpp',
+  'module.cpp',
+  'names.cpp',
+  'op_table.cpp',
+  'op_tree.cpp',
+  'other_runloops.cpp',
+  'runloop.cpp',
+)
 
 # Perl looks for Devel::Opscope in a folder of that name.
 subdir('Devel')

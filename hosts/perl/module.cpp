@@ -1,4 +1,5 @@
 // Devel::Opscope's entry points, and the hooks that it puts into Perl.
+#include "hosts/perl/coro.hpp"
 #include "hosts/perl/names.hpp"
 #include "hosts/perl/op_table.hpp"
 #include "hosts/perl/runloop.hpp"
@@ -13,6 +14,9 @@ PerlInterpreter* main_interpreter = nullptr;
 
 Perl_ophook_t next_free_hook = nullptr;
 std::array<Perl_check_t, MAXO> next_checker{};
+XSUBADDR_t install_xsub = nullptr;
+XSUBADDR_t boot_coro = nullptr;
+std::atomic<bool> has_xs_modules{false};
 
 /// Kept in each interpreter's `PL_modglobal`, which an ithread gets a copy of.
 struct Slot {
@@ -40,37 +44,18 @@ Slot& slot_of(pTHX) {
         const bool is_main = my_perl == main_interpreter;
         const std::string name = is_main ? "main" : "thread " + std::to_string(++threads);
         slot = {my_perl, new Runloop(my_perl, *session, is_main, name)};
+        if (has_xs_modules) {
+            slot.runloop->watch_xs_calls();
+        }
     } else if (slot.runloop) {
         session->adopt_thread(slot.runloop->recorder());
     }
     current = slot;
 }
 
-/// `call_method` starts a runloop on ops that it has made on the C stack. They are native work.
-bool is_made_up(const OP* op) {
-    return op->op_slabbed == 0 && (op->op_type == OP_METHOD || op->op_type == OP_METHOD_NAMED ||
-                                   op->op_type == OP_ENTERSUB);
-}
-
-int run_ops(pTHX) {
-    if (PL_warnhook == PERL_WARNHOOK_FATAL) { // The compiler is folding constants.
-        return Perl_runops_standard(aTHX);
-    }
-    while (PL_op && is_made_up(PL_op)) {
-        PL_op = PL_op->op_ppaddr(aTHX);
-    }
-    if (PL_op) {
-        if (current.owner != my_perl) [[unlikely]] {
-            switch_interpreter(aTHX);
-        }
-        if (!current.runloop) [[unlikely]] {
-            return Perl_runops_standard(aTHX);
-        }
-        current.runloop->run();
-    }
-    PERL_ASYNC_CHECK();
-    TAINT_NOT;
-    return 0;
+/// Null before the interpreter has run an op under us, and once it is being destroyed.
+Runloop* runloop_of(pTHX) {
+    return current.owner == my_perl ? current.runloop : nullptr;
 }
 
 void on_op_freed(pTHX_ OP* op) {
@@ -81,8 +66,8 @@ void on_op_freed(pTHX_ OP* op) {
     if (size == 0) {
         return;
     }
-    if (current.owner == my_perl && current.runloop) {
-        current.runloop->recorder().forget(op, size);
+    if (Runloop* runloop = runloop_of(aTHX)) {
+        runloop->recorder().forget(op, size);
     } else {
         session->forget(op, size);
     }
@@ -96,6 +81,60 @@ OP* on_sub_compiled(pTHX_ OP* root) {
     return root;
 }
 
+template <void (Runloop::*Act)()>
+void on_coro_switch(pTHX_ void* /*unused*/) {
+    if (Runloop* runloop = runloop_of(aTHX)) {
+        const KeepErrno keep;
+        (runloop->*Act)();
+    }
+}
+
+constexpr CoroHooks coro_hooks{on_coro_switch<&Runloop::enter_fiber>,
+                               on_coro_switch<&Runloop::leave_fiber>};
+
+void note_xs_modules(pTHX) {
+    has_xs_modules = true;
+    if (Runloop* runloop = runloop_of(aTHX)) {
+        runloop->watch_xs_calls();
+    }
+}
+
+XS_INTERNAL(xs_boot_coro) {
+    boot_coro(aTHX_ cv);
+    follow_coro(aTHX_ * session, coro_hooks);
+}
+
+/// Stands in for `dl_install_xsub(name, address)`, which DynaLoader and XSLoader call between
+/// loading a module's library and running its boot function.
+XS_INTERNAL(xs_install_xsub) {
+    const I32 first = TOPMARK + 1;
+    install_xsub(aTHX_ cv);
+    const SV* result = PL_stack_base[first];
+    if (PL_stack_sp < PL_stack_base + first || !SvROK(result) || SvTYPE(SvRV(result)) != SVt_PVCV) {
+        return;
+    }
+    const KeepErrno keep;
+    CV* boot = reinterpret_cast<CV*>(SvRV(result));
+    redirect_default_runloop(CvXSUB(boot), *session);
+    note_xs_modules(aTHX);
+    if (name_of_sub(aTHX_ boot) == "Coro::State::bootstrap") {
+        boot_coro = std::exchange(CvXSUB(boot), xs_boot_coro);
+    }
+}
+
+void watch_xs_modules(pTHX) {
+    if (CV* install = get_cv("DynaLoader::dl_install_xsub", 0); install && CvISXSUB(install)) {
+        install_xsub = std::exchange(CvXSUB(install), xs_install_xsub);
+    }
+    if (AV* loaded = get_av("DynaLoader::dl_modules", 0); loaded && av_top_index(loaded) >= 0) {
+        note_xs_modules(aTHX);
+    }
+    if (CV* transfer = get_cv("Coro::State::transfer", 0); transfer && CvISXSUB(transfer)) {
+        redirect_default_runloop(CvXSUB(transfer), *session);
+        follow_coro(aTHX_ * session, coro_hooks);
+    }
+}
+
 void on_interpreter_end(pTHX_ void* /*unused*/) {
     Slot& slot = slot_of(aTHX);
     if (slot.owner == my_perl && slot.runloop) {
@@ -104,9 +143,9 @@ void on_interpreter_end(pTHX_ void* /*unused*/) {
     }
     slot = {my_perl, nullptr};
     current = {};
-    if (std::exchange(PL_runops, &Perl_runops_standard) != run_ops) {
-        session->warn(
-            "another module replaced Perl's runloop, so the profile lacks what ran there");
+    check_runloop(aTHX_ * session);
+    if (PL_runops == run_ops) {
+        PL_runops = Perl_runops_standard;
     }
     if (my_perl == main_interpreter) {
         session->finish();
@@ -138,7 +177,11 @@ XS_INTERNAL(xs_open) {
         session->keep_source("-e", {SvPVX(PL_e_script), SvCUR(PL_e_script)});
     }
     main_interpreter = my_perl;
-    PL_runops = run_ops;
+    if (PL_runops == RUNOPS_DEFAULT) { // Any other is a module's, which must go on working.
+        PL_runops = run_ops;
+    }
+    check_runloop(aTHX_ * session);
+    watch_xs_modules(aTHX);
     next_free_hook = std::exchange(PL_opfreehook, on_op_freed);
     for (const auto type : {OP_LEAVESUB, OP_LEAVESUBLV, OP_LEAVEWRITE}) {
         wrap_op_checker(type, on_sub_compiled, &next_checker[type]);
@@ -185,6 +228,32 @@ XS_INTERNAL(xs_profile) {
 }
 
 } // namespace
+
+int run_ops(pTHX) {
+    if (PL_warnhook == PERL_WARNHOOK_FATAL) { // The compiler is folding constants.
+        return Perl_runops_standard(aTHX);
+    }
+    // `call_method` starts a runloop on ops that it has made on the C stack. They are native work.
+    // Coro's must run in the loop proper: it notes how deep the C stack is, and gives a stack of
+    // its own to every thread that later blocks at another depth.
+    while (PL_op && is_made_up(PL_op) && !is_coro_switch(PL_op)) {
+        PL_op = PL_op->op_ppaddr(aTHX);
+    }
+    if (PL_op) {
+        if (current.owner != my_perl) [[unlikely]] {
+            switch_interpreter(aTHX);
+        }
+        if (!current.runloop) [[unlikely]] {
+            return Perl_runops_standard(aTHX);
+        }
+        current.runloop->run();
+        check_runloop(aTHX_ * session);
+    }
+    PERL_ASYNC_CHECK();
+    TAINT_NOT;
+    return 0;
+}
+
 } // namespace opscope::perl
 
 extern "C" [[gnu::visibility("default")]] void boot_Devel__Opscope(pTHX_ CV* cv) {

@@ -87,6 +87,15 @@ void OpTable::add_tree_locked(const OP* root, bool with_null_ops) {
     }
 }
 
+bool OpTable::mark_cached(const OP* op) {
+    const std::lock_guard lock(mutex_);
+    Entry* found = ops_.find(word(op));
+    if (found) {
+        found->cached = true;
+    }
+    return found != nullptr;
+}
+
 OpTable::Owner OpTable::owner(Pc op) {
     const std::lock_guard lock(mutex_);
     const Entry* found = ops_.find(word(op));

@@ -31,6 +31,10 @@ public:
     /// Adds the ops of a tree, unless they are there.
     void add_tree(const OP* root);
 
+    /// Has `remove` report `op`, at which a recorder is about to keep a function. False if the op
+    /// is unknown.
+    bool mark_cached(const OP* op);
+
     struct Owner {
         const OP* root = nullptr;
         OPCODE type = OP_NULL;

@@ -26,10 +26,15 @@ bool leaves_frame(OPCODE type) {
 } // namespace
 
 Runloop::Runloop(PerlInterpreter* perl, Session& session, bool is_main, std::string_view name)
-    : Interpreter{perl}, is_main_(is_main), phase_(PL_phase),
-      recorder_(session.open_thread(*this, name)) {}
+    : Interpreter{perl}, top_levels_stack_(is_main ? PL_mainstack : nullptr), phase_(PL_phase),
+      recorder_(session.open_thread(*this, name)), fibers_(perl, recorder_), probe_(perl) {
+    needs_a_look_[OP_GOTO] = true;
+}
 
 void Runloop::run() {
+    const bool outer_was_untimed = fibers_.end_untimed_op();
+    follow_fiber();
+    probe_.cancel();
     if (PL_phase != phase_) [[unlikely]] { // Any runloop still open was left by `exit` or `die`.
         phase_ = PL_phase;
         recorder_.poll();
@@ -37,19 +42,97 @@ void Runloop::run() {
         recorder_.unwind_to(0);
     }
     const bool outer_may_replace = may_replace_;
-    const std::size_t level = recorder_.begin_level(__builtin_frame_address(0));
+    const Pc outer_pc = recorder_.current_pc();
+    const std::size_t outer_depth = recorder_.depth();
+    const std::size_t outer_levels = recorder_.levels();
+    const void* const stack = __builtin_frame_address(0);
+    const std::size_t first_level = recorder_.begin_level(stack);
+    const std::uint64_t first_switches = fibers_.switches();
     expect_new_frame();
-    run_level(recorder_, level, *this, PL_op);
-    if (level == 1) {
-        recorder_.unwind_to(0);
+
+    std::size_t level = first_level;
+    std::uint64_t switches = first_switches;
+    for (OP* op = PL_op; op;) {
+        op = run_until_disturbed(recorder_, *this, op);
+        fibers_.end_untimed_op();
+        follow_fiber();
+        if (std::exchange(switches, fibers_.switches()) == fibers_.switches()) [[likely]] {
+            recorder_.finish_op(level);
+        } else { // Our level ended when the fiber that was running here was left.
+            recorder_.finish_op(1);
+            level = recorder_.begin_level(stack);
+        }
     }
-    seen_stack_ = nullptr;
+
+    recorder_.end_level(first_level == 1 ? 1 : level);
+    if (first_level == 1) {
+        recorder_.unwind_to(0);
+    } else if ((switches != first_switches || outer_was_untimed) && first_level > outer_levels)
+        [[unlikely]] {
+        continue_op(outer_pc, outer_depth);
+    }
+    forget_frames();
     may_replace_ = outer_may_replace;
+}
+
+/// Makes the next `sync` look at Perl's frames afresh.
+inline void Runloop::forget_frames() {
+    seen_stack_ = nullptr;
+    probe_.cancel();
+}
+
+void Runloop::leave_fiber() {
+    if (fibers_.is_followed()) {
+        check_runloop(aTHX_ recorder_.session());
+        fibers_.park();
+        forget_frames();
+    }
+}
+
+void Runloop::enter_fiber() {
+    if (const Pc pc = fibers_.unpark()) {
+        continue_op(pc, SIZE_MAX);
+    }
+    forget_frames();
+}
+
+[[gnu::noinline]] void Runloop::find_fiber() {
+    const KeepErrno keep;
+    fibers_.find();
+    forget_frames();
+}
+
+/// Native code carries on in the op at `pc`, whose frame is at `depth` or is the newest. It may be
+/// an event loop, and wait for long before any op runs.
+void Runloop::continue_op(Pc pc, std::size_t depth) {
+    if (recorder_.gear() != Gear::off && recorder_.gear() != Gear::sample) {
+        push_all(frames());
+        recorder_.unwind_to(depth); // A sort sub keeps its frame between comparisons.
+    }
+    if (recorder_.gear() == Gear::calls && pc && owner_of(pc) != recorder_.site().function) {
+        pc = nullptr; // The runloop outlived the op's frame. Other modes check this themselves.
+    }
+    if (!recorder_.continue_op(pc)) {
+        fibers_.begin_untimed_op();
+    }
 }
 
 inline Function& Runloop::function_of(const FrameWalk& frame) {
     return recorder_.function_at(
         frame.root(), [&]() -> Function& { return define_function(aTHX_ recorder_, frame); });
+}
+
+/// Also keeps the function at its first op. `follow_frames` looks for it there, and so never takes
+/// a sub that is entered in its middle for a call.
+inline Function& Runloop::function_starting(const FrameWalk& frame) {
+    if (Function* known = recorder_.known_function(frame.entrance())) {
+        return *known;
+    }
+    Function& function = function_of(frame);
+    if (OpTable::instance().mark_cached(frame.entrance())) {
+        recorder_.function_at(frame.entrance(), [&]() -> Function& { return function; });
+    }
+    return function;
 }
 
 template <Gear G>
@@ -66,7 +149,7 @@ inline void Runloop::follow_frames() {
                 return;
             }
         } else if (CxTYPE(&context) == CXt_SUB && context.blk_sub.old_cxsubix == before) {
-            if (Function* callee = recorder_.known_function(CvROOT(context.blk_sub.cv))) {
+            if (Function* callee = recorder_.known_function(CvSTART(context.blk_sub.cv))) {
                 recorder_.push<G>(key, *callee);
                 return;
             }
@@ -77,8 +160,10 @@ inline void Runloop::follow_frames() {
 
 // Between two ops the new top frame is nearly always one that we have, or a child of one.
 [[gnu::noinline]] void Runloop::search_frames() {
+    probe_.check(recorder_.session());
     const FrameWalk top = frames();
-    const bool replaced = std::exchange(may_replace_, false) && top.key() != 0 && top.is_at_start();
+    const bool replaced =
+        std::exchange(may_replace_, false) && top.key() != 0 && top.is_just_entered();
     const FrameKey known_top = replaced ? 0 : top.key();
     FrameWalk parent = top;
     parent.next();
@@ -92,12 +177,14 @@ inline void Runloop::follow_frames() {
     }
     if (depth == 0 && parent.key() != 0) [[unlikely]] {
         push_all(parent);
+        locate_call_of(top);
     } else {
         recorder_.unwind_to(depth);
     }
     if (top.key() != 0) {
-        recorder_.push(top.key(), function_of(top),
-                       top.is_at_start() ? Entry::start : Entry::resume);
+        const bool starts = top.is_at_start();
+        recorder_.push(top.key(), starts ? function_starting(top) : function_of(top),
+                       starts ? Entry::start : Entry::resume);
     }
 }
 
@@ -117,11 +204,17 @@ void Runloop::push_all(FrameWalk walk) {
     recorder_.unwind_to(kept);
     for (; !newest_first.empty(); newest_first.pop_back()) {
         const FrameWalk& frame = newest_first.back();
-        if (const PERL_CONTEXT* context = frame.context();
-            context && owner_of(context->blk_oldcop) == recorder_.site().function) {
-            recorder_.locate(context->blk_oldcop);
-        }
+        locate_call_of(frame);
         recorder_.push(frame.key(), function_of(frame), Entry::resume);
+    }
+}
+
+/// Puts the recorder's top frame, whose ops it has not followed, at the statement that called
+/// `frame`.
+void Runloop::locate_call_of(const FrameWalk& frame) {
+    if (const PERL_CONTEXT* context = frame.context();
+        context && owner_of(context->blk_oldcop) == recorder_.site().function) {
+        recorder_.locate(context->blk_oldcop);
     }
 }
 
@@ -138,7 +231,8 @@ void Runloop::rebuild_frames(Pc sampled) {
         walk.next();
     }
     push_all(walk);
-    seen_stack_ = nullptr;
+    forget_frames();
+    check_runloop(aTHX_ recorder_.session());
     if (sampled) {
         place_sample(sampled);
     }
@@ -171,11 +265,18 @@ inline Pc Runloop::pc_of_call(const OP* op) {
 }
 
 [[gnu::noinline]] Pc Runloop::pc_of_xs_call(const OP* op, CV* callee) {
+    check_runloop(aTHX_ recorder_.session());
     XsCall& call = xs_calls_[((word(op) ^ word(callee)) * hash_multiplier) >> 56];
     // A stale entry could name a pc in an op that has been freed, so the cache must know it too.
-    if (call.op != op || call.callee != callee || !recorder_.knows(call.pc)) [[unlikely]] {
+    if (call.op != op || call.callee != callee ||
+        (recorder_.gear() != Gear::calls && !recorder_.knows(call.pc))) [[unlikely]] {
         const Untimed untimed(&recorder_);
-        call = {op, callee, OpTable::instance().xs_call(op, name_of_sub(aTHX_ callee))};
+        seen_stack_ = nullptr; // So that `search_frames` reads the probe after the call.
+        probe_.set();
+        call = {op, callee,
+                recorder_.gear() == Gear::calls
+                    ? op
+                    : OpTable::instance().xs_call(op, name_of_sub(aTHX_ callee))};
     }
     return call.pc;
 }

@@ -4,7 +4,9 @@
 #include "runcore/session.hpp"
 #include "runcore/wrapper.hpp"
 
+#include "hosts/perl/fibers.hpp"
 #include "hosts/perl/frames.hpp"
+#include "hosts/perl/other_runloops.hpp"
 
 namespace opscope::perl {
 
@@ -21,6 +23,10 @@ public:
     /// What `PL_runops` does: runs ops from `PL_op` until one returns null.
     void run();
 
+    /// Coro is about to unload the running thread's stacks, or has loaded another's.
+    void leave_fiber();
+    void enter_fiber();
+
     // For the wrapper.
     static constexpr bool marks_watched_ops = true;
 
@@ -36,14 +42,24 @@ public:
 
     template <Gear G>
     [[gnu::always_inline]] Pc pc_of(const OP* op) {
-        if (G != Gear::calls && op->op_type == OP_ENTERSUB) {
-            return pc_of_call(op);
+        if constexpr (G == Gear::calls) {
+            if (!needs_a_look_[op->op_type]) [[likely]] {
+                return op;
+            }
+        }
+        if (op->op_type == OP_ENTERSUB) {
+            const Pc pc = pc_of_call(op);
+            return G == Gear::calls ? op : pc; // There a call has no site for each XS function.
         }
         if (op->op_type == OP_GOTO && (op->op_flags & OPf_STACKED) != 0) [[unlikely]] {
             expect_new_frame();
         }
         return op;
     }
+
+    /// Mode `calls` has no other reason to look at XS calls, so it starts when there are modules
+    /// that could take the runloop's place.
+    void watch_xs_calls() { needs_a_look_[OP_ENTERSUB] = true; }
 
     // For the recorder.
     void describe(Pc pc, SiteInfo& site) override;
@@ -63,13 +79,28 @@ private:
         seen_stack_ = nullptr;
     }
 
-    FrameWalk frames() const { return {my_perl, is_main_ && PL_phase == PERL_PHASE_RUN}; }
+    // Starting a Coro thread sets the phase to RUN, even while the program is being compiled.
+    FrameWalk frames() const {
+        return {my_perl, PL_mainstack == top_levels_stack_ && PL_phase == PERL_PHASE_RUN &&
+                             PL_main_root != nullptr};
+    }
+
+    void follow_fiber() {
+        if (!fibers_.is_followed()) [[unlikely]] {
+            find_fiber();
+        }
+    }
+    void find_fiber();
+    void forget_frames();
+    void continue_op(Pc pc, std::size_t depth);
     Function& function_of(const FrameWalk& frame);
+    Function& function_starting(const FrameWalk& frame);
     Function* owner_of(Pc op) const;
     template <Gear G>
     [[gnu::always_inline]] void follow_frames();
     void search_frames();
     void push_all(FrameWalk walk);
+    void locate_call_of(const FrameWalk& frame);
     void place_sample(Pc sampled);
     [[gnu::always_inline]] Pc pc_of_call(const OP* op);
     Pc pc_of_xs_call(const OP* op, CV* callee);
@@ -77,10 +108,13 @@ private:
     const PERL_SI* seen_stack_ = nullptr;
     I32 seen_index_ = 0;
     bool may_replace_ = false;
-    bool is_main_;
+    const AV* top_levels_stack_; ///< Null if there is no top level.
     perl_phase phase_;
     Recorder& recorder_;
+    Fibers fibers_;
+    CallbackProbe probe_;
     std::array<XsCall, 256> xs_calls_{};
+    std::array<bool, MAXO> needs_a_look_{}; ///< The op types that `pc_of` acts on in mode `calls`.
 };
 
 } // namespace opscope::perl

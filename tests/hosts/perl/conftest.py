@@ -20,6 +20,14 @@ class Profiled(Profile):
         return super().line(self.source, mark)
 
 
+@pytest.fixture(
+    params=["-m timed", "-m count", "-m mixed", "-m calls", "-m sample", "-f trace", "-f pprof"]
+)
+def way(request):
+    """Each mode and format in turn, as flags."""
+    return tuple(request.param.split())
+
+
 @pytest.fixture
 def perl(sh):
     if not (sh.build / "hosts/perl/Devel/Opscope.so").exists():
