@@ -1,5 +1,9 @@
 // Loads the recorder into CPython. The start-up hook picks the module that fits the interpreter.
+#include "cli/command.hpp"
 #include "cli/launch/host.hpp"
+#include "cli/launch/system.hpp"
+
+#include <fcntl.h>
 
 namespace opscope::cli {
 namespace {
@@ -8,11 +12,15 @@ std::filesystem::path boot_folder(const std::filesystem::path& modules) {
     return modules / "python" / "boot";
 }
 
+bool suits_pythonpath(const std::string& folder) {
+    return folder.find(':') == std::string::npos;
+}
+
 /// First, so that its `sitecustomize` is found before any of the user's, which it then runs.
 void set_pythonpath(Launch& launch, const std::filesystem::path& modules) {
     const std::string boot = boot_folder(modules);
     const std::string path = launch.variable("PYTHONPATH");
-    if (!path.starts_with(boot)) {
+    if (suits_pythonpath(boot) && !path.starts_with(boot)) {
         launch.environment["PYTHONPATH"] = path.empty() ? boot : boot + ':' + path;
     }
 }
@@ -33,9 +41,28 @@ bool skips_sitecustomize(const std::vector<std::string>& argv) {
     return false;
 }
 
-void preload_if_isolated(Launch& launch, const std::filesystem::path& modules) {
-    if (skips_sitecustomize(launch.argv)) {
-        launch.extend("LD_PRELOAD", boot_folder(modules) / "preload.so", ':');
+/// LD_PRELOAD has no quoting, so an awkward folder is named by a descriptor that the program
+/// inherits, and that preload.so closes.
+std::string name_for_loader(const std::string& folder) {
+    if (folder.find_first_of(" :") == std::string::npos) {
+        return folder;
+    }
+    constexpr int above_a_shells_own = 64; // `python3` may be a version manager's script.
+    const std::string failure = "cannot open " + folder;
+    const OwnedFd opened(checked(open(folder.c_str(), O_PATH | O_CLOEXEC), failure));
+    return "/proc/self/fd/" +
+           std::to_string(checked(fcntl(opened.get(), F_DUPFD, above_a_shells_own), failure));
+}
+
+void preload_if_needed(Launch& launch, const std::filesystem::path& modules) {
+    const std::string boot = boot_folder(modules);
+    if (!suits_pythonpath(boot)) {
+        warn("PYTHONPATH cannot name " + boot +
+             ", which has a colon: of the Pythons that the program executes, only "
+             "multiprocessing's are profiled");
+    }
+    if (skips_sitecustomize(launch.argv) || !suits_pythonpath(boot)) {
+        launch.extend("LD_PRELOAD", name_for_loader(boot) + "/preload.so", ':');
     }
 }
 
@@ -47,7 +74,7 @@ Host python_host() {
             .extensions = {".py", ".pyz"},
             .interpreters = {"python3", "python"},
             .attach_below = set_pythonpath,
-            .attach_program = preload_if_isolated};
+            .attach_program = preload_if_needed};
 }
 
 } // namespace opscope::cli

@@ -72,6 +72,15 @@ class profile:
         return wrapped
 
 
+def _name_for_loader(folder: str) -> str:
+    """LD_PRELOAD has no quoting, so an awkward folder is named by a descriptor; see preload.c."""
+    if " " not in folder and ":" not in folder:
+        return folder
+    descriptor = os.open(folder, os.O_PATH)
+    os.set_inheritable(descriptor, True)
+    return f"/proc/self/fd/{descriptor}"
+
+
 def _main() -> None:
     """Starts the interpreter afresh, so that the program has no frame of ours below it."""
     program = sys.argv[1:]
@@ -86,8 +95,8 @@ def _main() -> None:
     interpreter += [flags] if flags != "-" else []
 
     boot = os.path.join(os.path.dirname(os.path.realpath(_opscope.__file__)), "boot")
-    if sys.flags.ignore_environment or sys.flags.no_site:
-        variable, entry = "LD_PRELOAD", os.path.join(boot, "preload.so")
+    if sys.flags.ignore_environment or sys.flags.no_site or ":" in boot:
+        variable, entry = "LD_PRELOAD", os.path.join(_name_for_loader(boot), "preload.so")
     else:
         variable, entry = "PYTHONPATH", boot
     entries = [entry, os.environ[variable]] if variable in os.environ else [entry]

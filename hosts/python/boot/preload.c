@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef int (*audit_hook)(const char* event, void* arguments, void* data);
 
@@ -40,13 +41,13 @@ static int boot(const char* event, void* arguments, void* data) {
 }
 
 /* So that the program's children do not load this too. */
-static void leave_environment(void) {
+static void leave_environment(const char* name) {
     const char* list = getenv("LD_PRELOAD");
-    const char* own = list ? strstr(list, own_path) : NULL;
+    const char* own = list ? strstr(list, name) : NULL;
     if (!own) {
         return;
     }
-    const char* after = own + strlen(own_path);
+    const char* after = own + strlen(name);
     int before = (int)(own - list);
     if (*after) {
         ++after;
@@ -62,11 +63,20 @@ static void leave_environment(void) {
     }
 }
 
+/* LD_PRELOAD is split at spaces and colons, so a folder that has one is passed to us open, and
+ * named by its descriptor. The program must not find that open. */
+static void close_folder(const char* name) {
+    const char prefix[] = "/proc/self/fd/";
+    if (strncmp(name, prefix, strlen(prefix)) == 0) {
+        close((int)strtol(name + strlen(prefix), NULL, 10));
+    }
+}
+
 __attribute__((constructor)) static void attach(void) {
     Dl_info library;
-    if (PySys_AddAuditHook && dladdr(own_path, &library)) {
-        snprintf(own_path, sizeof own_path, "%s", library.dli_fname);
-        leave_environment();
+    if (PySys_AddAuditHook && dladdr(own_path, &library) && realpath(library.dli_fname, own_path)) {
+        leave_environment(library.dli_fname);
+        close_folder(library.dli_fname);
         PySys_AddAuditHook(boot, NULL);
     }
 }
