@@ -1,5 +1,11 @@
-def await_program() -> None:
-    """Opens the profile and begins to record once Python starts the program."""
+def await_program(folder: str = "", /) -> None:
+    """Opens the profile and begins to record once Python starts the program.
+
+    Given this module's `folder`, it has multiprocessing's workers load it from there.
+    """
+
+def join_run(folder: bytes, output: bytes, run: bytes, /) -> None:
+    """In such a worker, begins to record as a child of `run`, beside `output`."""
 
 def open(options: str, /) -> None:
     """Opens the profile, unless it is open."""

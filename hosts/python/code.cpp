@@ -119,9 +119,10 @@ void Code::mark_fatal_calls(const std::vector<Instruction>& instructions) {
     }
 }
 
-void Code::watch(std::size_t index) {
+void Code::watch(std::size_t index, bool follows_call) {
     if (index < ops_.size()) {
         ops_[index].watched = true;
+        ops_[index].follows_call |= follows_call;
     }
 }
 
@@ -133,15 +134,19 @@ void Code::mark_blocks(const std::vector<Instruction>& instructions) {
         if (op.kind != OpKind::plain || op.opcode == RERAISE) {
             watch(instruction.index);
         }
+        const std::size_t next = instruction.index + op.size;
         if (op.ends_block) {
-            watch(instruction.index + op.size);
+            watch(next);
+        }
+        if (op.kind != OpKind::plain && next < ops_.size()) {
+            ops_[next].follows_call = true;
         }
         if (jumps(op)) {
-            watch(target_of(instruction));
+            watch(target_of(instruction), op.kind != OpKind::plain);
         }
         // A loop that ends jumps past its END_FOR, and on 3.13 past the POP_TOP after that.
         if (op.opcode == FOR_ITER) {
-            watch(target_of(instruction) + (PY_MINOR_VERSION == 13 ? 2 : 1));
+            watch(target_of(instruction) + (PY_MINOR_VERSION == 13 ? 2 : 1), true);
         }
     }
 }
@@ -150,7 +155,7 @@ void Code::mark_handlers() {
     for (std::string_view table = bytes_of(object_->co_exceptiontable); !table.empty();) {
         take_number(table); // The start of the range,
         take_number(table); // its length,
-        watch(take_number(table));
+        watch(take_number(table), true);
         take_number(table); // and the depth of the stack.
     }
 }

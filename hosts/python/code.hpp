@@ -18,6 +18,8 @@ struct Op {
     /// may end in it.
     bool watched : 1 = false;
     bool ends_block : 1 = false;
+    /// It may be the first op to run after a call, and so after a greenlet is resumed.
+    bool follows_call : 1 = false;
 };
 
 class Code {
@@ -55,7 +57,7 @@ private:
     void mark_fatal_calls(const std::vector<Instruction>& instructions);
     void mark_blocks(const std::vector<Instruction>& instructions);
     void mark_handlers();
-    void watch(std::size_t index);
+    void watch(std::size_t index, bool follows_call = false);
 
     PyCodeObject* object_;
     std::vector<Op> ops_; ///< One for each code unit.

@@ -1,5 +1,6 @@
 #include "hosts/python/cpython.hpp"
 
+#include <sys/uio.h>
 #include <unistd.h>
 
 namespace opscope::python {
@@ -32,6 +33,12 @@ bool layout_fits() {
            pc_of(*frame) == bytecode_of(code) + PyFrame_GetLasti(object) / sizeof(Unit);
 }
 
+bool copy_through_kernel(void* to, const void* from, std::size_t size) {
+    const iovec local{to, size};
+    const iovec remote{const_cast<void*>(from), size}; // NOLINT(*-const-cast): it is only read.
+    return process_vm_readv(getpid(), &local, 1, &remote, 1, 0) == static_cast<ssize_t>(size);
+}
+
 std::string text_of(PyObject* string) {
     const auto length = static_cast<std::size_t>(PyUnicode_GET_LENGTH(string));
     if (PyUnicode_IS_ASCII(string)) {
@@ -42,6 +49,14 @@ std::string text_of(PyObject* string) {
         append_utf8(text, PyUnicode_READ_CHAR(string, static_cast<Py_ssize_t>(i)));
     }
     return text;
+}
+
+std::string module_imported(std::string_view event, PyObject* arguments) {
+    if (event != "import" || PyTuple_GET_SIZE(arguments) == 0) {
+        return {};
+    }
+    PyObject* name = PyTuple_GET_ITEM(arguments, 0);
+    return PyUnicode_Check(name) ? text_of(name) : std::string();
 }
 
 const Frame* outermost(const Frame* frame) {

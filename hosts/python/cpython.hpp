@@ -81,6 +81,10 @@ inline Frame* current_frame(const PyThreadState* state) {
 #endif
 }
 
+inline PyThreadState* first_thread() {
+    return PyInterpreterState_ThreadHead(PyInterpreterState_Main());
+}
+
 /// Any thread may ask.
 inline bool holds_gil(const PyThreadState* state) {
 #if PY_MINOR_VERSION >= 12
@@ -119,8 +123,14 @@ inline Frame* started(Frame* frame) {
 /// Whether the running interpreter lays its frames out as the headers said.
 bool layout_fits();
 
+/// Reads memory that may be unmapped. Returns whether it could.
+bool copy_through_kernel(void* to, const void* from, std::size_t size);
+
 /// UTF-8, with the bytes of an undecodable file name restored. It needs no GIL.
 std::string text_of(PyObject* string);
+
+/// The module that an audit event announces the import of; empty for any other event.
+std::string module_imported(std::string_view event, PyObject* arguments);
 
 /// The first frame of the stack that holds `frame`, which may be null.
 const Frame* outermost(const Frame* frame);

@@ -19,7 +19,11 @@ public:
     virtual void stop() = 0;
 
     /// An audit event, between `start` and `stop`.
-    virtual void audit(std::string_view /*event*/) {}
+    virtual void audit(std::string_view /*event*/, PyObject* /*arguments*/) {}
+
+    /// The program uses greenlets, whose switches raise no event. Called between `start` and
+    /// `stop`, maybe more than once.
+    virtual void follow_greenlets() {}
 };
 
 /// From tracing.cpp on 3.11, and from monitoring.cpp after that.

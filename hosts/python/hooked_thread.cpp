@@ -1,17 +1,27 @@
 #include "hosts/python/hooked_thread.hpp"
 
+#include "hosts/python/instrumentation.hpp"
+
 namespace opscope::python {
 namespace {
 
 [[gnu::noinline]] const Code& decode(PyCodeObject* object, Recorder& recorder) {
     const Untimed untimed(&recorder);
     const KeepException keep;
+    keep_op_listeners(object);
     // Unlike the live bytecode, this copy has no instrumentation in it.
     const Owned plain(PyCode_GetCode(object));
     const std::lock_guard lock(profiler().mutex());
     return profiler().codes().add(
         object, plain ? reinterpret_cast<const Unit*>(PyBytes_AS_STRING(plain.get()))
                       : bytecode_of(object));
+}
+
+/// While an exception is thrown through `yield from` or `await`, the waiting generators are linked
+/// into the stack, though they do not run and raise no events.
+bool is_suspended(const Frame& frame, const Code& code) {
+    const std::uint8_t opcode = code.at(code.op_around(pc_of(frame))).opcode;
+    return frame.owner == FRAME_OWNED_BY_GENERATOR && (opcode == YIELD_VALUE || opcode == RESUME);
 }
 
 } // namespace
@@ -47,6 +57,7 @@ inline void HookedThread::push(Frame& frame, Entry entry) {
     Frame* caller = started(frame.previous);
     if (caller != top().frame) [[unlikely]] {
         resynchronise(caller);
+        locate_top();
     }
     bool nested = caller == nullptr;
     if (caller != nullptr && counts_ops_) {
@@ -105,7 +116,25 @@ void HookedThread::leave_with_care(Frame& frame) {
     recorder().poll();
     follow(frame);
     catch_up(frame);
-    unwind_to(depth() - 1);
+    std::size_t kept = depth() - 1;
+    while (at_depth(kept).is_relay) {
+        --kept;
+    }
+    unwind_to(kept);
+}
+
+void HookedThread::begin_line(Frame& frame, long line) {
+    follow(frame);
+    const Code& code = *top().code;
+    const Unit* now = pc_of(frame);
+    if (code.at(now).line == line) {
+        finish_block(now);
+    } else {
+        for (const Unit* pc = top().pc; pc && !code.at(pc).watched && code.at(pc).line != line;) {
+            pc = count_unseen(code, pc);
+        }
+    }
+    top().pc = line_begun_ = now;
 }
 
 void HookedThread::step_past_prefix(const Unit* pc) {
@@ -115,10 +144,19 @@ void HookedThread::step_past_prefix(const Unit* pc) {
 }
 
 void HookedThread::raised(Frame& frame) {
-    if (top().frame == &frame) {
+    follow(frame);
+    // A trace function hears of a line before we do. If it raises, the line never begins.
+    if (const Unit* pc = pc_of(frame); has_line_hook(pc) && pc != line_begun_ && top().pc <= pc) {
+        finish_block(pc);
+    } else {
         catch_up(frame);
-        top().pc = nullptr;
     }
+    top().pc = nullptr;
+}
+
+void HookedThread::drop_frames() {
+    Thread::drop_frames();
+    set_aside_.clear();
 }
 
 /// 0 if it is not among the top few, which is as far as the usual surprises reach.
@@ -144,17 +182,47 @@ void HookedThread::resynchronise(Frame* innermost) {
         }
         missing.push_back(frame);
     }
-    unwind_to(kept);
+    set_aside(kept);
     for (; !missing.empty(); missing.pop_back()) {
-        const Frame* frame = missing.back();
-        const Code& code = code_for(*frame);
-        if (depth() == 0) {
-            recorder().push_nested(word(frame), function_of(code), Entry::resume);
-        } else {
-            recorder().locate(top().code->op_around(pc_of(*top().frame)));
-            recorder().push(word(frame), function_of(code), Entry::resume);
+        push_running(*missing.back());
+    }
+}
+
+void HookedThread::set_aside(std::size_t kept) {
+    for (std::size_t each = depth(); each > kept; --each) {
+        if (const Activation& leaving = at_depth(each); leaving.pc != nullptr) {
+            set_aside_[word(leaving.frame)] = leaving;
         }
-        pushed(frame, &code);
+    }
+    unwind_to(kept);
+}
+
+/// Pushes a frame that began, or was resumed, with no event.
+void HookedThread::push_running(const Frame& frame) {
+    const Code& code = code_for(frame);
+    if (depth() == 0) {
+        recorder().push_nested(word(&frame), function_of(code), Entry::resume);
+    } else {
+        locate_top();
+        recorder().push(word(&frame), function_of(code), Entry::resume);
+    }
+    pushed(&frame, &code);
+    top().is_relay = is_suspended(frame, code);
+    if (const Activation* earlier = set_aside_.find(word(&frame))) {
+        top().pc = earlier->code == &code ? earlier->pc : nullptr;
+        set_aside_.erase(word(&frame));
+    }
+}
+
+/// Places the call that the top frame, if there is one, is making. That frame must be alive.
+void HookedThread::locate_top() {
+    if (depth() == 0) {
+        return;
+    }
+    const Unit* uncounted = top().pc;
+    catch_up(*top().frame);
+    if (top().pc == uncounted) { // Otherwise the op that was counted last is the place.
+        recorder().locate(top().code->op_around(pc_of(*top().frame)));
     }
 }
 

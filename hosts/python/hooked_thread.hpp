@@ -47,6 +47,15 @@ public:
         return op;
     }
 
+    /// For a gear that counts no ops: follows a greenlet's switch to `frame`. Returns its op.
+    const Op& notice_switch(Frame& frame) {
+        follow(frame);
+        return top().code->at(pc_of(frame));
+    }
+
+    /// For ops counted by block: the frame came to `line`, and a debugger may have moved it since.
+    void begin_line(Frame& frame, long line);
+
     /// Counts the op that an EXTENDED_ARG at `pc` belongs to.
     void step_past_prefix(const Unit* pc);
 
@@ -56,11 +65,14 @@ public:
     /// The frame returns, yields or is unwound.
     template <Gear G>
     void leave(Frame& frame) {
-        if (recorder().is_quiet_in<G>() && top().frame == &frame && !top().pc) [[likely]] {
+        if (recorder().is_quiet_in<G>() && top().frame == &frame && !top().pc &&
+            !under_top().is_relay) [[likely]] {
             return pop<G>();
         }
         leave_with_care(frame);
     }
+
+    void drop_frames() override;
 
 private:
     using Thread::Thread;
@@ -109,11 +121,17 @@ private:
     [[gnu::always_inline]] void push(Frame& frame, Entry entry);
     void leave_with_care(Frame& frame);
     void resynchronise(Frame* innermost);
+    void set_aside(std::size_t kept);
+    void push_running(const Frame& frame);
+    void locate_top();
     std::size_t depth_near_top(const Frame& frame) const;
 
     // The general model costs a call at every op.
     [[gnu::tls_model("initial-exec")]] static inline thread_local HookedThread* current_ = nullptr;
 
+    /// The frames of suspended greenlets that are partway through a block, by their address.
+    WordMap<Activation> set_aside_;
+    const Unit* line_begun_ = nullptr; ///< The first op of the last line that `begin_line` saw.
     bool counts_ops_ = counts_ops(profiler().session().settings().mode);
 };
 

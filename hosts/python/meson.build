@@ -6,6 +6,7 @@ python_sources = files(
   'cpython.cpp',
   'forks.cpp',
   'hooked_thread.cpp',
+  'instrumentation.cpp',
   'module.cpp',
   'next_call.cpp',
   'preempt.cpp',
@@ -13,6 +14,7 @@ python_sources = files(
   'sampling.cpp',
   'stack_reader.cpp',
   'thread.cpp',
+  'workers.cpp',
 )
 
 # The system's Python, the one on PATH, and any that were asked for: one module for each ABI.
@@ -46,7 +48,7 @@ foreach name : get_option('python').disabled() ? [] : ['/usr/bin/python3', 'pyth
     '_opscope.' + abi,
     python_sources,
     opcode_table,
-    facts[0] == '11' ? 'tracing.cpp' : 'monitoring.cpp',
+    facts[0] == '11' ? ['tracing.cpp'] : ['monitoring.cpp', 'monitoring_tool.cpp'],
     name_prefix: '',
     cpp_args: ['-isystem', facts[2], '-DNDEBUG', '-fno-plt'],
     dependencies: runcore_dep,

@@ -1,5 +1,6 @@
 // The extension module `_opscope`, on which opscope.py and the start-up hook are built.
 #include "hosts/python/profiler.hpp"
+#include "hosts/python/workers.hpp"
 
 #include <unistd.h>
 
@@ -8,6 +9,12 @@ namespace {
 
 bool waits_for_program = false;
 
+/// Where this module is. It is set only if children will not find it through the environment.
+std::string& module_folder() {
+    static std::string folder;
+    return folder;
+}
+
 bool in_main_interpreter() {
     return PyInterpreterState_Get() == PyInterpreterState_Main();
 }
@@ -15,7 +22,10 @@ bool in_main_interpreter() {
 void begin_program() {
     try {
         if (Profiler::instance() == nullptr) {
-            Profiler::open("");
+            Profiler::open(Profiler::settings_from(""));
+        }
+        if (!module_folder().empty()) {
+            reach_workers(module_folder());
         }
         if (!profiler().session().settings().paused) {
             profiler().begin_region();
@@ -34,6 +44,9 @@ int audit(const char* name, PyObject* arguments, void* /*unused*/) {
         begin_program();
     } else if (Profiler::instance() != nullptr && in_main_interpreter()) {
         profiler().audit(event, arguments);
+        if (module_imported(event, arguments).starts_with("multiprocessing.")) {
+            wrap_start_of_workers();
+        }
     }
     return 0;
 }
@@ -95,11 +108,42 @@ PyObject* guarded(Action action) {
     }
 }
 
-PyObject* await_program(PyObject* /*unused*/, PyObject* /*unused*/) {
-    return guarded([] {
+PyObject* await_program(PyObject* /*unused*/, PyObject* arguments) {
+    PyObject* folder = nullptr;
+    if (PyArg_ParseTuple(arguments, "|U", &folder) == 0) {
+        return nullptr;
+    }
+    return guarded([&] {
         listen_to_audits();
+        module_folder() = folder ? text_of(folder) : "";
         waits_for_program = true;
     });
+}
+
+// A worker is part of the program's behaviour, so it goes on whatever happens here.
+PyObject* join_run(PyObject* /*unused*/, PyObject* arguments) {
+    const char* folder = nullptr;
+    const char* output = nullptr;
+    const char* run = nullptr;
+    if (PyArg_ParseTuple(arguments, "yyy", &folder, &output, &run) == 0) {
+        return nullptr;
+    }
+    try {
+        if (Profiler::instance() == nullptr) {
+            Settings settings = Profiler::settings_from("");
+            settings.output = output;
+            settings.run = run;
+            listen_to_audits();
+            Profiler::open(settings);
+            reach_workers(folder);
+            if (!settings.paused) {
+                profiler().begin_region();
+            }
+        }
+    } catch (const std::exception& error) {
+        PySys_FormatStderr("opscope: %s. The worker goes on, unprofiled.\n", error.what());
+    }
+    Py_RETURN_NONE;
 }
 
 PyObject* open(PyObject* /*unused*/, PyObject* options) {
@@ -109,7 +153,7 @@ PyObject* open(PyObject* /*unused*/, PyObject* options) {
     return guarded([&] {
         listen_to_audits();
         if (Profiler::instance() == nullptr) {
-            Profiler::open(text_of(options));
+            Profiler::open(Profiler::settings_from(text_of(options)));
         }
     });
 }
@@ -123,8 +167,9 @@ PyObject* change_region(PyObject* /*unused*/, PyObject* /*unused*/) {
     });
 }
 
-std::array<PyMethodDef, 5> functions{{
-    {"await_program", await_program, METH_NOARGS, nullptr},
+std::array<PyMethodDef, 6> functions{{
+    {"await_program", await_program, METH_VARARGS, nullptr},
+    {"join_run", join_run, METH_VARARGS, nullptr},
     {"open", open, METH_O, nullptr},
     {"begin_region", change_region<&Profiler::begin_region>, METH_NOARGS, nullptr},
     {"end_region", change_region<&Profiler::end_region>, METH_VARARGS, nullptr},

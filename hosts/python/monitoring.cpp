@@ -1,43 +1,61 @@
 // The hooks of CPython 3.12 and later: a tool of `sys.monitoring`.
 #include "hosts/python/hooked_thread.hpp"
-
-#include <structmember.h>
+#include "hosts/python/instrumentation.hpp"
+#include "hosts/python/monitoring_tool.hpp"
+#include "hosts/python/next_call.hpp"
 
 namespace opscope::python {
 namespace {
 
-/// Whether the event should go on being raised at this op.
-using Handler = bool (*)(HookedThread& thread, Frame& frame);
-
+// What a callback returns is immortal, so it needs no new reference.
 PyObject* disable = nullptr;
 
-// What a callback returns is immortal, so it needs no new reference.
-template <Handler handle>
-PyObject* callback(PyObject* /*unused*/, PyObject* const* /*unused*/, std::size_t /*unused*/,
-                   PyObject* /*unused*/) {
+/// `handle` returns whether the event should go on being raised at this op.
+template <bool (*handle)(HookedThread& thread, Frame& frame)>
+PyObject* op_callback(PyObject* /*unused*/, PyObject* const* /*unused*/, std::size_t /*unused*/,
+                      PyObject* /*unused*/) {
     return handle(HookedThread::current(), *current_frame(PyThreadState_Get())) ? Py_None : disable;
 }
 
-template <Gear G, bool by_block>
-bool on_enter(HookedThread& thread, Frame& frame) {
-    thread.enter<G>(frame, by_block);
-    return true;
+/// Null for an event that an extension raised about code of its own, as Cython's do from 3.13.
+Frame* frame_of_event(PyObject* const* arguments) {
+    Frame* frame = current_frame(PyThreadState_Get());
+    return frame && reinterpret_cast<PyObject*>(code_of(*frame)) == arguments[0] ? frame : nullptr;
 }
 
-bool on_throw(HookedThread& thread, Frame& frame) {
+template <void (*handle)(HookedThread& thread, Frame& frame)>
+PyObject* callback(PyObject* /*unused*/, PyObject* const* arguments, std::size_t /*unused*/,
+                   PyObject* /*unused*/) {
+    if (Frame* frame = frame_of_event(arguments)) [[likely]] {
+        handle(HookedThread::current(), *frame);
+    }
+    return Py_None;
+}
+
+PyObject* on_line(PyObject* /*unused*/, PyObject* const* arguments, std::size_t /*unused*/,
+                  PyObject* /*unused*/) {
+    if (Frame* frame = frame_of_event(arguments); frame && PyLong_Check(arguments[1])) {
+        HookedThread::current().begin_line(*frame, PyLong_AsLong(arguments[1]));
+    }
+    return Py_None;
+}
+
+template <Gear G, bool by_block>
+void on_enter(HookedThread& thread, Frame& frame) {
+    thread.enter<G>(frame, by_block);
+}
+
+void on_throw(HookedThread& thread, Frame& frame) {
     thread.enter_to_throw(frame);
-    return true;
 }
 
 template <Gear G>
-bool on_leave(HookedThread& thread, Frame& frame) {
+void on_leave(HookedThread& thread, Frame& frame) {
     thread.leave<G>(frame);
-    return true;
 }
 
-bool on_raise(HookedThread& thread, Frame& frame) {
+void on_raise(HookedThread& thread, Frame& frame) {
     thread.raised(frame);
-    return true;
 }
 
 template <Gear G>
@@ -52,42 +70,79 @@ bool on_op_of_block(HookedThread& thread, Frame& frame) {
     return thread.step_into_block(frame).watched;
 }
 
-/// The cheapest thing to call: a built-in function would check the recursion limit, and so could
-/// also fail where the program does not.
-struct Callable {
-    PyObject base;
-    vectorcallfunc call;
-};
+bool on_op_after_call(HookedThread& thread, Frame& frame) {
+    return thread.notice_switch(frame).follows_call;
+}
 
-Owned checked(PyObject* result) {
-    if (result == nullptr) {
-        PyErr_Clear();
-        throw std::runtime_error("sys.monitoring refused our hooks");
+void warn_if_python(PyObject* hook) {
+    if (hook != nullptr && (PyFunction_Check(hook) || PyMethod_Check(hook))) {
+        profiler().session().warn("the program has a trace, profile or monitoring function, and "
+                                  "Python hides what runs inside one: that code is not recorded");
     }
-    return Owned(result);
 }
 
-Owned make_callable_type() {
-    static std::array<PyMemberDef, 2> members{
-        {{"__vectorcalloffset__", T_PYSSIZET, offsetof(Callable, call), READONLY, nullptr}}};
-    std::array<PyType_Slot, 3> slots{{{Py_tp_members, members.data()},
-                                      {Py_tp_call, reinterpret_cast<void*>(PyVectorcall_Call)}}};
-    PyType_Spec spec{"opscope.Hook", sizeof(Callable), 0,
-                     Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots.data()};
-    return checked(PyType_FromSpec(&spec));
+/// Returns whether any thread has a trace function.
+bool inspect_hooks_of_threads() {
+    bool any = false;
+    for (PyThreadState* state = first_thread(); state != nullptr; state = state->next) {
+        warn_if_python(state->c_traceobj);
+        warn_if_python(state->c_profileobj);
+        any |= state->c_tracefunc != nullptr;
+    }
+    return any;
 }
 
+/// While the program may have line events of its own, we ask for them too. Otherwise CPython skips
+/// an op's event whenever the line's last listener leaves during the line's event, as coverage
+/// tools do. They also show where a debugger jumps.
 class Monitoring final : public Driver {
 public:
-    explicit Monitoring(Gear gear) {
-        claim_tool();
+    explicit Monitoring(Gear gear) : counts_ops_(counts_ops(gear)) {
+        disable = tool_.disable();
         for_hooks_in(gear, [&](auto known) { listen_in<known>(gear == Gear::count); });
     }
 
-    void start() override { set_events(events_); }
-    void stop() override { set_events(0); }
+    void start() override {
+        running = this;
+        has_other_tool_ = tool_.has_company();
+        set_events(inspect_hooks_of_threads());
+        for (PyThreadState* state = first_thread(); state != nullptr; state = state->next) {
+            for (Frame* frame = started(current_frame(state)); frame != nullptr;
+                 frame = started(frame->previous)) {
+                keep_op_listeners(code_of(*frame));
+            }
+        }
+    }
+
+    void stop() override {
+        running = nullptr;
+        stop_visiting_calls();
+        tool_.set_events(0);
+    }
+
+    void follow_greenlets() override {
+        if (!counts_ops_) {
+            events_ |= switch_event_;
+            change_events(false);
+        }
+    }
+
+    void audit(std::string_view event, PyObject* arguments) override {
+        if (event == "sys.settrace" || event == "sys.setprofile") {
+            // The event comes before the change, and does not say what the new function is.
+            change_events(inspect_hooks_of_threads() || event == "sys.settrace");
+            visit_next_calls(after_change_of_hook);
+        } else if (event == "sys.monitoring.register_callback") {
+            warn_if_python(PyTuple_GET_SIZE(arguments) > 0 ? PyTuple_GET_ITEM(arguments, 0)
+                                                           : nullptr);
+            has_other_tool_ = true;
+            change_events(true);
+        }
+    }
 
 private:
+    static inline Monitoring* running = nullptr;
+
     template <Gear G>
     void listen_in(bool by_block) {
         for (const char* event : {"PY_START", "PY_RESUME"}) {
@@ -98,45 +153,46 @@ private:
             listen(event, callback<on_leave<G>>);
         }
         if (by_block) {
-            disable = checked(PyObject_GetAttrString(module_.get(), "DISABLE")).release();
-            listen("INSTRUCTION", callback<on_op_of_block>);
+            listen("INSTRUCTION", op_callback<on_op_of_block>);
             listen("RAISE", callback<on_raise>);
+            listen("RERAISE", callback<on_raise>);
+            line_event_ = tool_.listen("LINE", on_line);
         } else if (counts_ops(G)) {
-            listen("INSTRUCTION", callback<on_op<G>>);
+            listen("INSTRUCTION", op_callback<on_op<G>>);
+            line_event_ = tool_.listen("LINE", nullptr);
+        } else {
+            switch_event_ = tool_.listen("INSTRUCTION", op_callback<on_op_after_call>);
         }
     }
 
-    /// The ids that are not set aside come first, so that the program can still use cProfile.
-    void claim_tool() {
-        for (const int tool : {4, 3, 5, 2}) {
-            if (Owned(PyObject_CallMethod(module_.get(), "use_tool_id", "is", tool, "opscope"))) {
-                tool_ = tool;
-                return;
-            }
-            PyErr_Clear();
+    void listen(const char* event, vectorcallfunc call) { events_ |= tool_.listen(event, call); }
+
+    void set_events(bool is_traced) {
+        tool_.set_events(events_ | (is_traced || has_other_tool_ ? line_event_ : 0));
+    }
+
+    /// The same, from within the running program, where nothing may be thrown.
+    void change_events(bool is_traced) {
+        try {
+            set_events(is_traced);
+        } catch (const std::runtime_error& error) {
+            profiler().session().warn(std::string(error.what()) + ", so counts may be missing");
         }
-        throw std::runtime_error("sys.monitoring has no tool id left");
     }
 
-    void listen(const char* name, vectorcallfunc call) {
-        const Owned events = checked(PyObject_GetAttrString(module_.get(), "events"));
-        const long event = PyLong_AsLong(checked(PyObject_GetAttrString(events.get(), name)).get());
-        const Owned callable =
-            checked(PyType_GenericAlloc(reinterpret_cast<PyTypeObject*>(type_.get()), 0));
-        reinterpret_cast<Callable*>(callable.get())->call = call;
-        checked(PyObject_CallMethod(module_.get(), "register_callback", "ilO", tool_, event,
-                                    callable.get()));
-        events_ |= event;
+    static bool after_change_of_hook(PyThreadState* /*unused*/, Frame* /*unused*/) {
+        if (running != nullptr) {
+            running->change_events(inspect_hooks_of_threads());
+        }
+        return true;
     }
 
-    void set_events(long events) {
-        checked(PyObject_CallMethod(module_.get(), "set_events", "il", tool_, events));
-    }
-
-    Owned module_ = checked(Py_XNewRef(PySys_GetObject("monitoring")));
-    Owned type_ = make_callable_type();
-    int tool_ = 0;
+    MonitoringTool tool_;
+    bool counts_ops_;
+    bool has_other_tool_ = false;
     long events_ = 0;
+    long line_event_ = 0;
+    long switch_event_ = 0;
 };
 
 } // namespace

@@ -12,8 +12,11 @@ Profiler::Profiler(const Settings& settings) : session_(settings, "python") {
     }
 }
 
-void Profiler::open(std::string_view options) {
-    const Settings settings = Settings::resolve(options, {Format::pprof, Mode::timed});
+Settings Profiler::settings_from(std::string_view options) {
+    return Settings::resolve(options, {Format::pprof, Mode::timed});
+}
+
+void Profiler::open(const Settings& settings) {
     if (!layout_fits()) {
         throw std::runtime_error("this interpreter's frames differ from those of Python " PY_VERSION
                                  ", for which the module was built: build it again");
@@ -35,6 +38,9 @@ void Profiler::begin_region() {
     if (regions_++ == 0) {
         set_recording(true);
         driver_->start();
+        if (PyDict_GetItemString(PyImport_GetModuleDict(), "greenlet") != nullptr) {
+            driver_->follow_greenlets();
+        }
     }
 }
 
@@ -68,8 +74,13 @@ void Profiler::audit(std::string_view event, PyObject* arguments) {
         texts_.compiling(PyTuple_GET_ITEM(arguments, 0), PyTuple_GET_ITEM(arguments, 1));
     } else if (event == "exec" && count == 1 && PyCode_Check(PyTuple_GET_ITEM(arguments, 0))) {
         name_text(reinterpret_cast<PyCodeObject*>(PyTuple_GET_ITEM(arguments, 0)));
+    } else if (module_imported(event, arguments) == "greenlet._greenlet") {
+        driver_->follow_greenlets();
+    } else if (event == "sys.addaudithook" && session_.settings().mode != Mode::sample) {
+        session_.warn("the program has an audit hook, and Python hides what runs inside one: that "
+                      "code is not recorded");
     } else {
-        driver_->audit(event);
+        driver_->audit(event, arguments);
     }
 }
 

@@ -13,7 +13,9 @@ namespace opscope::python {
 class Profiler {
 public:
     /// Opens the session, with recording stopped. Throws with a message for the user.
-    static void open(std::string_view options);
+    static void open(const Settings& settings);
+    /// The environment's settings, overridden by `options`. It throws likewise.
+    static Settings settings_from(std::string_view options);
     static Profiler* instance() { return instance_; }
 
     Session& session() { return session_; }

@@ -160,7 +160,7 @@ public:
 
     void stop() override { stop_visiting_calls(); }
 
-    void audit(std::string_view event) override {
+    void audit(std::string_view event, PyObject* /*unused*/) override {
         if (starts_thread(event)) {
             visit_next_calls(adopt_threads);
         }

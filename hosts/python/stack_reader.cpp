@@ -1,7 +1,6 @@
 #include "hosts/python/stack_reader.hpp"
 
-#include <sys/uio.h>
-#include <unistd.h>
+#include "hosts/python/instrumentation.hpp"
 
 #include <atomic>
 #include <cstring>
@@ -11,12 +10,6 @@ namespace {
 
 constexpr int attempts = 8;
 constexpr std::size_t frame_header = offsetof(Frame, localsplus);
-
-bool copy_through_kernel(void* to, const void* from, std::size_t size) {
-    const iovec local{to, size};
-    const iovec remote{const_cast<void*>(from), size}; // NOLINT(*-const-cast): it is only read.
-    return process_vm_readv(getpid(), &local, 1, &remote, 1, 0) == static_cast<ssize_t>(size);
-}
 
 /// A dead C frame may be poisoned by a sanitizer, so this is neither checked nor a `memcpy`.
 [[gnu::no_sanitize_address]] void copy_words(void* to, const void* from, std::size_t size) {
@@ -151,7 +144,13 @@ bool StackReader::identify() {
         }
         // The frame that checks what `__init__` returned never starts.
         if (static_cast<std::size_t>(object->_co_firsttraceable) < units_in(object)) {
-            code = code ? code : &codes_.add(object, bytecode_of(object));
+            if (code == nullptr) {
+                const auto units = original_bytecode(object);
+                if (!units) {
+                    return false;
+                }
+                code = &codes_.add(object, units->data());
+            }
             places_.push_back({code, code->op_around(pc)});
         }
     }

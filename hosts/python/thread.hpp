@@ -22,13 +22,15 @@ public:
     Recorder& recorder() const { return recorder_; }
 
     /// For when the stack is about to change unseen.
-    void drop_frames() { unwind_to(0); }
+    virtual void drop_frames() { unwind_to(0); }
 
 protected:
     struct Activation {
         const Frame* frame = nullptr; ///< Only compared: it may be gone.
         const Code* code = nullptr;
         const Unit* pc = nullptr; ///< What it means is up to the kind of thread.
+        /// It is a suspended generator, which only passes an exception on to the frame above.
+        bool is_relay = false;
     };
 
     void describe(Pc pc, SiteInfo& site) final;
@@ -42,7 +44,7 @@ protected:
 
     /// Follows a push by the recorder.
     void pushed(const Frame* frame = nullptr, const Code* code = nullptr) {
-        activations_.push() = {frame, code, nullptr};
+        activations_.push() = {frame, code, nullptr, false};
     }
 
     template <Gear G>
@@ -64,6 +66,7 @@ protected:
     const Activation& at_depth(std::size_t depth) const { return activations_.at(depth); }
 
     Activation& top() const { return activations_.top(); }
+    const Activation& under_top() const { return activations_.under_top(); }
 
 private:
     Function& define(const Code& code);

@@ -10,8 +10,17 @@ void show_ops(PyFrameObject* frame, bool on) {
     frame->f_trace_lines = static_cast<char>(!on);
 }
 
+/// Cython calls the hook itself, with frames that are on no stack.
+bool is_synthetic(const Frame& frame) {
+    return frame.owner == FRAME_OWNED_BY_FRAME_OBJECT &&
+           current_frame(PyThreadState_Get()) != &frame;
+}
+
 template <Gear G>
 int on_profile_event(PyObject* /*unused*/, PyFrameObject* object, int event, PyObject* /*unused*/) {
+    if (is_synthetic(*object->f_frame)) [[unlikely]] {
+        return 0;
+    }
     if (event == PyTrace_RETURN) {
         HookedThread::current().leave<G>(*object->f_frame);
     } else if (event == PyTrace_CALL) {
@@ -50,6 +59,10 @@ int on_trace_event(PyObject* /*unused*/, PyFrameObject* object, int event, PyObj
         return on_frame_event<G>(object, event);
     }
     Frame& frame = *object->f_frame;
+    if constexpr (G == Gear::calls) {
+        HookedThread::current().notice_switch(frame);
+        return 0;
+    }
     if (!is_prefix(pc_of(frame)) && HookedThread::try_step<G>(frame)) [[likely]] {
         return 0;
     }
@@ -59,14 +72,7 @@ int on_trace_event(PyObject* /*unused*/, PyFrameObject* object, int event, PyObj
 /// It leaves the hook's object null, so `sys.gettrace()` is None as it would be without us.
 class Tracing final : public Driver {
 public:
-    explicit Tracing(Gear gear)
-        : ops_(counts_ops(gear)),
-          slot_(ops_ ? &PyThreadState::c_tracefunc : &PyThreadState::c_profilefunc),
-          hook_(for_hooks_in(gear,
-                             [this](auto known) -> Py_tracefunc {
-                                 return ops_ ? on_trace_event<known> : on_profile_event<known>;
-                             })),
-          setter_(ops_ ? "sys.settrace" : "sys.setprofile") {}
+    explicit Tracing(Gear gear) : gear_(gear) { choose_hook(counts_ops(gear)); }
 
     void start() override {
         running = this;
@@ -85,7 +91,16 @@ public:
         }
     }
 
-    void audit(std::string_view event) override {
+    // A profile function would not hear of a switch until the next call or return.
+    void follow_greenlets() override {
+        if (!ops_) {
+            stop();
+            choose_hook(true);
+            start();
+        }
+    }
+
+    void audit(std::string_view event, PyObject* /*unused*/) override {
         PyThreadState* state = PyThreadState_Get();
         if (event == setter_) {
             if (state->*slot_ == hook_) {
@@ -103,8 +118,13 @@ public:
 private:
     static inline Tracing* running = nullptr;
 
-    static PyThreadState* first_thread() {
-        return PyInterpreterState_ThreadHead(PyInterpreterState_Main());
+    void choose_hook(bool ops) {
+        ops_ = ops;
+        slot_ = ops ? &PyThreadState::c_tracefunc : &PyThreadState::c_profilefunc;
+        hook_ = for_hooks_in(gear_, [ops](auto known) -> Py_tracefunc {
+            return ops ? on_trace_event<known> : on_profile_event<known>;
+        });
+        setter_ = ops ? "sys.settrace" : "sys.setprofile";
     }
 
     static bool hook_again(PyThreadState* /*unused*/, Frame* /*unused*/) {
@@ -150,9 +170,10 @@ private:
         }
     }
 
-    bool ops_;
-    Py_tracefunc PyThreadState::*slot_;
-    Py_tracefunc hook_;
+    Gear gear_;
+    bool ops_ = false;
+    Py_tracefunc PyThreadState::*slot_ = nullptr;
+    Py_tracefunc hook_ = nullptr;
     std::string setter_;
 };
 

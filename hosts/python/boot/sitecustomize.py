@@ -32,7 +32,8 @@ def load():  # type: () -> None
         import _opscope
 
         __import__("opscope")  # The program can import it, though it is not on the path.
-        _opscope.await_program()
+        inherited = RUN is not None and __name__ == "sitecustomize"
+        _opscope.await_program("" if inherited else MODULES)
     except ImportError as error:
         if "subinterpreters" not in str(error):
             refuse()
