@@ -74,7 +74,7 @@ newest_python_option() {
     if [[ ! -x $prefix/bin/python3 ]] && command -v micromamba >/dev/null; then
         echo "Installing the newest supported CPython into $prefix" >&2
         micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge \
-            'python>=3.12,<3.15' </dev/null >&2 || true
+            'python>=3.12,<3.15' greenlet cython </dev/null >&2 || true
     fi
     if [[ -x $prefix/bin/python3 ]]; then
         echo "-Dpythons=$prefix/bin/python3"

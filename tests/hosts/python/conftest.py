@@ -1,5 +1,6 @@
 """Runs each test on the system's Python and on those of the build option `pythons`."""
 
+import functools
 import json
 import os
 import shutil
@@ -32,13 +33,22 @@ def interpreters():
 
 
 class Python:
-    """One interpreter, in a scratch folder."""
+    """One interpreter, in a scratch folder. It sees no installed package until `require`."""
 
-    def __init__(self, sh, path, minor):
+    def __init__(self, sh, path, minor, installed):
         self.sh = sh
         self.path = path
+        self.installed = installed
         self.minor = minor
         self.direct = {"PYTHONPATH": str(BUILD / "hosts/python")}
+
+    def require(self, package):
+        """Lets programs import one installed package, or skips the test."""
+        find = f"import {package}; print(*{package}.__path__)"
+        found = self.sh.run(self.installed, "-I", "-c", find, status=None)
+        if found.returncode != 0:
+            pytest.skip(f"{self.installed} has no {package}")
+        (self.sh.folder / package).symlink_to(found.stdout.strip())
 
     def case(self, name):
         return CASES / name
@@ -64,6 +74,20 @@ class Python:
         return Profile(self.sh.report("--raw", *arguments), process)
 
 
+@pytest.fixture(scope="session")
+def bare(tmp_path_factory):
+    """Gives an interpreter's twin in an empty virtual environment: no packages, no .pth files."""
+
+    @functools.cache
+    def twin_of(interpreter):
+        folder = tmp_path_factory.mktemp("venv")
+        subprocess.run([interpreter, "-I", "-m", "venv", "--without-pip", folder], check=True)
+        return str(folder / "bin/python3")
+
+    return twin_of
+
+
 @pytest.fixture(params=interpreters())
-def python(request, sh):
-    return Python(sh, *request.param)
+def python(request, sh, bare):
+    installed, minor = request.param
+    return Python(sh, bare(installed), minor, installed)

@@ -32,6 +32,9 @@ LIBRARY = """
                     job.send(None)
 """
 
+# Imports stay outside it, since what they run depends on what has been imported and compiled.
+REGION = "import library, opscope\nlibrary.work()\nwith opscope.profile(): library.work()"
+
 
 def counts_of(profile, keep):
     functions = profile["functions"]
@@ -102,11 +105,23 @@ def test_branches_loops_and_exceptions_give_each_line_its_hits(python, mode):
 def test_both_counting_modes_agree_on_every_site_of_library_code(python):
     python.script(LIBRARY, "library.py")
     counted, timed = (
-        counts_of(python.profile("-Bc", "import library; library.work()", mode=mode), in_library)
+        counts_of(python.profile("-c", REGION, mode=mode, flags=["--paused"]), in_library)
         for mode in COUNTING
     )
-    assert len(counted) > 5000
+    names = {name for _, name, *_ in counted}
+    assert {"numbers", "loads", "unified_diff", "TextWrapper.wrap", "Fraction._add"} <= names
     assert counted == timed
+
+
+def test_both_counting_modes_agree_around_exceptions_and_generators(python):
+    program = python.case("unwinding.py")
+    counted, timed = (
+        counts_of(python.profile(program, mode=mode), lambda each: each["file"] == str(program))
+        for mode in COUNTING
+    )
+    assert counted == timed
+    closed = {op for _, name, _, _, op in counted if name == "closed_while_delegating"}
+    assert "SEND" in closed and "JUMP_BACKWARD_NO_INTERRUPT" not in closed
 
 
 def test_op_counts_match_a_hook_written_in_python(python):
@@ -133,8 +148,7 @@ def test_op_counts_match_a_hook_written_in_python(python):
     """
     seen = json.loads(python.run(python.script(hook)).stdout)
     seen = {tuple(key): count for key, count in seen if in_library({"file": key[0]})}
-    region = "import library, opscope\nlibrary.work()\nwith opscope.profile(): library.work()"
-    ours = counts_of(python.profile("-c", region, flags=["--paused"]), in_library)
+    ours = counts_of(python.profile("-c", REGION, flags=["--paused"]), in_library)
 
     prefixes = {(*key[:3], key[3] + 2) for key in ours if key[4] == "EXTENDED_ARG"}
     derived = {"RESUME", "MAKE_CELL", "COPY_FREE_VARS", "RETURN_GENERATOR"}
@@ -165,8 +179,7 @@ def test_call_counts_match_cprofile(python, mode):
         for file, name, line, count in json.loads(python.run(python.script(peer)).stdout)
         if in_library({"file": file})
     }
-    region = "import library, opscope\nlibrary.work()\nwith opscope.profile(): library.work()"
-    profile = python.profile("-c", region, mode=mode, flags=["--paused"])
+    profile = python.profile("-c", REGION, mode=mode, flags=["--paused"])
     ours = {(f["file"], f["name"], f["line"]): f["calls"] for f in profile["functions"]}
     assert len(expected) > 50
     assert {key: ours.get(key) for key in expected} == expected

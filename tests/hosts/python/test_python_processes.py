@@ -122,6 +122,39 @@ def test_multiprocessing_workers_are_counted(python, method):
     assert (profile.process.stdout, profile.calls("work")) == ("328350\n", 100)
 
 
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+@pytest.mark.parametrize("way", ["module", "module-to-file", "isolated"])
+def test_workers_that_the_environment_does_not_reach_are_counted(python, way, method):
+    program = python.script(
+        f"""
+        import multiprocessing, os
+        def work(x): return x * x
+        def inputs(): return range(12)
+        if __name__ == "__main__":
+            os.mkdir("elsewhere"), os.chdir("elsewhere")
+            pool = multiprocessing.get_context("{method}").Pool(2)
+            print(sum(pool.map(work, inputs(), 1)))
+            pool.close(), pool.join()
+        """
+    )
+    env = {**python.direct, "OPSCOPE_MODE": "calls"}
+    if way == "isolated":
+        done = python.profile("-I", program).process
+    elif way == "module":
+        done = python.run("-m", "opscope", program, env=env)
+    else:
+        done = python.run("-m", "opscope", program, env={**env, "OPSCOPE_OUTPUT": "out"})
+    assert (done.stdout, done.stderr) == ("506\n", "")
+    newest = python.read()
+    assert (newest.calls("work"), newest.calls("inputs")) == (12, 1)
+
+
+def test_python_m_opscope_leaves_other_executed_programs_alone(python):
+    child = "import sys; print('_opscope' in sys.modules)"
+    program = f"import subprocess, sys; subprocess.run([sys.executable, '-c', {child!r}])"
+    assert python.run("-m", "opscope", "-c", program, env=python.direct).stdout == "False\n"
+
+
 def test_only_children_that_run_python_leave_files(python):
     program = python.script(
         """

@@ -1,5 +1,6 @@
 """The profiled program sees what it would see without us, however it is started."""
 
+import shutil
 import subprocess
 
 import pytest
@@ -51,6 +52,32 @@ def test_python_m_opscope_shows_the_same_world(python, way):
     profiled = python.run("-um", "opscope", *WAYS[way], env=env)
     assert profiled.stdout == python.run("-u", *WAYS[way], env=env).stdout
     assert python.read("out").calls("depth") > 900
+
+
+@pytest.mark.parametrize("prefix", ["any prefix", "a:b"])
+@pytest.mark.parametrize("flag", ["-I", "-B"])
+def test_any_folder_will_do_for_opscope_itself(python, prefix, flag):
+    copy = python.sh.folder / prefix
+    ignore = shutil.ignore_patterns("*.p")
+    shutil.copytree(python.sh.build / "hosts/python", copy / "hosts/python", ignore=ignore)
+    (copy / "cli/opscope.p").mkdir(parents=True)
+    shutil.copy(python.sh.build / "cli/opscope", copy / "cli")
+    python.run("-m", "venv", "--without-pip", "env")
+    (packages,) = python.sh.folder.glob("env/lib/*/site-packages")
+    (packages / "opscope.pth").write_text(str(copy / "hosts/python"))
+    interpreter = ["env/bin/python3", flag]
+    program = python.script(
+        VIEW + "    print([n for n in range(999) if os.path.isdir(f'/dev/fd/{n}')])"
+    )
+
+    expected = python.sh.run(*interpreter, program).stdout
+    env = {"OPSCOPE_MODE": "calls", "OPSCOPE_OUTPUT": "out"}
+    for start in [copy / "cli/opscope", "run", "-q", *interpreter], [*interpreter, "-m", "opscope"]:
+        done = python.sh.run(*start, program, env=env)
+        assert done.stdout == expected
+        assert ("has a colon" in done.stderr) == (":" in prefix and "run" in start)
+        assert python.read("out").calls("depth") > 900
+        (python.sh.folder / "out").unlink()
 
 
 def test_python_m_opscope_writes_pprof_text_by_default(python):
@@ -134,6 +161,7 @@ def test_the_programs_own_hooks_work_and_recording_goes_on_after_them(python, mo
     assert profile.process.stdout == python.run(program, auditing).stdout
     assert profile.calls("later") == 7
     assert ("hook of its own" in profile.process.stderr) == (python.minor == 11)
+    assert ("has an audit hook" in profile.process.stderr) == bool(auditing)
 
 
 def test_putting_back_no_trace_function_loses_nothing(python):
