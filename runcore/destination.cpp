@@ -34,6 +34,19 @@ std::string process_identity() {
     return std::to_string(getpid()) + ":" + std::string(rest.substr(0, rest.find(' ')));
 }
 
+// The first close after a truncation makes ext4 start writing the whole file out. So that close
+// comes at once, while there is nothing to write.
+bool make_empty(int descriptor) {
+    if (ftruncate(descriptor, 0) != 0) {
+        return false;
+    }
+    const std::string path = "/proc/self/fd/" + std::to_string(descriptor);
+    if (const int again = open(path.c_str(), O_RDONLY | O_CLOEXEC); again >= 0) {
+        close(again);
+    }
+    return lseek(descriptor, 0, SEEK_SET) == 0;
+}
+
 /// Empties an old profile, unless this very process wrote it before an `exec` freed its lock.
 bool replace_old_profile(int descriptor) {
     constexpr const char* attribute = "user.opscope.writer";
@@ -46,8 +59,7 @@ bool replace_old_profile(int descriptor) {
         return false;
     }
     fsetxattr(descriptor, attribute, identity.data(), identity.size(), 0);
-    // Closing a file that was truncated makes ext4 start writing all of it out.
-    return is_empty || (ftruncate(descriptor, 0) == 0 && lseek(descriptor, 0, SEEK_SET) == 0);
+    return is_empty || make_empty(descriptor);
 }
 
 } // namespace
