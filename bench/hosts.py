@@ -84,7 +84,11 @@ def parrot() -> Host:
             for output in ("none", "pprof")
         ]
 
-    programs = {"loop": workload("loop.pir", "3000000"), "fib": workload("fib.pir", "24")}
+    programs = {
+        "loop": workload("loop.pir", "3000000"),
+        "short loop": workload("loop.pir", "666667"),
+        "fib": workload("fib.pir", "24"),
+    }
     return Host("parrot", programs, workload("loop.pir", "1"), None, peers)
 
 

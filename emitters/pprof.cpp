@@ -1,5 +1,10 @@
 #include "emitters/pprof.hpp"
 
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -8,10 +13,12 @@
 namespace opscope {
 namespace {
 
-/// The buffer doubles each time that it fills, since a program may have many threads that do
-/// little.
+// A program may have many threads that do little, so the buffer starts small and doubles. Larger
+// writes cost the kernel less for each byte, but a kill loses more, so they wait for a long stream.
 constexpr std::size_t first_buffer_size = std::size_t{2} << 10;
 constexpr std::size_t full_buffer_size = std::size_t{128} << 10;
+constexpr std::size_t long_streams_buffer_size = std::size_t{512} << 10;
+constexpr std::uint64_t long_stream = std::uint64_t{4} << 20;
 constexpr std::size_t block = 32;
 constexpr std::size_t longest_number = 20;
 
@@ -90,6 +97,17 @@ char* put_number(char* out, std::uint64_t number) {
     return std::to_chars(out, out + longest_number, number, Base).ptr;
 }
 
+/// ext4 otherwise books each block of a write by itself, which takes a sixth of the write's time.
+/// Other file systems gain nothing, and btrfs would no longer compress the file.
+void allocate_ahead(int file, std::size_t size) {
+    struct statfs system {};
+    struct stat status {};
+    if (file >= 0 && fstatfs(file, &system) == 0 && system.f_type == EXT4_SUPER_MAGIC &&
+        fstat(file, &status) == 0) {
+        fallocate(file, FALLOC_FL_KEEP_SIZE, status.st_size, static_cast<off_t>(size));
+    }
+}
+
 } // namespace
 
 std::string name_from_ns(std::string_view ns) {
@@ -118,17 +136,23 @@ PprofEmitter::PprofEmitter(Sink& sink, const PprofOptions& options)
 void PprofEmitter::flush() {
     if (cursor_ != buffer_.data()) {
         sink_.write({buffer_.data(), cursor_});
+        written_ += static_cast<std::size_t>(cursor_ - buffer_.data());
         cursor_ = buffer_.data();
     }
 }
 
 void PprofEmitter::make_room(std::size_t size) {
     const Untimed scope = untimed();
-    if (buffer_.size() >= full_buffer_size) {
+    const std::size_t largest =
+        written_ < long_stream ? full_buffer_size : long_streams_buffer_size;
+    if (buffer_.size() >= long_streams_buffer_size) {
+        allocate_ahead(sink_.regular_file(), static_cast<std::size_t>(cursor_ - buffer_.data()));
+    }
+    if (buffer_.size() >= largest) {
         flush();
     }
     const auto used = static_cast<std::size_t>(cursor_ - buffer_.data());
-    const std::size_t doubled = std::min(2 * buffer_.size(), full_buffer_size);
+    const std::size_t doubled = std::min(2 * buffer_.size(), largest);
     buffer_.resize(std::max({buffer_.size(), doubled, used + size}));
     cursor_ = buffer_.data() + used;
     limit_ = buffer_.data() + buffer_.size();
@@ -272,11 +296,26 @@ void PprofEmitter::op(const Site& site, Nanoseconds time) {
     const char* text = record.text.data();
     const std::size_t before = record.before;
     const std::size_t after = record.after;
-    char* out = cursor_;
-    std::memcpy(out, text, block);
-    out = put_number<10>(out + before, time);
-    std::memcpy(out, text + before, block);
-    cursor_ = out + after;
+    // A processor that may not guess past a store, as in most virtual machines, holds every later
+    // load until the store's address is known. So all loads come first, and a branch picks the
+    // number's length: an address that was computed from the time would wait for the clock.
+    std::array<char, block> head; // NOLINT(*-member-init)
+    std::array<char, block> tail; // NOLINT(*-member-init)
+    std::memcpy(head.data(), text, block);
+    std::memcpy(tail.data(), text + before, block);
+    const SmallNumbers::Text number = small_numbers.texts[time];
+    char* const out = cursor_;
+    const auto finish = [&](std::size_t digits) {
+        std::memcpy(out, head.data(), block);
+        std::memcpy(out + before, &number, sizeof number);
+        std::memcpy(out + before + digits, tail.data(), block);
+        cursor_ = out + before + digits + after;
+    };
+    if (time >= 10 && time < 100) [[likely]] {
+        finish(2);
+    } else {
+        finish(number.size);
+    }
 }
 
 void PprofEmitter::bogus_main() {

@@ -82,6 +82,7 @@ private:
     bool annotations_;
     std::uint64_t next_context_;
     std::uint64_t runloops_ = 0;
+    std::uint64_t written_ = 0;
     Sink& sink_;
     std::vector<char> buffer_;
     std::deque<Template> templates_;

@@ -158,6 +158,21 @@ TEST_CASE("a name is given in a comment only where its ns does not give it") {
     CHECK(stream.body() == "# opscope name: {x{ns:vm;fib}x}{x{name:fib}x}\n");
 }
 
+TEST_CASE("writes grow with the stream, and lose nothing as they do") {
+    constexpr std::size_t ops = 200'000;
+    const std::string record = "OP:{x{line:9}x}{x{time:20}x}{x{op:add}x}\n";
+    Stream stream;
+    stream.enter("f");
+    std::string expected = "CS:{x{ns:f}x}{x{file:a}x}{x{sub:0x11}x}{x{ctx:0x10}x}\n";
+    for (std::size_t i = 0; i < ops; ++i) {
+        stream.op("add", 20);
+        expected += record;
+    }
+    CHECK(stream.sink.writes.front().size() / 1024 == 127);
+    CHECK(stream.sink.writes.back().size() / 1024 == 511);
+    CHECK((stream.body() == expected));
+}
+
 TEST_CASE("writes are large and hold whole records, however long one is") {
     Stream stream;
     stream.enter("f");
