@@ -1,10 +1,14 @@
 #include "reports/high_level.hpp"
 
 #include "reports/lines.hpp"
+#include "reports/sources.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cctype>
 #include <charconv>
 #include <optional>
+#include <set>
 #include <span>
 #include <stdexcept>
 #include <tuple>
@@ -109,20 +113,80 @@ std::optional<Place> first_place(std::span<profile::Site* const> sites,
     return first;
 }
 
+bool is_in_word(char letter) {
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
+}
+
+/// Whether `line` has words such as `function NAME`.
+bool declares(std::string_view line, std::string_view name) {
+    return std::ranges::any_of(
+        std::array{"function ", "sub ", "method ", "def "}, [&](const char* keyword) {
+            const std::string words = std::string(keyword).append(name);
+            const std::size_t at = line.find(words);
+            const std::size_t end = at + words.size();
+            return at != std::string_view::npos && (at == 0 || !is_in_word(line[at - 1])) &&
+                   (end == line.size() || !is_in_word(line[end]));
+        });
+}
+
+/// A compiler may annotate only statements. Then the source, if it can be found, has a function's
+/// declaration a little above the first of them, with no op between.
+class Declarations {
+public:
+    Declarations(const Profile& profile, const std::vector<std::optional<Place>>& places)
+        : texts_(sources_of(profile)), sources_(texts_) {
+        for (const profile::Site& site : profile.sites) {
+            if (const std::optional<Place>& place = places[site.annotations]) {
+                with_ops_.emplace(place->file == no_index ? site.file : place->file, place->line);
+            }
+        }
+    }
+
+    /// `first` itself if no declaration is found.
+    Place of(std::string_view function, Place first) {
+        constexpr std::uint32_t most_lines_above = 100;
+        const std::string_view name = function.substr(function.find_last_of(";:.") + 1);
+        for (std::uint32_t line = first.line; line > 0 && first.line - line <= most_lines_above;
+             --line) {
+            if (declares(sources_.line(first.file, line), name)) {
+                return {first.file, line};
+            }
+            if (line != first.line && with_ops_.contains({first.file, line})) {
+                break;
+            }
+        }
+        return first;
+    }
+
+private:
+    static Profile sources_of(const Profile& profile) {
+        Profile texts;
+        texts.files = profile.files;
+        add_sources_from_disk(texts);
+        return texts;
+    }
+
+    Profile texts_;
+    Sources sources_;
+    std::set<std::pair<Index, std::uint32_t>> with_ops_;
+};
+
 } // namespace
 
 Profile at_high_level(Profile profile) {
     const std::vector<std::optional<Place>> places = annotated_places(profile);
     const std::vector<Sites> functions = sites_by_function(profile);
     const std::vector<std::size_t> inherited = count_inherited(profile, functions);
+    Declarations declarations(profile, places);
     std::map<std::tuple<Index, std::uint32_t, std::uint32_t>, std::uint32_t> moved_lines;
     std::vector<bool> moved(profile.functions.size());
     for (Index index = 0; index < functions.size(); ++index) {
         const std::span sites(functions[index]);
-        const std::optional<Place> start = first_place(sites.subspan(inherited[index]), places);
+        std::optional<Place> start = first_place(sites.subspan(inherited[index]), places);
         if (!start) {
             continue;
         }
+        start = declarations.of(profile.functions[index].name, *start);
         moved[index] = true;
         profile.functions[index].file = start->file;
         profile.functions[index].line = start->line;

@@ -117,10 +117,12 @@ def test_a_hosted_function_begins_at_its_own_first_line(sh, format):
     env = {"PARROT_PROFILING_ANNOTATIONS": "1"}
     sh.run("opscope", "run", "-q", "-f", format, "-o", "profile", "headers.pir", env=env)
     report = sh.report("--high-level", "profile")
-    assert own(report, "line") == {"slow": 3, "fast": 8, "main": 10}
+    assert own(report, "line") == {"slow": 2, "fast": 8, "main": 9}
     assert 7 not in [x["line"] for x in report["lines"] if x["file"] == "headers.winxed"]
     sh.run("pprof2cg", "--high-level", "-o", "out", "profile")
     assert "headers.winxed:parrot;slow" in sh.run("callgrind_annotate", "out").stdout
+    (sh.folder / "headers.winxed").unlink()
+    assert own(sh.report("--high-level", "profile"), "line") == {"slow": 3, "fast": 8, "main": 10}
 
 
 def test_names_are_reported_in_utf8_from_totals_and_text(sh, record):
