@@ -15,7 +15,7 @@ struct CoroHooks {
 };
 
 /// Call once Coro's library has booted. The main thread and each bare `Coro::State` get the hooks.
-void follow_coro(pTHX_ Session& session, CoroHooks hooks);
+void follow_coro(pTHX_ Session& to_warn, CoroHooks given);
 
 /// Coro's running thread; null without Coro.
 SV* current_coro(pTHX);

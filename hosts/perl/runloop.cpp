@@ -253,6 +253,9 @@ void Runloop::place_sample(Pc sampled) {
         if (depth > 0) {
             recorder_.unwind_to(depth);
         } else {
+            if (owner_of(PL_curcop) == recorder_.site().function) { // The call that has returned.
+                recorder_.locate(PL_curcop);
+            }
             recorder_.push(word(sampled), *owner, Entry::resume);
         }
     }
@@ -262,6 +265,10 @@ void Runloop::place_sample(Pc sampled) {
 inline Pc Runloop::pc_of_call(const OP* op) {
     CV* callee = plain_callee(*PL_stack_sp);
     return callee && CvISXSUB(callee) ? pc_of_xs_call(op, callee) : op;
+}
+
+[[gnu::noinline]] void Runloop::look_at(const OP* op) {
+    pc_after_look(op);
 }
 
 [[gnu::noinline]] Pc Runloop::pc_of_xs_call(const OP* op, CV* callee) {

@@ -42,19 +42,13 @@ public:
 
     template <Gear G>
     [[gnu::always_inline]] Pc pc_of(const OP* op) {
-        if constexpr (G == Gear::calls) {
-            if (!needs_a_look_[op->op_type]) [[likely]] {
-                return op;
+        if constexpr (G == Gear::calls) { // There a call has no site for each XS function.
+            if (needs_a_look_[op->op_type]) [[unlikely]] {
+                look_at(op);
             }
+            return op;
         }
-        if (op->op_type == OP_ENTERSUB) {
-            const Pc pc = pc_of_call(op);
-            return G == Gear::calls ? op : pc; // There a call has no site for each XS function.
-        }
-        if (op->op_type == OP_GOTO && (op->op_flags & OPf_STACKED) != 0) [[unlikely]] {
-            expect_new_frame();
-        }
-        return op;
+        return pc_after_look(op);
     }
 
     /// Mode `calls` has no other reason to look at XS calls, so it starts when there are modules
@@ -80,7 +74,7 @@ private:
     }
 
     // Starting a Coro thread sets the phase to RUN, even while the program is being compiled.
-    FrameWalk frames() const {
+    [[gnu::always_inline]] FrameWalk frames() const {
         return {my_perl, PL_mainstack == top_levels_stack_ && PL_phase == PERL_PHASE_RUN &&
                              PL_main_root != nullptr};
     }
@@ -102,6 +96,16 @@ private:
     void push_all(FrameWalk walk);
     void locate_call_of(const FrameWalk& frame);
     void place_sample(Pc sampled);
+    [[gnu::always_inline]] Pc pc_after_look(const OP* op) {
+        if (op->op_type == OP_ENTERSUB) {
+            return pc_of_call(op);
+        }
+        if (op->op_type == OP_GOTO && (op->op_flags & OPf_STACKED) != 0) [[unlikely]] {
+            expect_new_frame();
+        }
+        return op;
+    }
+    void look_at(const OP* op);
     [[gnu::always_inline]] Pc pc_of_call(const OP* op);
     Pc pc_of_xs_call(const OP* op, CV* callee);
 

@@ -74,6 +74,11 @@ def test_a_thread_may_cede_inside_a_nested_runloop(perl, way):
         assert not run.callers("main::sorts") & {"main::ties", "main::step", "(top level)"}
 
 
+def test_a_sample_in_a_subs_last_op_keeps_the_line_of_its_call(perl):
+    program = "sub frees { my @x = map { [] } 1 .. 50_000; 1 }\nfrees() for 1 .. 20;"
+    assert lines_that_call(perl(program, "-m", "sample"), "frees") == {2}
+
+
 def test_every_format_counts_the_same_ops_in_threads(perl):
     def counts(flags):
         run = perl(NESTED, *flags)
