@@ -86,14 +86,13 @@ sorts(); ties(); adds(); finds(); jumps(my $n = 2); retries(); matches();
 @pytest.mark.parametrize("flags", WITH_PPROF)
 def test_callbacks_are_children_of_their_callers(perl, flags):
     run = perl(CALLBACKS, *flags)
-    anonymous = "main::__ANON__[10]" if flags[1] == "pprof" else "main::__ANON__"
     expected = {
         "main::by_value": (1, {"main::sorts"}),
         "main::leaf": (4, {"main::sorts", "main::matches"}),
         "Tied::FETCH": (2, {"main::ties"}),
         "Num::plus": (1, {"main::adds"}),
         "Num::DESTROY": (1, {"main::adds"}),
-        anonymous: (3, {"main::finds"}),
+        "main::__ANON__": (3, {"main::finds"}),
         "main::target": (3, {"(top level)"}),
         "main::retries": (1, {"(top level)"}),
         "main::matches": (1, {"(top level)"}),
