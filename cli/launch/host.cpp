@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ranges>
 
 namespace opscope::cli {
 namespace {
@@ -46,7 +45,8 @@ const Host* host_of_interpreter(const fs::path& interpreter) {
     const std::string name = interpreter.filename();
     const auto found = std::ranges::find_if(hosts(), [&](const Host& host) {
         return (name.starts_with(host.name) && is_version(name.substr(host.name.size()))) ||
-               std::ranges::count(host.languages | std::views::values, name) > 0;
+               std::ranges::any_of(host.languages,
+                                   [&](const auto& language) { return language.second == name; });
     });
     return found == hosts().end() ? nullptr : &*found;
 }

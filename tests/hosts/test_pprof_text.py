@@ -1,4 +1,4 @@
-"""Every host's pprof text keeps the rules that Parrot's pprof2cg.pl needs, and agrees with totals."""
+"""Every host's pprof text keeps the rules of Parrot's pprof2cg.pl, and agrees with totals."""
 
 import itertools
 import shutil
