@@ -67,19 +67,18 @@ need_node_modules() {
         npm ci --prefix "$tests" --include=dev --no-audit --no-fund >&2
 }
 
-# Prints the Meson option that adds a host module for the newest CPython on conda-forge. Without
-# one, the tests of newer Pythons show as skipped.
-newest_python_option() {
-    local prefix=$root/build-python
-    if [[ ! -x $prefix/bin/python3 ]] && command -v micromamba >/dev/null; then
-        echo "Installing the newest supported CPython into $prefix" >&2
-        micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge \
+newest_python=$root/build-python/bin/python3
+
+# Installs the newest supported CPython from conda-forge, unless it is there. Fails if it cannot.
+need_newest_python() {
+    if [[ ! -x $newest_python ]] && command -v micromamba >/dev/null; then
+        echo "Installing the newest supported CPython into $root/build-python" >&2
+        micromamba create --yes --quiet --prefix "$root/build-python" --channel conda-forge \
             'python>=3.12,<3.15' greenlet cython </dev/null >&2 || true
     fi
-    if [[ -x $prefix/bin/python3 ]]; then
-        echo "-Dpythons=$prefix/bin/python3"
-    else
-        echo "Skipping CPython 3.12 and later: micromamba is missing or could not install it." >&2
+    if ! "$newest_python" -I -c 'import sys; sys.exit(sys.version_info < (3, 12))' 2>/dev/null; then
+        echo "No CPython 3.12 or later: micromamba is missing or could not install it." >&2
+        return 1
     fi
 }
 
@@ -98,9 +97,10 @@ configure() {
     meson setup "$folder" "$root" "$@"
 }
 
+# compile FOLDER [TARGET...]
 # Ninja's default is two jobs more than there are cores, which only costs memory.
 compile() {
-    ninja -C "$1" -j "$(nproc)"
+    ninja -j "$(nproc)" -C "$@"
 }
 
 # Checks go on after a failure, and write their outcomes to a ledger. A script that another one

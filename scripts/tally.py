@@ -34,8 +34,8 @@ def count_check(succeeded: bool, junit: Path) -> Counter[str]:
 
 
 def describe(counts: Counter[str]) -> str:
-    skipped = f", {counts['skipped']} skipped" if counts["skipped"] else ""
-    return f"{counts['passed']} passed, {counts['failed']} failed{skipped}"
+    skipped = f"{counts['skipped']} skipped\n" if counts["skipped"] else ""
+    return f"{skipped}{counts['passed']} passed, {counts['failed']} failed"
 
 
 def main(ledger: Path) -> int:

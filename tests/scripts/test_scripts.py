@@ -1,5 +1,7 @@
 """The project's own checks can fail, and count what really ran."""
 
+import re
+import shutil
 import sys
 
 import pytest
@@ -18,25 +20,26 @@ def score(sh, checks, status):
         source "{sh.root}/scripts/common.sh"
         runner() {{ cp results.xml "$junit"; return "$1"; }}
         open_ledger; {checks}; close_ledger"""
-    return sh.run("bash", "-c", script, status=status).stdout.splitlines()[-1]
+    *_, before, last = sh.run("bash", "-c", script, status=status).stdout.splitlines()
+    return f"{before}\n{last}" if before.endswith(" skipped") else last
 
 
 @pytest.mark.parametrize(
     "results, runner_status, line",
     [
-        (junit("", "", "<skipped/>"), 0, "3 passed, 0 failed, 1 skipped"),
+        (junit("", "", "<skipped/>"), 0, "1 skipped\n3 passed, 0 failed"),
         (junit("", "<failure/>", "<error/>"), 1, "2 passed, 2 failed"),
         (junit(""), 139, "2 passed, 1 failed"),
         (junit(), 0, "1 passed, 1 failed"),
         (
             junit(f"<system-out>{DOCTEST.format(9, 0)}</system-out>"),
             0,
-            "10 passed, 0 failed, 1 skipped",
+            "1 skipped\n10 passed, 0 failed",
         ),
         (
             junit(f"<error/><system-out>{DOCTEST.format(9, 0)}</system-out>"),
             1,
-            "10 passed, 1 failed, 1 skipped",
+            "1 skipped\n10 passed, 1 failed",
         ),
     ],
     ids=["passes", "failures", "runner crashed", "nothing ran", "doctest", "leak after doctest"],
@@ -49,6 +52,21 @@ def test_the_closing_line_counts_cases_and_checks(sh, results, runner_status, li
 
 def test_a_failed_check_fails_the_whole_though_later_ones_pass(sh):
     assert score(sh, "check one false; check two true", status=1) == "1 passed, 1 failed"
+
+
+def test_ci_fails_when_it_cannot_get_a_newer_python(sh):
+    """Runs .ci/run with no micromamba, and with all that would build or test succeeding."""
+    for folder in (".ci", "scripts"):
+        shutil.copytree(sh.root / folder, sh.folder / folder)
+    for name in ("test", "lint"):
+        sh.write(f"scripts/{name}", "#!/bin/sh\n")
+    with open(sh.folder / "scripts/common.sh", "a") as common:
+        for name in "need_packages configure compile unit_tests command_tests micromamba".split():
+            common.write(f"{name}() {{ :; }}\n")
+        common.write("ninja() { echo 'hosts/lua/5.4/opscope.so: cpp_LINKER'; }\n")
+    summary = sh.run(".ci/run", status=1).stdout
+    assert re.findall(r"(?m)^FAILED +\d+ s  (.*)", summary) == ["install CPython 3.12 or later"]
+    assert re.fullmatch(r"\d+ passed, 1 failed", summary.splitlines()[-1])
 
 
 @pytest.mark.parametrize(
