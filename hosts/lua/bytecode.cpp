@@ -22,15 +22,20 @@ bool may_end_process(const Proto& proto, const Instruction* call_pc) {
                                "execv", "kill",  "killpg", "raise"};
     constexpr std::ptrdiff_t longest_argument_list = 64;
     const Instruction* limit = call_pc - std::min(call_pc - proto.code, longest_argument_list);
-    for (const Instruction* pc = call_pc; pc-- > limit;) {
-        if (register_a(*pc) == register_a(*call_pc) && !is_any(pc, jump | operand)) {
-            return std::ranges::count(names, field_name(proto, pc)) > 0;
-        }
-    }
-    return false;
+    const Instruction* load = op_that_loads_callee(call_pc, limit);
+    return load && std::ranges::count(names, field_name(proto, load)) > 0;
 }
 
 } // namespace
+
+const Instruction* op_that_loads_callee(const Instruction* call_pc, const Instruction* limit) {
+    for (const Instruction* pc = call_pc; pc-- > limit;) {
+        if (register_a(*pc) == register_a(*call_pc) && !is_any(pc, jump | operand | test)) {
+            return pc;
+        }
+    }
+    return nullptr;
+}
 
 #if LUA_VERSION_NUM == 504
 

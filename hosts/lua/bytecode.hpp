@@ -98,6 +98,9 @@ inline std::string_view op_name(const Instruction* pc) {
 /// Where an op of the family `jump` goes when it does.
 const Instruction* jump_target(const Instruction* pc);
 
+/// The last op, from `limit` on, that names the register of a call's callee; null if none does.
+const Instruction* op_that_loads_callee(const Instruction* call_pc, const Instruction* limit);
+
 /// 0 in stripped code.
 std::uint32_t line_of(const Proto& proto, const Instruction* pc);
 

@@ -2,6 +2,8 @@
 
 #include "hosts/lua/bytecode.hpp"
 
+#include <cstdlib>
+#include <cstring>
 #include <memory>
 #include <stdexcept>
 
@@ -20,18 +22,47 @@ constexpr std::string_view own_name = "Lua " LUA_VERSION_MAJOR "." LUA_VERSION_M
 constexpr std::string_view probe_source = "local probe = ...\n\nprobe()\nreturn";
 constexpr int probe_period = 0x5a5a5a;
 
-std::string running_lua(lua_State* state) {
+std::string running_lua() {
     if (luaJIT_setmode != nullptr) {
         return "LuaJIT";
     }
     if (lua_newuserdatauv != nullptr) {
-        // From 5.4 on it returns a number, where 5.3's header promises a pointer.
-        const auto untyped = reinterpret_cast<void (*)()>(lua_version);
-        const auto version =
-            static_cast<int>(reinterpret_cast<lua_Number (*)(lua_State*)>(untyped)(state));
-        return "Lua " + std::to_string(version / 100) + "." + std::to_string(version % 100);
+        // `lua_version` returns a `lua_Number`, whose type depends on the build.
+        const char* const ident = lua_ident;
+        const char* name = ident ? std::strstr(ident, "Lua 5.") : nullptr;
+        return name ? std::string(name, own_name.size()) : "Lua 5.4";
     }
     return lua_rotate != nullptr ? "Lua 5.3" : lua_callk != nullptr ? "Lua 5.2" : "Lua 5.1";
+}
+
+bool numbers_fit(lua_State* state) {
+    const lua_CFunction check = [](lua_State* inside) {
+        luaL_checkversion(inside);
+        return 0;
+    };
+    lua_pushcfunction(state, check);
+    return lua_pcall(state, 0, 0, 0) == LUA_OK;
+}
+
+/// The registry's index, the first that `lua_absindex` leaves as it is, lies below the largest
+/// stack.
+bool stack_limit_fits(lua_State* state) {
+    return lua_absindex(state, LUA_REGISTRYINDEX) == LUA_REGISTRYINDEX &&
+           lua_absindex(state, LUA_REGISTRYINDEX + 1) != LUA_REGISTRYINDEX + 1;
+}
+
+/// The activation follows `short_src` in a `lua_Debug`, which may thus be larger than ours.
+bool debug_record_fits(lua_State* state) {
+    const lua_CFunction check = [](lua_State* inside) {
+        std::array<lua_Debug, 64> room{};
+        lua_getstack(inside, 0, room.data());
+        lua_pushboolean(inside, room[0].i_ci != nullptr);
+        return 1;
+    };
+    lua_pushcfunction(state, check);
+    const bool fits = lua_pcall(state, 0, 1, 0) == LUA_OK && lua_toboolean(state, -1) != 0;
+    lua_settop(state, 0);
+    return fits;
 }
 
 void ignore_event(lua_State* /*state*/, lua_Debug* /*event*/) {}
@@ -79,11 +110,8 @@ int check_calls(lua_State* state) {
     return 0;
 }
 
-/// Works in a state of its own, so the program's heap and hooks stay as they are.
-bool layout_fits() {
-    const std::unique_ptr<lua_State, void (*)(lua_State*)> owner(luaL_newstate(), lua_close);
-    lua_State* state = owner.get();
-    if (!state || !fiber_fits(state) || luaL_loadstring(state, probe_source.data()) != LUA_OK ||
+bool structures_fit(lua_State* state) {
+    if (!fiber_fits(state) || luaL_loadstring(state, probe_source.data()) != LUA_OK ||
         !proto_fits(state)) {
         return false;
     }
@@ -93,10 +121,51 @@ bool layout_fits() {
     return lua_pcall(state, 1, 0, 0) == LUA_OK && calls_fit;
 }
 
+struct Build {
+    const char* difference = nullptr; ///< From the headers that we were built with.
+    std::size_t extra_space = 0;
+};
+
+/// Notes the first block, which holds the state.
+void* allocate(void* first_block, void* block, std::size_t /*old_size*/, std::size_t size) {
+    if (size == 0) {
+        std::free(block);
+        return nullptr;
+    }
+    block = std::realloc(block, size);
+    if (void*& first = *static_cast<void**>(first_block); !first) {
+        first = block;
+    }
+    return block;
+}
+
+/// Works in a state of its own, so the program's heap and hooks stay as they are.
+Build examine() {
+    void* first_block = nullptr;
+    const std::unique_ptr<lua_State, void (*)(lua_State*)> owner(
+        lua_newstate(allocate, &first_block), lua_close);
+    lua_State* state = owner.get();
+    if (!state) {
+        throw std::bad_alloc();
+    }
+    return {
+        !numbers_fit(state)         ? "its number types (LUA_32BITS) are not"
+        : !stack_limit_fits(state)  ? "its LUAI_MAXSTACK is not"
+        : !debug_record_fits(state) ? "its LUA_IDSIZE is not"
+        : !structures_fit(state)    ? "its structures are not laid out"
+                                    : nullptr,
+        static_cast<std::size_t>(reinterpret_cast<char*>(state) - static_cast<char*>(first_block))};
+}
+
+const Build& build() {
+    static const Build examined = examine();
+    return examined;
+}
+
 } // namespace
 
-void check_vm(lua_State* state) {
-    const std::string name = running_lua(state);
+void check_vm() {
+    const std::string name = running_lua();
     if (name != own_name) {
         const bool has_module = name == "Lua 5.3" || name == "Lua 5.4";
         throw std::runtime_error("cannot profile " + name +
@@ -104,12 +173,15 @@ void check_vm(lua_State* state) {
                                                    ": load the one for " + name
                                              : ": run the program with Lua 5.4 or 5.3"));
     }
-    static const bool fits = layout_fits();
-    if (!fits) {
-        throw std::runtime_error("cannot profile this build of " + name +
-                                 ": its structures are not laid out as in " LUA_RELEASE
-                                 ", for which opscope was built");
+    if (build().difference) {
+        throw std::runtime_error("cannot profile this build of " + name + ": " +
+                                 build().difference +
+                                 " as in " LUA_RELEASE ", for which opscope was built");
     }
+}
+
+std::size_t extra_space() {
+    return build().extra_space;
 }
 
 } // namespace opscope::lua

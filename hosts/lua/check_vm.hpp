@@ -8,6 +8,9 @@
 namespace opscope::lua {
 
 /// Throws `std::runtime_error`, naming the Lua, if it is not. Any Lua may call it.
-void check_vm(lua_State* state);
+void check_vm();
+
+/// The running Lua's `LUA_EXTRASPACE`: how far into its block a fiber lies. Call `check_vm` first.
+std::size_t extra_space();
 
 } // namespace opscope::lua

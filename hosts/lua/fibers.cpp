@@ -1,5 +1,6 @@
 #include "hosts/lua/fibers.hpp"
 
+#include "hosts/lua/stack_limit.hpp"
 #include "lineinfo/hash.hpp"
 
 #include <sched.h>
@@ -17,18 +18,6 @@ void let_stores_drain() {
     const auto until = std::chrono::steady_clock::now() + std::chrono::microseconds(1);
     while (std::chrono::steady_clock::now() < until) {
     }
-}
-
-/// Lua 5.4 looks for a hook between calls only in an activation that is marked. The caller is
-/// marked too, in case the top one is already on its way out.
-void set_traps([[maybe_unused]] Call* call) {
-#if LUA_VERSION_NUM == 504
-    for (int count = 0; count < 2 && call; ++count, call = call->previous) {
-        if (call->is_lua()) {
-            call->trap = 1;
-        }
-    }
-#endif
 }
 
 /// The coroutine that `coroutine.resume`, or a function from `coroutine.wrap`, is running.
@@ -112,22 +101,41 @@ void Fibers::disarm(Fiber& fiber) {
 void Fibers::forget(Fiber& fiber) {
     const std::lock_guard guard(*this);
     disarmed_.erase(&fiber);
+    std::erase(glimpse_.active, &fiber);
+}
+
+void Fibers::set_near_stack_limit(bool near) {
+    const std::lock_guard guard(*this);
+    near_stack_limit_ = near;
+    for (Fiber* fiber : glimpse_.active) {
+        if (near && !is_taken(*fiber) && fiber->hook_mask != 0) {
+            hook_after_results(*fiber, 0);
+        }
+    }
 }
 
 // `lua_sethook` is safe in a signal handler but not here: it walks activations that may be freed.
 void Fibers::interrupt(Fiber& fiber) {
-    if (const Call* call = fiber.call; fiber.status == LUA_OK && call->is_lua()) {
+    const Call* call = fiber.call;
+    if (near_stack_limit_ && !call->is_lua() && call->previous) {
+        call = call->previous; // The hook will find the caller.
+    }
+    if (fiber.status == LUA_OK && call->is_lua()) {
         glimpse_.call = call;
         glimpse_.next_pc = call->next_pc;
     }
-    fiber.hook_mask = mask_;
+    if (near_stack_limit_ && fiber.is_active()) {
+        hook_after_results(fiber, 0);
+    } else {
+        fiber.hook_mask = mask_;
+    }
     if (is_5_4 && fiber.is_active()) {
         // A C function in a coroutine keeps its error handler where the trap is. Once the mask is
         // seen none can begin, but one may just have.
         if (&fiber != &main_) {
             let_stores_drain();
         }
-        set_traps(fiber.call);
+        fiber.set_traps(2); // The top activation may already be on its way out.
     }
 }
 
@@ -136,7 +144,8 @@ void Fibers::interrupt() {
         return; // The sample stays due until the next tick.
     }
     const std::lock_guard guard(*this, std::adopt_lock);
-    glimpse_ = {.outside_lua = true};
+    glimpse_ = {};
+    glimpse_.taken = true;
     // An active fiber may yet miss its trap, so it stays for the next time.
     std::vector<Fiber*> staying;
     for (Fiber* fiber : disarmed_) {
@@ -144,7 +153,9 @@ void Fibers::interrupt() {
             interrupt(*fiber);
         }
         const bool active = fiber->is_active();
-        glimpse_.outside_lua = glimpse_.outside_lua && !active;
+        if (active) {
+            glimpse_.active.push_back(fiber);
+        }
         if (active || is_taken(*fiber)) {
             staying.push_back(fiber);
         }
@@ -156,14 +167,24 @@ void Fibers::interrupt() {
 
 Fibers::Glimpse Fibers::take_glimpse() {
     const std::lock_guard guard(*this);
-    return std::exchange(glimpse_, {});
+    Glimpse glimpse = glimpse_;
+    glimpse_.taken = false;
+    glimpse_.call = nullptr;
+    return glimpse;
 }
 
-std::vector<Fiber*> resume_chain(Fiber& main, Fiber& running) {
+std::vector<Fiber*> resume_chain(Fiber& main, Fiber& running, std::vector<Fiber*> others) {
     std::vector<Fiber*> chain;
     for (Fiber* fiber = &main; fiber && fiber != &running && std::ranges::count(chain, fiber) == 0;
          fiber = resumed_by(*fiber)) {
         chain.push_back(fiber);
+    }
+    std::ranges::stable_sort(others, {}, [](const Fiber* each) { return each->c_calls & 0xffff; });
+    for (Fiber* other : others) {
+        if (&running != &main && other != &running && other->is_active() &&
+            std::ranges::count(chain, other) == 0) {
+            chain.push_back(other);
+        }
     }
     chain.push_back(&running);
     return chain;

@@ -29,11 +29,17 @@ public:
     void disarm(Fiber& fiber);
     void forget(Fiber& fiber);
 
+    /// Gives a fiber that has our hook the usual events again. Safe in a signal handler.
+    void reset_mask(Fiber& fiber) const { fiber.hook_mask = mask_; }
+    /// While it is set, `interrupt` asks for no event that could overflow a stack.
+    void set_near_stack_limit(bool near);
+
     /// Where the VM was, as near as another thread can tell: 5.4 keeps its pc in a register.
     struct Glimpse {
         const Call* call = nullptr;
         const Instruction* next_pc = nullptr;
-        bool outside_lua = false; ///< The application was running code of its own.
+        bool taken = false;         ///< If not, nothing is known.
+        std::vector<Fiber*> active; ///< None while the application runs code of its own.
     };
 
     /// `arm_all`, from the sampler's thread, while the VM runs.
@@ -67,10 +73,11 @@ private:
     int mask_;
     tsl::robin_set<Fiber*, AddressHash> disarmed_;
     Glimpse glimpse_;
+    bool near_stack_limit_ = false;
 };
 
-/// The fibers that are active while `running` runs, the outermost first and `running` last. One
-/// that C code resumed seems to have been resumed by the last that Lua's own library did.
-std::vector<Fiber*> resume_chain(Fiber& main, Fiber& running);
+/// The fibers that are active while `running` runs, the outermost first and `running` last. Only
+/// what Lua's own library resumed can be found from `main`. The rest are looked for in `others`.
+std::vector<Fiber*> resume_chain(Fiber& main, Fiber& running, std::vector<Fiber*> others = {});
 
 } // namespace opscope::lua

@@ -1,5 +1,6 @@
 #include "hosts/lua/functions.hpp"
 
+#include "hosts/lua/called_name.hpp"
 #include "hosts/lua/names.hpp"
 #include "runcore/session.hpp"
 
@@ -20,23 +21,23 @@ std::string parameters_of(const Proto& proto) {
 }
 
 /// The source decides where it can, so that a name is the same in every mode and for every caller.
-/// `called_as` is the name that the caller used, if Lua knows one.
-std::string name_of(const Proto& proto, std::string_view line, const lua_Debug& called_as) {
+std::string name_of(Fiber& fiber, const Call& call, std::string_view line) {
     std::vector<Definition> fitting = definitions_in(line.size() > longest_line ? "" : line);
     if (fitting.size() > 1) {
-        const std::string parameters = parameters_of(proto);
+        const std::string parameters = parameters_of(call.proto());
         std::erase_if(fitting, [&](const auto& each) { return each.parameters != parameters; });
     }
     if (fitting.size() == 1) {
         return fitting[0].name;
     }
-    if (!called_as.name || std::string_view(called_as.name) == "?") {
+    const std::string_view called_as = called_name(fiber, call);
+    if (called_as.empty()) {
         return {};
     }
     const auto same = std::ranges::find_if(fitting, [&](const Definition& each) {
-        return each.name.substr(each.name.find_last_of(".:") + 1) == called_as.name;
+        return each.name.substr(each.name.find_last_of(".:") + 1) == called_as;
     });
-    return same == fitting.end() ? called_as.name : same->name;
+    return same == fitting.end() ? std::string(called_as) : same->name;
 }
 
 std::string anonymous_name(std::string_view file, int line) {
@@ -63,7 +64,8 @@ std::string_view Functions::Chunk::line(int number) {
     return std::string_view(text).substr(0, line_starts[index]).substr(line_starts[index - 1]);
 }
 
-Functions::Chunk& Functions::chunk_of(const Proto& proto, std::string_view short_name) {
+Functions::Chunk& Functions::chunk_of(Fiber& fiber, const Call& call) {
+    const Proto& proto = call.proto();
     Chunk& chunk = chunks_[proto.source];
     if (chunk.functions++ > 0) {
         return chunk;
@@ -73,7 +75,8 @@ Functions::Chunk& Functions::chunk_of(const Proto& proto, std::string_view short
         chunk.file = source.substr(1);
         chunk.text = source[0] == '@' ? recorder_.session().source_text(chunk.file) : "";
     } else {
-        chunk.file = recorder_.session().name_source(short_name, source);
+        chunk.file =
+            recorder_.session().name_source(call.info(fiber.state(), "S").short_src, source);
         chunk.text = source;
     }
     return chunk;
@@ -84,12 +87,9 @@ Function& Functions::define(Fiber& fiber, const Call& call) {
     if (const auto found = known_.find(proto.code); found != known_.end()) {
         return *found->second.function;
     }
-    lua_Debug info;
-    info.i_ci = reinterpret_cast<CallInfo*>(const_cast<Call*>(&call));
-    lua_getinfo(fiber.state(), "Sn", &info);
-    Chunk& chunk = chunk_of(proto, info.short_src);
+    Chunk& chunk = chunk_of(fiber, call);
     std::string name =
-        proto.first_line == 0 ? "main chunk" : name_of(proto, chunk.line(proto.first_line), info);
+        proto.first_line == 0 ? "main chunk" : name_of(fiber, call, chunk.line(proto.first_line));
     if (name.empty()) {
         name = anonymous_name(chunk.file, proto.first_line);
     }

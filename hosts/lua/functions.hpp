@@ -41,7 +41,7 @@ private:
     };
 
     Function& define(Fiber& fiber, const Call& call);
-    Chunk& chunk_of(const Proto& proto, std::string_view short_name);
+    Chunk& chunk_of(Fiber& fiber, const Call& call);
 
     Recorder& recorder_;
     std::map<const Instruction*, Known> known_;

@@ -1,13 +1,19 @@
 lua_sources = files(
   'blame.cpp',
   'bytecode.cpp',
+  'called_name.cpp',
   'check_vm.cpp',
   'fibers.cpp',
   'functions.cpp',
+  'imports.cpp',
   'module.cpp',
   'names.cpp',
+  'parked_frames.cpp',
   'profiler.cpp',
   'samples.cpp',
+  'signal_hook.cpp',
+  'slots.cpp',
+  'stand_ins.cpp',
   'tracer.cpp',
 )
 lua_exports = meson.current_source_dir() / 'opscope.map'

@@ -1,6 +1,8 @@
 // What Lua sees: the module `opscope`, and the entry through which `opscope run` loads it.
 #include "hosts/lua/check_vm.hpp"
 #include "hosts/lua/profiler.hpp"
+#include "hosts/lua/slots.hpp"
+#include "hosts/lua/stand_ins.hpp"
 #include "runcore/session.hpp"
 
 #include <unistd.h>
@@ -57,50 +59,9 @@ Fiber& main_fiber(lua_State* state) {
     return main;
 }
 
-/// `debug.sethook` and `debug.gethook` take an optional coroutine.
-Fiber& fiber_meant(lua_State* state) {
-    return fiber_of(lua_isthread(state, 1) ? lua_tothread(state, 1) : state);
-}
-
-// The two below run the function that they stand in for in their own activation, so that errors
-// and tracebacks read as they would have.
-int set_hook(lua_State* state) {
-    Profiler& profiler = *Profiler::of(main_fiber(state));
-    Fiber& fiber = fiber_meant(state);
-    profiler.release_hook(fiber);
-    const int results = lua_tocfunction(state, lua_upvalueindex(1))(state);
-    profiler.reclaim_hook(fiber);
-    return results;
-}
-
-/// A program that saves and restores the hook must not be told of ours.
-int get_hook(lua_State* state) {
-    if (!Profiler::of(main_fiber(state))->is_ours(fiber_meant(state).hook)) {
-        return lua_tocfunction(state, lua_upvalueindex(1))(state);
-    }
-    lua_pushnil(state);
-    if (is_5_4) {
-        return 1;
-    }
-    lua_pushliteral(state, "");
-    lua_pushinteger(state, 0);
-    return 3;
-}
-
-/// Pushes a standard library's table and one of its functions, which it returns if it is plain C.
-lua_CFunction push_standard(lua_State* state, const char* library, const char* name) {
-    luaL_getsubtable(state, LUA_REGISTRYINDEX, "_LOADED");
-    lua_getfield(state, -1, library);
-    if (!lua_istable(state, -1)) {
-        return nullptr;
-    }
-    lua_getfield(state, -1, name);
-    return lua_getupvalue(state, -1, 1) ? nullptr : lua_tocfunction(state, -1);
-}
-
 Profiler& profiler_of(lua_State* state, const char* options) {
     Profiler::Handles handles{&main_fiber(state), nullptr, nullptr};
-    Profiler* profiler = Profiler::of(*handles.main);
+    Profiler* profiler = Slots::find(*handles.main);
     if (profiler) {
         return *profiler;
     }
@@ -110,12 +71,7 @@ Profiler& profiler_of(lua_State* state, const char* options) {
     lua_newtable(state);
     handles.newest = static_cast<const Object*>(lua_topointer(state, -1));
     or_raise(state, [&] { profiler = &Profiler::create(session(options), handles); });
-    for (const luaL_Reg& stand_in : {luaL_Reg{"sethook", set_hook}, {"gethook", get_hook}}) {
-        if (push_standard(state, "debug", stand_in.name)) {
-            lua_pushcclosure(state, stand_in.func, 1);
-            lua_setfield(state, -2, stand_in.name);
-        }
-    }
+    install_stand_ins(state);
     lua_settop(state, top);
     return *profiler;
 }
@@ -126,7 +82,7 @@ int start(lua_State* state) {
 }
 
 int stop(lua_State* state) {
-    if (Profiler* profiler = Profiler::of(main_fiber(state))) {
+    if (Profiler* profiler = Slots::find(fiber_of(state))) {
         profiler->stop();
     }
     return 0;
@@ -164,7 +120,7 @@ int push_module(lua_State* state) {
 
 /// `lua -l opscope` and an application's C code start recording; Lua code calls `start`.
 extern "C" [[gnu::visibility("default")]] int luaopen_opscope(lua_State* state) {
-    or_raise(state, [&] { check_vm(state); });
+    or_raise(state, check_vm);
     if (&fiber_of(state) == &main_fiber(state) && !lua_call_from(fiber_of(state).call)) {
         bool paused = false;
         or_raise(state, [&] { paused = session("").settings().paused; });
@@ -179,7 +135,7 @@ extern "C" [[gnu::visibility("default")]] int luaopen_opscope(lua_State* state) 
 extern "C" [[gnu::visibility("default")]] int opscope_attach(lua_State* state) {
     bool paused = false;
     const auto open = [&] {
-        check_vm(state);
+        check_vm();
         paused = session("").settings().paused;
     };
     if (Failure failure; failure.in(open)) {

@@ -1,74 +1,11 @@
 #include "hosts/lua/profiler.hpp"
 
+#include "hosts/lua/check_vm.hpp"
+#include "hosts/lua/slots.hpp"
+#include "hosts/lua/stack_limit.hpp"
 #include "runcore/session.hpp"
 
-#include <pthread.h>
-
-#include <algorithm>
-#include <cstdlib>
-
 namespace opscope::lua {
-
-/// Lua passes a hook no pointer of ours, and the allocator's is the program's, which may ask for
-/// it. So each state has a hook and an allocator of its own, which differ in a constant.
-struct Slots {
-    static constexpr std::size_t count = 256;
-
-    static inline std::array<Profiler*, count> profilers{};
-    static inline std::mutex mutex;
-    static inline std::size_t started = 0;
-
-    template <std::size_t... slot>
-    static constexpr auto make_entries(std::index_sequence<slot...> /*slots*/) {
-        return std::array{std::pair<lua_Hook, lua_Alloc>{
-            [](lua_State* state, lua_Debug* event) {
-                profilers[slot]->handler_(state, event, *profilers[slot]);
-            },
-            [](void* data, void* block, std::size_t old_size, std::size_t size) {
-                return profilers[slot]->allocate(data, block, old_size, size);
-            }}...};
-    }
-
-    static std::pair<lua_Hook, lua_Alloc> entry(std::size_t slot) {
-        static constexpr auto entries = make_entries(std::make_index_sequence<count>());
-        return entries[slot];
-    }
-
-    template <class Action>
-    static void for_each(Action action) {
-        for (Profiler* profiler : profilers) {
-            if (profiler) {
-                action(*profiler);
-            }
-        }
-    }
-
-    static void at_exit() {
-        const std::lock_guard lock(mutex);
-        for_each([](Profiler& each) { each.check_hook(); });
-    }
-
-    static void before_fork() {
-        mutex.lock();
-        for_each([](Profiler& each) { each.fibers_.lock(); });
-    }
-
-    static void after_fork() {
-        for_each([](Profiler& each) { each.fibers_.unlock(); });
-        mutex.unlock();
-    }
-
-    /// The child has no sampler until its recorder has polled, which takes an event.
-    static void after_fork_in_child() {
-        after_fork();
-        for_each([](Profiler& each) {
-            if (each.started_) {
-                each.fibers_.arm_all();
-            }
-        });
-    }
-};
-
 namespace {
 
 int mask_for(Mode mode) {
@@ -76,59 +13,41 @@ int mask_for(Mode mode) {
            (counts_ops(mode) ? 0 : LUA_MASKCALL | LUA_MASKRET);
 }
 
-Fiber* fiber_in(void* block) {
-    return reinterpret_cast<Fiber*>(static_cast<char*>(block) + LUA_EXTRASPACE);
-}
-
 } // namespace
 
-Profiler* Profiler::of(const Fiber& main) {
-    const std::lock_guard lock(Slots::mutex);
-    const auto found = std::ranges::find_if(Slots::profilers, [&](const Profiler* each) {
-        return each && &each->fibers_.main() == &main;
-    });
-    return found == Slots::profilers.end() ? nullptr : *found;
-}
-
 Profiler& Profiler::create(Session& session, const Handles& handles) {
-    // After the session's own handlers were registered, so that these run first.
-    static std::once_flag once;
-    std::call_once(once, [] {
-        std::atexit(Slots::at_exit);
-        pthread_atfork(Slots::before_fork, Slots::after_fork, Slots::after_fork_in_child);
-    });
-    const std::lock_guard lock(Slots::mutex);
-    const auto free = std::ranges::find(Slots::profilers, nullptr);
-    if (free == Slots::profilers.end()) {
-        throw std::runtime_error("cannot profile more than " + std::to_string(Slots::count) +
-                                 " Lua states at once");
+    const std::size_t slot = Slots::reserve(*handles.main);
+    try {
+        auto* profiler = new Profiler(session, handles, slot);
+        Slots::fill(slot, *profiler);
+        return *profiler;
+    } catch (...) {
+        Slots::release(slot);
+        throw;
     }
-    return *(*free = new Profiler(session, handles, free - Slots::profilers.begin()));
 }
 
 Profiler::Profiler(Session& session, const Handles& handles, std::size_t slot)
     : recorder_(
           session.open_thread(*this, slot == 0 ? "main" : "state " + std::to_string(slot + 1))),
-      handler_(handler_for(gear_for(session.settings()))), functions_(recorder_),
-      tracer_(recorder_, functions_, *handles.main, handles.yield),
-      fibers_(*handles.main, handles.newest, Slots::entry(slot).first,
-              mask_for(session.settings().mode)),
-      samples_(recorder_, functions_, *handles.main), slot_(slot),
-      samples_only_(session.settings().mode == Mode::sample) {
-    if (is_5_4 && samples_only_) {
+      usual_handler_(handler_for(gear_for(session.settings()))), handler_(usual_handler_),
+      functions_(recorder_), tracer_(recorder_, functions_, *handles.main, handles.yield),
+      fibers_(*handles.main, handles.newest, Slots::hook(slot), mask_for(session.settings().mode)),
+      samples_(recorder_, functions_, *handles.main), extra_space_(extra_space()), slot_(slot),
+      mode_(session.settings().mode) {
+    if (is_5_4 && mode_ == Mode::sample) {
         session.note("coarse_samples", "yes");
     }
     void* data = nullptr;
     allocator_ = lua_getallocf(handles.main->state(), &data);
-    lua_setallocf(handles.main->state(), Slots::entry(slot).second, data);
+    lua_setallocf(handles.main->state(), Slots::allocator(slot), data);
     recorder_.block();
 }
 
 Profiler::~Profiler() {
     stop();
     recorder_.session().close_thread(recorder_);
-    const std::lock_guard lock(Slots::mutex);
-    Slots::profilers[slot_] = nullptr;
+    Slots::release(slot_);
 }
 
 void Profiler::start() {
@@ -137,11 +56,7 @@ void Profiler::start() {
     }
     awaited_ = nullptr;
     recorder_.session().adopt_thread(recorder_);
-    {
-        const std::lock_guard lock(Slots::mutex);
-        ++Slots::started;
-        recorder_.session().set_recording(true);
-    }
+    Slots::set_started(recorder_.session(), true);
     fibers_.arm(fibers_.main()); // It may have been armed only for `awaited_`.
     if (!fibers_.arm_all()) {
         warn_of_lost_hook();
@@ -164,30 +79,26 @@ void Profiler::stop() {
     }
     check_hook();
     started_ = false;
-    tracer_.unwind_to(0);
+    tracer_.forget_all();
     recorder_.unwind_to(0);
-    {
-        const std::lock_guard lock(Slots::mutex);
-        if (--Slots::started == 0) {
-            recorder_.session().set_recording(false);
-        }
-    }
+    Slots::set_started(recorder_.session(), false);
     recorder_.block();
 }
 
 void Profiler::warn_of_lost_hook() {
     recorder_.session().warn(
-        "Lua has one hook, and the program set its own (debug.sethook and the interpreter's Ctrl-C "
-        "handler do): code that ran without ours is missing from the profile");
+        "Lua has one hook, and the program set its own (by debug.sethook, by lua_sethook or at "
+        "Ctrl-C): code that ran without ours is missing from the profile");
 }
 
 void Profiler::check_hook() {
-    if (started_ && fibers_.is_taken(fibers_.main())) {
+    if (started_ && (hook_was_lost_ || fibers_.is_taken(fibers_.main()))) {
         warn_of_lost_hook();
     }
 }
 
 void Profiler::release_hook(Fiber& fiber) {
+    signal_hook_.remove(fiber);
     fibers_.forget(fiber); // So the sampler leaves it alone.
     fibers_.arm(fiber);    // In case the change fails with an error.
 }
@@ -197,15 +108,41 @@ void Profiler::reclaim_hook(Fiber& fiber) {
         fibers_.disarm(fiber);
         if (started_) {
             warn_of_lost_hook();
-            tracer_.leave(fiber);
+            tracer_.forget(fiber);
         }
     } else if (awaited_ && &fiber == &fibers_.main()) {
         fiber.hook_mask = LUA_MASKRET;
     }
 }
 
+void Profiler::set_hook_for_program(Fiber& fiber, lua_Hook hook, int mask, int period) {
+    const bool removes = !hook || mask == 0 || is_ours(hook);
+    const bool has_ours = !fibers_.is_taken(fiber);
+    if (has_ours && !removes && signal_hook_.keep(fiber, hook, mask, period)) {
+        handler_ = on_event_with_care;
+        return signal_hook_.ask_for_event();
+    }
+    if (signal_hook_.remove(fiber) && has_ours) {
+        fibers_.reset_mask(fiber);
+    }
+    if (has_ours && removes) {
+        return;
+    }
+    hook_was_lost_ = true;
+    handler_ = on_event_with_care;
+    lua_sethook(fiber.state(), removes ? nullptr : hook, mask, period);
+    fibers_.arm(fiber);
+}
+
+void Profiler::after_resume(const Fiber& fiber) {
+    if (started_ && mode_ != Mode::sample && !fiber.is_active()) {
+        recorder_.poll();
+        tracer_.leave(fiber);
+    }
+}
+
 void Profiler::describe(Pc pc, SiteInfo& site) {
-    const Proto& proto = samples_only_ ? samples_.current() : tracer_.current();
+    const Proto& proto = mode_ == Mode::sample ? samples_.current() : tracer_.current();
     describe_op(proto, static_cast<const Instruction*>(pc), site);
 }
 
@@ -213,7 +150,7 @@ void Profiler::describe(Pc pc, SiteInfo& site) {
 void Profiler::rebuild_frames(Pc /*sampled*/) {
     if (sampled_fiber_ && recorder_.gear() == Gear::sample) {
         samples_.rebuild_frames(*sampled_fiber_, sampled_event_, fibers_.take_glimpse());
-    } else if (samples_only_) {
+    } else if (mode_ == Mode::sample) {
         recorder_.unwind_to(0);
     }
 }
@@ -251,22 +188,84 @@ Profiler::Handler Profiler::handler_for(Gear gear) {
     });
 }
 
+void Profiler::on_event_with_care(lua_State* state, lua_Debug* event, Profiler& self) {
+    Fiber& fiber = fiber_of(state);
+    const int kind = event->event;
+    self.fibers_.wait_for_sampler();
+    if (self.hook_was_lost_.exchange(false) && self.started_) {
+        self.warn_of_lost_hook();
+        self.tracer_.forget_all();
+    }
+    // What the program's hook calls is a callee of the frame, so that must be there meanwhile.
+    if (kind != LUA_HOOKRET && (mask_of(kind) & mask_for(self.mode_)) != 0) {
+        self.on_other_event(fiber, kind);
+    }
+    const bool stays = self.signal_hook_.is_due(fiber, kind) && self.signal_hook_.run(fiber, event);
+    if (kind == LUA_HOOKRET || (kind == LUA_HOOKCOUNT && self.mode_ == Mode::calls)) {
+        self.on_other_event(fiber, kind);
+    }
+    if (stays) {
+        self.release_hook(fiber);
+        self.signal_hook_.install(fiber);
+        self.reclaim_hook(fiber);
+    } else if (self.full_stacks_ > 0) {
+        self.spare_stack(fiber, kind == LUA_HOOKRET);
+    }
+    // In this order, since a signal may come at any point.
+    self.handler_ = self.usual_handler_;
+    if (self.signal_hook_.is_waiting() || self.hook_was_lost_ || self.full_stacks_ > 0) {
+        self.handler_ = on_event_with_care;
+    }
+    self.signal_hook_.ask_for_event();
+}
+
+/// Asks for no event at which the results of a C function could fill the fiber's stack.
+void Profiler::spare_stack(Fiber& fiber, bool returning) {
+    if (!started_ || mode_ == Mode::sample || fibers_.is_taken(fiber) || fiber.hook_mask == 0) {
+        return;
+    }
+    const Call& next_to_run = returning ? *fiber.call->previous : *fiber.call;
+    if (mode_ == Mode::calls && !next_to_run.is_lua()) {
+        hook_after_results(fiber, LUA_MASKCALL);
+        fiber.set_traps(3);
+    } else {
+        fibers_.reset_mask(fiber);
+    }
+}
+
+/// A block that may be a full stack is about to be allocated.
+void Profiler::spare_all_stacks() {
+    handler_ = on_event_with_care;
+    fibers_.set_near_stack_limit(true);
+    tracer_.for_each_fiber([&](Fiber& fiber) {
+        spare_stack(fiber, false);
+        fiber.set_traps(SIZE_MAX); // An error may lead to any of its frames.
+    });
+}
+
+void Profiler::disarm(Fiber& fiber) {
+    fibers_.disarm(fiber);
+    signal_hook_.ask_for_event();
+}
+
 void Profiler::on_other_event(Fiber& fiber, int event) {
     if (!started_) [[unlikely]] {
         if (!awaited_ || &fiber != &fibers_.main()) {
-            fibers_.disarm(fiber);
-        } else if (fiber.call == awaited_) {
+            disarm(fiber);
+        } else if (fiber.call == awaited_ && event == LUA_HOOKRET) {
             start();
+        } else if (event != LUA_HOOKRET) {
+            fiber.hook_mask = LUA_MASKRET;
         }
         return;
     }
-    if (samples_only_) {
+    if (mode_ == Mode::sample) {
         return on_sample_event(fiber, event);
     }
     recorder_.poll();
     const Gear gear = recorder_.gear();
     if (gear == Gear::off) { // The profile has ended, or this process has none.
-        fibers_.disarm(fiber);
+        disarm(fiber);
     } else if (gear == Gear::calls) {
         tracer_.on_call_or_return(fiber, event);
     } else if (event == LUA_HOOKRET) {
@@ -289,7 +288,7 @@ void Profiler::on_sample_event(Fiber& fiber, int event) {
     if (samples_.learn(fiber, event)) {
         fiber.hook_mask = LUA_MASKCALL;
     } else {
-        fibers_.disarm(fiber);
+        disarm(fiber);
     }
 }
 
@@ -297,7 +296,7 @@ void* Profiler::allocate(void* data, void* block, std::size_t old_size, std::siz
     fibers_.wait_for_sampler();
     // For a new object, the old size is its type. The main fiber's block is larger than others'.
     if (old_size == LUA_TTHREAD || old_size == sizeof(Proto) || old_size >= sizeof(Fiber) ||
-        newborn_) {
+        size >= nearly_full_stack || newborn_) {
         return allocate_with_care(data, block, old_size, size);
     }
     return allocator_(data, block, old_size, size);
@@ -314,19 +313,42 @@ void* Profiler::allocate_with_care(void* data, void* block, std::size_t old_size
         newborn_ = block ? fiber_in(block) : nullptr;
         return block;
     }
+    if (started_ && !fibers_.main().hook) { // By a call that we could not redirect.
+        set_hook_for_program(fibers_.main(), nullptr, 0, 0);
+    }
+    if (may_be_full_stack(size) || may_be_full_stack(old_size)) {
+        return allocate_full_stack(data, block, old_size, size);
+    }
     if (block && size == 0) {
         const auto* proto = static_cast<const Proto*>(block);
         if (fiber_in(block) == &fibers_.main()) {
             delete this;
         } else if (old_size == sizeof(Proto) && proto->type == Proto::type_tag) {
             functions_.forget(proto);
-        } else if (old_size == sizeof(Fiber) + LUA_EXTRASPACE &&
+        } else if (old_size == sizeof(Fiber) + extra_space_ &&
                    fiber_in(block)->type == LUA_TTHREAD) {
-            tracer_.leave(*fiber_in(block));
+            tracer_.forget(*fiber_in(block));
             fibers_.forget(*fiber_in(block));
+            signal_hook_.remove(*fiber_in(block));
         }
     }
     return allocator(data, block, old_size, size);
+}
+
+void* Profiler::allocate_full_stack(void* data, void* block, std::size_t old_size,
+                                    std::size_t size) {
+    if (may_be_full_stack(size)) {
+        spare_all_stacks();
+    }
+    void* const moved = allocator_(data, block, old_size, size);
+    if (moved || size == 0) {
+        full_stacks_ -= may_be_full_stack(old_size) && full_stacks_ > 0 ? 1 : 0;
+        full_stacks_ += may_be_full_stack(size) ? 1 : 0;
+    }
+    if (full_stacks_ == 0) {
+        fibers_.set_near_stack_limit(false);
+    }
+    return moved;
 }
 
 } // namespace opscope::lua

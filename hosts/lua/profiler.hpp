@@ -2,6 +2,7 @@
 #pragma once
 
 #include "hosts/lua/samples.hpp"
+#include "hosts/lua/signal_hook.hpp"
 #include "hosts/lua/tracer.hpp"
 
 namespace opscope::lua {
@@ -17,8 +18,6 @@ public:
         lua_CFunction yield;
     };
 
-    /// Null if `create` was not called for the state.
-    static Profiler* of(const Fiber& main);
     /// Throws if too many states are being profiled.
     static Profiler& create(Session& session, const Handles& handles);
 
@@ -33,8 +32,13 @@ public:
     void release_hook(Fiber& fiber);
     void reclaim_hook(Fiber& fiber);
 
+    /// Does what the program's C code wants of `lua_sethook`. Safe in a signal handler.
+    void set_hook_for_program(Fiber& fiber, lua_Hook hook, int mask, int period);
+    /// The program's C code has come back from `lua_resume`.
+    void after_resume(const Fiber& fiber);
+
 private:
-    friend struct Slots;
+    friend class Slots;
 
     Profiler(Session& session, const Handles& handles, std::size_t slot);
     ~Profiler();
@@ -49,28 +53,47 @@ private:
     template <Gear G>
     static void on_op(lua_State* state, lua_Debug* event, Profiler& self);
     static void on_call_or_return(lua_State* state, lua_Debug* event, Profiler& self);
+    /// For any gear, while the program's hook is waiting or has displaced ours, or a stack is full.
+    static void on_event_with_care(lua_State* state, lua_Debug* event, Profiler& self);
 
+    void on_event(lua_State* state, lua_Debug* event) {
+        handler_.load(std::memory_order_relaxed)(state, event, *this);
+    }
     [[gnu::noinline]] void on_other_event(Fiber& fiber, int event);
     void on_sample_event(Fiber& fiber, int event);
+    void disarm(Fiber& fiber);
+    void spare_stack(Fiber& fiber, bool returning);
+    void spare_all_stacks();
+    void warn_of_lost_hook();
+    void check_hook();
+
     [[gnu::noinline]] void* allocate(void* data, void* block, std::size_t old_size,
                                      std::size_t size);
     [[gnu::noinline]] void* allocate_with_care(void* data, void* block, std::size_t old_size,
                                                std::size_t size);
-    void warn_of_lost_hook();
-    void check_hook();
+    void* allocate_full_stack(void* data, void* block, std::size_t old_size, std::size_t size);
+    Fiber* fiber_in(void* block) const {
+        return reinterpret_cast<Fiber*>(static_cast<char*>(block) + extra_space_);
+    }
 
     Recorder& recorder_;
-    Handler handler_;
+    Handler usual_handler_;
+    std::atomic<Handler> handler_;
     Functions functions_;
     Tracer tracer_;
     Fibers fibers_;
     Samples samples_;
 
+    SignalHook signal_hook_;
+    std::atomic<bool> hook_was_lost_{false}; ///< And the next event is to say so.
+
     lua_Alloc allocator_ = nullptr;
-    Fiber* newborn_ = nullptr; ///< Allocated, but not set up yet.
+    Fiber* newborn_ = nullptr;    ///< Allocated, but not set up yet.
+    std::size_t full_stacks_ = 0; ///< The live blocks that may be one.
+    std::size_t extra_space_;
 
     std::size_t slot_;
-    bool samples_only_;
+    Mode mode_;
     bool started_ = false;
     const Call* awaited_ = nullptr;
     Fiber* sampled_fiber_ = nullptr;

@@ -20,7 +20,7 @@ void Samples::collect(Fiber& fiber, Call* top) {
 }
 
 /// The top frame is that of `call`, and is where the hook found it.
-void Samples::place_in_5_4(const Call& call, int event, Fibers::Glimpse glimpse) {
+void Samples::place_in_5_4(const Call& call, int event, const Fibers::Glimpse& glimpse) {
     Frame& top = frames_.back();
     if (event == LUA_HOOKCOUNT) {
         // An op that takes a slow path saves the pc first.
@@ -34,16 +34,17 @@ void Samples::place_in_5_4(const Call& call, int event, Fibers::Glimpse glimpse)
     top.pc = op_in_run(*top.proto, top.pc, static_cast<unsigned>(random_()));
 }
 
-void Samples::rebuild_frames(Fiber& fiber, int event, Fibers::Glimpse glimpse) {
+void Samples::rebuild_frames(Fiber& fiber, int event, const Fibers::Glimpse& glimpse) {
     // A function that is only now being called has had none of the time.
     const bool begins = event == LUA_HOOKCALL || event == LUA_HOOKTAILCALL;
     const bool replaced = is_5_4 && event == LUA_HOOKTAILCALL;
     Call* top = begins && !replaced ? fiber.call->previous : fiber.call;
     frames_.clear();
-    if (glimpse.outside_lua && event == LUA_HOOKRET && !top->is_lua()) {
-        return show(); // A coroutine is being resumed.
+    if (glimpse.taken && event == LUA_HOOKRET && !top->is_lua() &&
+        std::ranges::count(glimpse.active, &fiber) == 0) {
+        top = &fiber.base_call; // It is being resumed, so the time was its resumer's.
     }
-    for (Fiber* each : resume_chain(main_, fiber)) {
+    for (Fiber* each : resume_chain(main_, fiber, glimpse.active)) {
         collect(*each, each == &fiber ? top : each->call);
     }
     if (replaced) {

@@ -14,7 +14,7 @@ public:
         : recorder_(recorder), functions_(functions), main_(main) {}
 
     /// `event` is the first that the hook got after the sample fell due.
-    void rebuild_frames(Fiber& fiber, int event, Fibers::Glimpse glimpse);
+    void rebuild_frames(Fiber& fiber, int event, const Fibers::Glimpse& glimpse);
 
     /// A tail call has replaced its caller by the time it is seen, so the caller's code must be
     /// known beforehand. Returns whether it is worth watching more calls for that.
@@ -32,7 +32,7 @@ private:
     };
 
     void collect(Fiber& fiber, Call* top);
-    void place_in_5_4(const Call& call, int event, Fibers::Glimpse glimpse);
+    void place_in_5_4(const Call& call, int event, const Fibers::Glimpse& glimpse);
     void show();
 
     Recorder& recorder_;

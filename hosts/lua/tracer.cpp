@@ -5,6 +5,9 @@
 namespace opscope::lua {
 namespace {
 
+/// A fiber with no more frames than this is not parked: a resume reads them from the VM again.
+constexpr std::size_t shallow = 16;
+
 /// Whether `pc` can be the next op that a hook sees after `last`, by a jump.
 bool jumps_to(const Instruction* last, const Instruction* pc) {
     const Instruction* jumper = is_any(last, test) ? last + 1 : last;
@@ -21,7 +24,8 @@ bool ran_next_unseen(const Instruction* last, const Instruction* pc) {
 template <Gear G>
 inline void Tracer::push(Fiber& fiber, const Call& call, const Call& place, Entry entry) {
     const Call& caller = *place.previous;
-    const bool nested = !caller.is_lua() || !is_any(caller.pc(), Family::call);
+    const bool nested = !caller.is_lua_and_not_hooked() || !is_any(caller.pc(), Family::call) ||
+                        (entry == Entry::resume && top().fiber != &fiber);
     Function& function = functions_.of(fiber, call);
     if (nested) [[unlikely]] {
         recorder_.push_nested(word(&place), function, entry);
@@ -32,7 +36,8 @@ inline void Tracer::push(Fiber& fiber, const Call& call, const Call& place, Entr
     const std::uintptr_t body = word(proto.first_seen() + 1);
     const unsigned watched = start_iterating | fallback | (nested ? returns | tail_call : 0) |
                              (&fiber == &main_ ? 0 : Family::call | tail_call);
-    const std::size_t fiber_base = top().fiber == &fiber ? top().fiber_base : frames_.depth();
+    const auto fiber_base =
+        top().fiber == &fiber ? top().fiber_base : static_cast<std::uint32_t>(frames_.depth());
     frames_.push() = {.call = &place,
                       .last = std::max(call.pc(), proto.code),
                       .body = body,
@@ -57,22 +62,55 @@ void Tracer::unwind_to(std::size_t depth) {
     }
 }
 
-void Tracer::leave(const Fiber& fiber) {
-    for (std::size_t depth = frames_.depth(); depth > 0; depth = frames_.at(depth).fiber_base) {
-        if (frames_.at(depth).fiber == &fiber) {
-            return unwind_to(frames_.at(depth).fiber_base);
-        }
+void Tracer::suspend_top_fiber() {
+    const std::size_t base = top().fiber_base;
+    std::size_t depth = frames_.depth();
+    while (depth > base && frames_.at(depth).parked == 0) {
+        --depth;
     }
+    if (depth > base || frames_.depth() - base > shallow) {
+        ParkedFrames& parked = parked_[top().fiber];
+        parked.pop_to(depth > base ? frames_.at(depth).parked : 0);
+        if (depth > base) {
+            parked[parked.size()].last = frames_.at(depth).last;
+        }
+        for (; depth < frames_.depth(); ++depth) {
+            const Frame& frame = frames_.at(depth + 1);
+            parked.push({frame.call, frame.proto, &recorder_.function_in(depth), frame.last});
+        }
+    } else if (!parked_.empty()) {
+        parked_.erase(top().fiber);
+    }
+    unwind_to(base);
+}
+
+void Tracer::leave(const Fiber& fiber) {
+    std::size_t depth = frames_.depth();
+    while (depth > 0 && frames_.at(depth).fiber != &fiber) {
+        depth = frames_.at(depth).fiber_base;
+    }
+    while (depth > 0 && frames_.depth() >= depth) {
+        suspend_top_fiber();
+    }
+}
+
+void Tracer::forget(const Fiber& fiber) {
+    leave(fiber);
+    parked_.erase(&fiber);
+}
+
+void Tracer::forget_all() {
+    unwind_to(0);
+    parked_ = {};
 }
 
 /// Leaves on top the frames of `fiber`, or if it has none, those of the fiber that resumed it.
 void Tracer::switch_to(Fiber& fiber) {
-    std::size_t depth = frames_.depth();
-    while (depth > 0 && frames_.at(depth).fiber != &fiber &&
-           (&fiber == &main_ || !frames_.at(depth).fiber->is_active())) {
-        depth = frames_.at(depth).fiber_base;
+    while (!frames_.empty() && top().fiber != &fiber &&
+           (&fiber == &main_ || !top().fiber->is_active())) {
+        suspend_top_fiber();
     }
-    unwind_to(depth);
+    const std::size_t depth = frames_.depth();
     if (depth == 0 && &fiber != &main_) {
         for (Fiber* resumer : resume_chain(main_, fiber)) {
             if (resumer != &fiber) {
@@ -96,20 +134,52 @@ void Tracer::resume_frames(Fiber& fiber, Call* newest) {
     }
 }
 
+/// Pushes the path to `call`, if that is among the fiber's parked frames; otherwise drops them.
+/// `from` is the one that the fiber was last seen in, or 0 if it is being resumed.
+bool Tracer::return_to_parked(Fiber& fiber, const Call* call, ParkedFrames::Number from) {
+    const auto found = parked_.find(&fiber);
+    if (found == parked_.end()) {
+        return false;
+    }
+    ParkedFrames& parked = found->second;
+    const auto number = call ? parked.find(*call, from == 0 ? parked.size() : from) : 0;
+    if (number == 0) {
+        parked_.erase(found);
+        return false;
+    }
+    for (const auto each : parked.path_to(number)) {
+        push<Gear::any>(fiber, *parked[each].call, *parked[each].call, Entry::resume);
+        top().parked = each;
+        recorder_.locate(top().last);
+    }
+    if (number < from && counts_ops(recorder_.gear())) {
+        // Its next op makes a pair with its last, which only a return makes the current one.
+        recorder_.locate(top().last = parked[number].last);
+        recorder_.push(word(parked[number + 1].call), *parked[number + 1].function, Entry::resume);
+        recorder_.pop<Gear::any>();
+    }
+    return true;
+}
+
 /// Makes `call` the top frame; or if it is null, whatever is under the fiber's first. Returns
 /// whether it was a frame already.
 bool Tracer::return_to(Fiber& fiber, Call* call) {
     if (top().fiber != &fiber) {
         switch_to(fiber);
     }
+    ParkedFrames::Number top_parked = 0;
     std::size_t depth = frames_.depth();
     for (; frames_.at(depth).fiber == &fiber; --depth) {
         if (frames_.at(depth).call == call && frames_.at(depth).proto == &call->proto()) {
             unwind_to(depth);
             return true;
         }
+        top_parked = std::max(top_parked, frames_.at(depth).parked);
     }
     unwind_to(depth);
+    if (!parked_.empty() && return_to_parked(fiber, call, top_parked)) {
+        return top_parked > 0;
+    }
     resume_frames(fiber, call);
     return false;
 }
@@ -128,6 +198,11 @@ inline void Tracer::start(Fiber& fiber, const Call& call, const Call& place) {
 }
 
 void Tracer::on_lua_call(Fiber& fiber, int event) {
+    if (event == LUA_HOOKCOUNT) [[unlikely]] { // It came in place of a return: see stack_limit.hpp.
+        fiber.hook_mask = LUA_MASKCALL | LUA_MASKRET;
+        return_to(fiber, fiber.call);
+        return;
+    }
     // Lua 5.3 moves a tail call into its caller's place only after the event.
     const Call& call = *fiber.call;
     start<Gear::calls>(fiber, call, event == LUA_HOOKTAILCALL && !is_5_4 ? *call.previous : call);
@@ -140,8 +215,10 @@ void Tracer::finish(Fiber& fiber) {
     if (!call || call != top().call) [[unlikely]] {
         return_to(fiber, call);
     }
-    if (call == fiber.call) {
+    if (call == fiber.call && top().parked == 0) {
         pop<G>();
+    } else if (call == fiber.call) {
+        return_to(fiber, lua_call_from(call->previous));
     }
 }
 
@@ -156,7 +233,7 @@ void Tracer::on_return_to_c(Fiber& fiber) {
 }
 
 /// For a call that is at its first op: a loop can lead there too.
-inline bool Tracer::is_new_activation(const Fiber& fiber, const Call& call) const {
+inline bool Tracer::is_new_activation(const Fiber& fiber, const Call& call) {
     for (std::size_t depth = frames_.depth(); frames_.at(depth).fiber == &fiber; --depth) {
         const Frame& frame = frames_.at(depth);
         if (frame.call == &call) {
@@ -165,6 +242,12 @@ inline bool Tracer::is_new_activation(const Fiber& fiber, const Call& call) cons
         // Only a test's metamethod leaves a frame above one that jumps.
         if (!frame.nested || frame.call == lua_call_from(call.previous)) {
             break;
+        }
+        if (frame.parked > 1) {
+            const ParkedFrames::Frame& caller = parked_[&fiber][frame.parked - 1];
+            if (caller.call == &call) {
+                return caller.proto != &call.proto() || !jumps_to(caller.last, call.pc());
+            }
         }
     }
     return true;
@@ -184,6 +267,7 @@ void Tracer::arrive(Fiber& fiber) {
         }
         top().last = nullptr;
     } else if (!return_to(fiber, &call)) {
+        recorder_.locate(nullptr); // From here on, its ops say where it is.
         top().last = nullptr;
     }
     run<G>(fiber, pc);

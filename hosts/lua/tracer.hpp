@@ -3,6 +3,9 @@
 
 #include "hosts/lua/bytecode.hpp"
 #include "hosts/lua/functions.hpp"
+#include "hosts/lua/parked_frames.hpp"
+
+#include <unordered_map>
 
 namespace opscope::lua {
 
@@ -58,9 +61,19 @@ public:
     /// In mode `timed`, where it is asked for only when C code is about to go on.
     void on_return_to_c(Fiber& fiber);
 
-    void unwind_to(std::size_t depth);
-    /// Pops the fiber's frames, if it has any, and all above.
+    /// The fiber is being suspended: pops its frames, if it has any, and all above.
     void leave(const Fiber& fiber);
+    /// The same for a fiber that is being freed, or that will run unseen.
+    void forget(const Fiber& fiber);
+    void forget_all();
+
+    /// Calls `act` with each fiber that has frames.
+    template <class Act>
+    void for_each_fiber(Act act) const {
+        for (std::size_t depth = frames_.depth(); depth > 0; depth = frames_.at(depth).fiber_base) {
+            act(*frames_.at(depth).fiber);
+        }
+    }
 
     /// The code of the recorder's top frame.
     const Proto& current() const { return *top().proto; }
@@ -75,7 +88,10 @@ private:
         bool nested = false;       ///< C code called it.
         const Proto* proto = nullptr;
         Fiber* fiber = nullptr;
-        std::size_t fiber_base = 0; ///< The number of frames under its fiber's first.
+        std::uint32_t fiber_base = 0; ///< The number of frames under its fiber's first.
+        /// Its number among its fiber's parked frames, if it is one. Its caller may then be left
+        /// out.
+        ParkedFrames::Number parked = 0;
 
         bool goes_on_at(const Instruction* pc) const { return word(pc) - body < body_size; }
     };
@@ -108,8 +124,11 @@ private:
     bool is_yield(const Value& callee) const {
         return callee.is_light_function() && callee.function == yield_;
     }
-    bool is_new_activation(const Fiber& fiber, const Call& call) const;
+    bool is_new_activation(const Fiber& fiber, const Call& call);
+    void unwind_to(std::size_t depth);
+    void suspend_top_fiber();
     void switch_to(Fiber& fiber);
+    bool return_to_parked(Fiber& fiber, const Call* call, ParkedFrames::Number from);
     bool return_to(Fiber& fiber, Call* call);
     void resume_frames(Fiber& fiber, Call* newest);
     template <Gear G>
@@ -128,6 +147,7 @@ private:
     Functions& functions_;
     Fiber& main_;
     lua_CFunction yield_;
+    std::unordered_map<const Fiber*, ParkedFrames> parked_;
 };
 
 } // namespace opscope::lua

@@ -8,11 +8,13 @@
 #include <string_view>
 
 // Another Lua lacks these, and must be able to load the module to be told why it is refused.
+#pragma weak lua_absindex
 #pragma weak lua_callk
 #pragma weak lua_getglobal
+#pragma weak lua_ident
 #pragma weak lua_pcallk
 #pragma weak lua_rotate
-#pragma weak lua_version
+#pragma weak luaL_checkversion_
 #pragma weak luaL_getsubtable
 #pragma weak luaL_loadbufferx
 #pragma weak luaL_setfuncs
@@ -126,6 +128,8 @@ struct Closure {
 
 /// One activation, of a Lua or a C function. The next call at the same depth reuses it.
 struct Call {
+    static constexpr unsigned hooked_bit = is_5_4 ? 8 : 4;
+
     const Value* function;
     const Value* top;
     Call* previous;
@@ -148,6 +152,13 @@ struct Call {
     bool is_lua() const {
         return ((status & 2) == 0) == is_5_4;
     }
+    /// A hook is running on top of it.
+    bool is_hooked() const {
+        return (status & hooked_bit) != 0;
+    }
+    bool is_lua_and_not_hooked() const {
+        return (status & (2 | hooked_bit)) == (is_5_4 ? 0 : 2);
+    }
     const Closure& closure() const {
         return *static_cast<const Closure*>(function->pointer);
     }
@@ -156,6 +167,14 @@ struct Call {
     }
     const Instruction* pc() const {
         return next_pc - 1;
+    }
+
+    /// The fields that `what` selects, as in `lua_getinfo`.
+    lua_Debug info(lua_State* state, const char* what) const {
+        lua_Debug fields;
+        fields.i_ci = reinterpret_cast<CallInfo*>(const_cast<Call*>(this));
+        lua_getinfo(state, what, &fields);
+        return fields;
     }
 
     const Value* registers() const {
@@ -185,16 +204,35 @@ struct Fiber {
     Call base_call;
     volatile lua_Hook hook;
     std::ptrdiff_t error_handler;
-    int unused_counters[is_5_4 ? 2 : 1];
+#if LUA_VERSION_NUM == 504
+    std::uint32_t c_calls; ///< The low half counts those of its resumers too.
+#endif
+    int unused_counter;
     int hook_period;
     int hook_countdown;
 #if LUA_VERSION_NUM == 503
-    unsigned short c_calls[2];
+    unsigned short unyieldable_calls;
+    unsigned short c_calls;
 #endif
     volatile std::sig_atomic_t hook_mask;
+#if LUA_VERSION_NUM == 503
+    std::uint8_t allows_hook;
+#endif
 
     lua_State* state() {
         return reinterpret_cast<lua_State*>(this);
+    }
+
+    /// Lua 5.4 looks for a hook between calls only in an activation that is marked. This marks
+    /// those among the top `count`.
+    void set_traps([[maybe_unused]] std::size_t count) const {
+#if LUA_VERSION_NUM == 504
+        for (Call* each = call; count > 0 && each; --count, each = each->previous) {
+            if (each->is_lua()) {
+                each->trap = 1;
+            }
+        }
+#endif
     }
 
     /// It is running, or waiting for a coroutine that it resumed.

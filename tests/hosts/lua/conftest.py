@@ -47,14 +47,21 @@ class Lua:
             return code
         return self.sh.write("main.lua", textwrap.dedent(code).lstrip("\n")).name
 
+    def build_module(self, name):
+        """Compiles a C module of `cases` into the scratch folder, where `require` finds it."""
+        headers = self.sh.run("pkg-config", "--cflags", self.exe).stdout.split()
+        source = self.cases / f"{name}.c"
+        self.sh.run("gcc", "-shared", "-fPIC", "-Wl,-z,now", *headers, source, "-o", f"{name}.so")
+
     def profile(self, code, *arguments, mode="timed", flags=(), **options):
         command = ["opscope", "run", "-q", "-m", mode, "-o", "out", *flags, self.exe]
         done = self.sh.run(*command, self.script(code), *arguments, **options)
         return Profile(done, self.sh.report("--raw", "out"))
 
-    def run_alone(self, *command, mode="timed", **options):
+    def run_alone(self, *command, mode="timed", clock="wall", **options):
         """Without `opscope run`: the program loads the module itself."""
         env = {"OPSCOPE_FORMAT": "totals", "OPSCOPE_OUTPUT": "out", "OPSCOPE_MODE": mode}
+        env["OPSCOPE_CLOCK"] = clock
         done = self.sh.run(*command, env={**self.cpath, **env}, **options)
         return Profile(done, self.sh.report("--raw", "out"))
 

@@ -55,13 +55,13 @@ def test_a_sampled_region_leaves_out_the_rest(lua):
         local opscope = require "opscope"
         local function burn(s) local t = os.clock() + s while os.clock() < t do end end
         local function inside() burn(0.05) end
-        local function outside() os.execute "sleep 0.1" end
+        local function outside() burn(0.1) end
         for _ = 1, 2 do
           opscope.profile(inside)
           outside()
         end
     """
-    profile = lua.run_alone(lua.exe, lua.script(code), mode="sample")
+    profile = lua.run_alone(lua.exe, lua.script(code), mode="sample", clock="cpu")
     assert "outside" not in profile.functions
     assert profile.functions["inside"]["inclusive_ns"] > 0.8 * profile.json["total_ns"]
 
@@ -79,9 +79,9 @@ def test_start_takes_options_and_a_bad_one_is_a_lua_error(lua):
 
 @pytest.mark.parametrize("mode", ["timed", "calls", "sample"])
 def test_an_applications_own_time_is_not_charged_to_lua(lua, mode):
-    profile = lua.run_alone(build_application(lua), lua.script(APPLICATION), mode=mode)
+    profile = lua.run_alone(build_application(lua), lua.script(APPLICATION), mode=mode, clock="cpu")
     assert profile.json["complete"]
-    assert profile.json["total_ns"] < 0.12e9  # The application sleeps for 0.36 s.
+    assert profile.json["total_ns"] < 0.12e9  # The application works for 0.36 s.
     if mode != "sample":
         assert (profile.calls["tick"], profile.calls["task"]) == (6, 2)
 
@@ -90,3 +90,9 @@ def test_a_lua_that_fails_the_self_check_is_refused(lua):
     application = build_application(lua, "-DODD_LAYOUT")
     done = lua.sh.run(application, lua.script(APPLICATION), env=lua.cpath, status=1)
     assert f"cannot profile this build of Lua {lua.version}" in done.stderr
+
+
+def test_a_lua_with_more_extra_space_is_profiled(lua):
+    application = build_application(lua, "-DMORE_EXTRA_SPACE")
+    code = APPLICATION + "for _ = 1, 50 do coroutine.wrap(task)() collectgarbage() end"
+    assert lua.run_alone(application, lua.script(code)).calls["task"] == 102

@@ -34,7 +34,7 @@ def test_a_killed_program_keeps_its_counts(lua, format):
 
 @MODES
 def test_ctrl_c_still_stops_the_program(lua, mode):
-    code = "local pipe = io.popen 'sleep 0.1; kill -INT $PPID' while true do end"
+    code = "local pipe = io.popen 'kill -INT $PPID' while true do end"
     assert "interrupted!" in lua.profile(code, mode=mode, status=1).stderr
 
 
@@ -81,8 +81,7 @@ def test_a_child_gets_its_own_file(lua):
 
 @MODES
 def test_a_forked_child_gets_its_own_file_with_nothing_counted_twice(lua, mode):
-    headers = lua.sh.run("pkg-config", "--cflags", lua.exe).stdout.split()
-    lua.sh.run("gcc", "-shared", "-fPIC", *headers, lua.cases / "fork.c", "-o", "fork.so")
+    lua.build_module("fork")
     code = """
         local function burn() local t = os.clock() + 0.05 while os.clock() < t do end end
         local function before() burn() end
@@ -187,12 +186,13 @@ def test_endless_loaded_strings_are_all_counted_in_a_bounded_profile(lua):
 @MODES
 def test_luacheck_says_the_same(lua, mode):
     # Debian installs it for Lua 5.1 only, but it is written for all.
-    env = {"LUA_PATH": "/usr/share/lua/5.1/?.lua;/usr/share/lua/5.1/?/init.lua;;"}
+    env = {"LUA_PATH": "/usr/share/lua/5.1/?.lua;/usr/share/lua/5.1/?/init.lua"}
     script = lua.sh.write("check.lua", "require 'luacheck.main'")
     shutil.copy("/usr/share/lua/5.1/luacheck/stages/init.lua", lua.sh.folder / "a.lua")
     lua.sh.write("b.lua", "local unused = undefined")
-    alone = lua.sh.run(lua.exe, script, "a.lua", "b.lua", env=env, status=1)
-    profile = lua.profile(script, "a.lua", "b.lua", mode=mode, env=env, status=1)
+    words = ["--no-config", "a.lua", "b.lua"]
+    alone = lua.sh.run(lua.exe, script, *words, env=env, status=1)
+    profile = lua.profile(script, *words, mode=mode, env=env, status=1)
     assert "undefined" in alone.stdout
     assert (profile.stdout, profile.stderr) == (alone.stdout, "")
     assert any("luacheck" in function["file"] for function in profile.json["functions"])

@@ -1,14 +1,64 @@
 /* An application that embeds Lua: it runs a script in each of two states, then drives the script's
- * `tick` and the coroutine `task` with pauses in between. Its allocator has data of its own. */
+ * `tick` and the coroutine `task` with work of its own in between. Its allocator has data of its
+ * own. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
 #include <lauxlib.h>
 #include <lualib.h>
 #include <stdlib.h>
-#include <unistd.h>
+#include <time.h>
 
 #ifdef ODD_LAYOUT
 /* Stands for a Lua whose code is not where the module expects it. */
 int lua_dump(lua_State* state, lua_Writer write, void* data, int strip) {
     return write(state, "other", 5, data) + 0 * strip;
+}
+#endif
+
+#ifdef MORE_EXTRA_SPACE
+/* Stands for a Lua with a larger LUA_EXTRASPACE: every allocator is asked for more bytes in front
+ * of a thread. */
+enum { more = 64 };
+static struct Layer {
+    lua_Alloc allocate;
+    void* data;
+    char* threads[64];
+} layers[8], *next_layer = layers;
+
+static void* pad(void* data, void* block, size_t old_size, size_t size) {
+    struct Layer* layer = data;
+    for (int i = 0; i < 64 && (block || old_size == LUA_TTHREAD); ++i) {
+        if (layer->threads[i] == block && block) {
+            layer->threads[i] = NULL;
+            return layer->allocate(layer->data, (char*)block - more, old_size + more, 0);
+        }
+        if (layer->threads[i] == block) {
+            char* thread = layer->allocate(layer->data, NULL, old_size, size + more);
+            return layer->threads[i] = thread + more;
+        }
+    }
+    return layer->allocate(layer->data, block, old_size, size);
+}
+
+static struct Layer* layer_of(lua_State* state) {
+    void* layer = NULL;
+    ((__typeof__(&lua_getallocf))dlsym(RTLD_NEXT, "lua_getallocf"))(state, &layer);
+    return layer;
+}
+
+lua_State* lua_newstate(lua_Alloc allocate, void* data) {
+    *next_layer = (struct Layer){allocate, data, {NULL}};
+    return ((__typeof__(&lua_newstate))dlsym(RTLD_NEXT, "lua_newstate"))(pad, next_layer++);
+}
+
+lua_Alloc lua_getallocf(lua_State* state, void** data) {
+    *data = layer_of(state)->data;
+    return layer_of(state)->allocate;
+}
+
+void lua_setallocf(lua_State* state, lua_Alloc allocate, void* data) {
+    layer_of(state)->allocate = allocate;
+    layer_of(state)->data = data;
 }
 #endif
 
@@ -19,6 +69,12 @@ static void* allocate(void* live, void* block, size_t old_size, size_t size) {
         return NULL;
     }
     return realloc(block, size);
+}
+
+static void work(void) {
+    const clock_t end = clock() + CLOCKS_PER_SEC * 3 / 100;
+    while (clock() < end) {
+    }
 }
 
 static void resume(lua_State* task) {
@@ -44,9 +100,9 @@ static int run(const char* script) {
     for (int i = 0; i < 3; ++i) {
         lua_getglobal(state, "tick");
         lua_pcall(state, 0, 0, 0);
-        usleep(30000);
+        work();
         resume(task);
-        usleep(30000);
+        work();
     }
     lua_getallocf(state, &data);
     lua_close(state);

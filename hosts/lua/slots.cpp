@@ -1,0 +1,107 @@
+#include "hosts/lua/slots.hpp"
+
+#include "hosts/lua/profiler.hpp"
+#include "runcore/session.hpp"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace opscope::lua {
+
+template <std::size_t... slot>
+constexpr auto Slots::make_entries(std::index_sequence<slot...> /*slots*/) {
+    return std::array{std::pair<lua_Hook, lua_Alloc>{
+        [](lua_State* state, lua_Debug* event) { profilers_[slot]->on_event(state, event); },
+        [](void* data, void* block, std::size_t old_size, std::size_t size) {
+            return profilers_[slot]->allocate(data, block, old_size, size);
+        }}...};
+}
+
+std::pair<lua_Hook, lua_Alloc> Slots::entry(std::size_t slot) {
+    static constexpr auto entries = make_entries(std::make_index_sequence<count>());
+    return entries[slot];
+}
+
+lua_Hook Slots::hook(std::size_t slot) {
+    return entry(slot).first;
+}
+
+lua_Alloc Slots::allocator(std::size_t slot) {
+    return entry(slot).second;
+}
+
+template <class Action>
+void Slots::for_each(Action action) {
+    for (Profiler* profiler : profilers_) {
+        if (profiler) {
+            action(*profiler);
+        }
+    }
+}
+
+void Slots::watch_process() {
+    std::atexit([] {
+        const std::lock_guard lock(mutex_);
+        for_each([](Profiler& each) { each.check_hook(); });
+    });
+    static constexpr auto before_fork = [] {
+        mutex_.lock();
+        for_each([](Profiler& each) { each.fibers_.lock(); });
+    };
+    static constexpr auto after_fork = [] {
+        for_each([](Profiler& each) { each.fibers_.unlock(); });
+        mutex_.unlock();
+    };
+    // The child has no sampler until its recorder has polled, which takes an event.
+    pthread_atfork(before_fork, after_fork, [] {
+        after_fork();
+        for_each([](Profiler& each) {
+            if (each.started_) {
+                each.fibers_.arm_all();
+            }
+        });
+    });
+}
+
+std::size_t Slots::reserve(const Fiber& main) {
+    // After the session's own handlers were registered, so that these run first.
+    static std::once_flag once;
+    std::call_once(once, watch_process);
+    const std::lock_guard lock(mutex_);
+    auto* const free = std::ranges::find_if(states_, [](const auto& each) { return !each; });
+    if (free == states_.end()) {
+        throw std::runtime_error("cannot profile more than " + std::to_string(count) +
+                                 " Lua states at once");
+    }
+    *free = main.global;
+    return free - states_.begin();
+}
+
+void Slots::fill(std::size_t slot, Profiler& profiler) {
+    const std::lock_guard lock(mutex_);
+    profilers_[slot] = &profiler;
+}
+
+void Slots::release(std::size_t slot) {
+    const std::lock_guard lock(mutex_);
+    states_[slot] = nullptr;
+    profilers_[slot] = nullptr;
+}
+
+Profiler* Slots::find(const Fiber& fiber) {
+    auto* const found =
+        std::ranges::find_if(states_, [&](const auto& each) { return each == fiber.global; });
+    return found == states_.end() ? nullptr : profilers_[found - states_.begin()];
+}
+
+void Slots::set_started(Session& session, bool started) {
+    const std::lock_guard lock(mutex_);
+    started_ = started ? started_ + 1 : started_ - 1;
+    if (started || started_ == 0) {
+        session.set_recording(started);
+    }
+}
+
+} // namespace opscope::lua

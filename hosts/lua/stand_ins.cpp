@@ -1,0 +1,136 @@
+#include "hosts/lua/stand_ins.hpp"
+
+#include "emitters/descriptor.hpp"
+#include "hosts/lua/imports.hpp"
+#include "hosts/lua/profiler.hpp"
+#include "hosts/lua/slots.hpp"
+
+namespace opscope::lua {
+namespace {
+
+void set_hook_from_c(lua_State* state, lua_Hook hook, int mask, int period) {
+    if (Profiler* profiler = Slots::find(fiber_of(state))) {
+        profiler->set_hook_for_program(fiber_of(state), hook, mask, period);
+    } else {
+        lua_sethook(state, hook, mask, period);
+    }
+}
+
+/// A yield from C sends no event, and a scheduler in C may wait for long before the next.
+template <class... Arguments>
+int resume_from_c(lua_State* state, Arguments... arguments) {
+    const int status = lua_resume(state, arguments...);
+    if (Profiler* profiler = Slots::find(fiber_of(state))) {
+        const KeepErrno keep;
+        profiler->after_resume(fiber_of(state));
+    }
+    return status;
+}
+
+void redirect_c_code() {
+    const KeepErrno keep;
+    decltype(&lua_resume) const resume = resume_from_c;
+    redirect_imports(std::array{Redirection{"lua_sethook", reinterpret_cast<void*>(lua_sethook),
+                                            reinterpret_cast<void*>(set_hook_from_c)},
+                                Redirection{"lua_resume", reinterpret_cast<void*>(lua_resume),
+                                            reinterpret_cast<void*>(resume)}});
+}
+
+/// A stand-in runs the original in its own activation, so that errors and tracebacks read as they
+/// would have. Its first upvalue is therefore the original's, and its second is the original.
+int run_original(lua_State* state) {
+    return lua_tocfunction(state, lua_upvalueindex(2))(state);
+}
+
+/// Replaces the C function on top of the stack, which has at most one upvalue.
+void stand_in_for_top(lua_State* state, lua_CFunction stand_in) {
+    if (!lua_getupvalue(state, -1, 1)) {
+        lua_pushnil(state);
+    }
+    lua_insert(state, -2);
+    lua_pushcclosure(state, stand_in, 2);
+}
+
+/// `debug.sethook` and `debug.gethook` take an optional coroutine.
+Fiber& fiber_meant(lua_State* state) {
+    return fiber_of(lua_isthread(state, 1) ? lua_tothread(state, 1) : state);
+}
+
+int set_hook(lua_State* state) {
+    Profiler& profiler = *Slots::find(fiber_of(state));
+    Fiber& fiber = fiber_meant(state);
+    profiler.release_hook(fiber);
+    const int results = run_original(state);
+    profiler.reclaim_hook(fiber);
+    return results;
+}
+
+/// A program that saves and restores the hook must not be told of ours.
+int get_hook(lua_State* state) {
+    if (!Slots::find(fiber_of(state))->is_ours(fiber_meant(state).hook)) {
+        return run_original(state);
+    }
+    lua_pushnil(state);
+    if (is_5_4) {
+        return 1;
+    }
+    lua_pushliteral(state, "");
+    lua_pushinteger(state, 0);
+    return 3;
+}
+
+/// For `package.loadlib` and the searchers of `require`, which load a library but do not yet run
+/// it.
+int load_library(lua_State* state) {
+    const int results = run_original(state);
+    redirect_c_code();
+    return results;
+}
+
+/// `package` is on top of the stack.
+void stand_in_for_searchers(lua_State* state) {
+    if (lua_getfield(state, -1, "searchers") != LUA_TTABLE) {
+        return;
+    }
+    const int searchers = lua_gettop(state);
+    for (int index = 1; lua_rawgeti(state, searchers, index) != LUA_TNIL; ++index) {
+        if (lua_iscfunction(state, -1) != 0 && !lua_getupvalue(state, -1, 2)) {
+            stand_in_for_top(state, load_library);
+            lua_rawseti(state, searchers, index);
+        }
+        lua_settop(state, searchers);
+    }
+}
+
+} // namespace
+
+lua_CFunction push_standard(lua_State* state, const char* library, const char* name) {
+    luaL_getsubtable(state, LUA_REGISTRYINDEX, "_LOADED");
+    lua_getfield(state, -1, library);
+    if (!lua_istable(state, -1)) {
+        return nullptr;
+    }
+    lua_getfield(state, -1, name);
+    return lua_getupvalue(state, -1, 1) ? nullptr : lua_tocfunction(state, -1);
+}
+
+void install_stand_ins(lua_State* state) {
+    const int top = lua_gettop(state);
+    const auto replace = [&](const char* library, const char* name, lua_CFunction stand_in) {
+        lua_settop(state, top);
+        const bool is_standard = push_standard(state, library, name) != nullptr;
+        if (is_standard) {
+            stand_in_for_top(state, stand_in);
+            lua_setfield(state, -2, name);
+        }
+        return is_standard;
+    };
+    replace("debug", "sethook", set_hook);
+    replace("debug", "gethook", get_hook);
+    if (replace("package", "loadlib", load_library)) {
+        stand_in_for_searchers(state);
+    }
+    redirect_c_code();
+}
+
+} // namespace opscope::lua
