@@ -1,7 +1,5 @@
 """Cython raises events for its own functions. They are no frames, and disturb none."""
 
-import pytest
-
 MODULE = """\
 # cython: profile=True, linetrace=True, binding=True, language_level=3
 cdef long twice(long n):
