@@ -232,6 +232,13 @@ void Tracer::on_return_to_c(Fiber& fiber) {
     }
 }
 
+/// Whether `call` is the caller of `frame`, and has come to its op by a jump.
+bool Tracer::parked_caller_loops(const Frame& frame, const Call& call) {
+    const ParkedFrames::Frame& caller = parked_[frame.fiber][frame.parked - 1];
+    return caller.call == &call && caller.proto == &call.proto() &&
+           jumps_to(caller.last, call.pc());
+}
+
 /// For a call that is at its first op: a loop can lead there too.
 inline bool Tracer::is_new_activation(const Fiber& fiber, const Call& call) {
     for (std::size_t depth = frames_.depth(); frames_.at(depth).fiber == &fiber; --depth) {
@@ -243,11 +250,8 @@ inline bool Tracer::is_new_activation(const Fiber& fiber, const Call& call) {
         if (!frame.nested || frame.call == lua_call_from(call.previous)) {
             break;
         }
-        if (frame.parked > 1) {
-            const ParkedFrames::Frame& caller = parked_[&fiber][frame.parked - 1];
-            if (caller.call == &call) {
-                return caller.proto != &call.proto() || !jumps_to(caller.last, call.pc());
-            }
+        if (frame.parked > 1 && parked_caller_loops(frame, call)) {
+            return false;
         }
     }
     return true;

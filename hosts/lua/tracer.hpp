@@ -124,7 +124,8 @@ private:
     bool is_yield(const Value& callee) const {
         return callee.is_light_function() && callee.function == yield_;
     }
-    bool is_new_activation(const Fiber& fiber, const Call& call);
+    [[gnu::noinline]] bool parked_caller_loops(const Frame& frame, const Call& call);
+    [[gnu::always_inline]] bool is_new_activation(const Fiber& fiber, const Call& call);
     void unwind_to(std::size_t depth);
     void suspend_top_fiber();
     void switch_to(Fiber& fiber);
