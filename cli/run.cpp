@@ -111,7 +111,7 @@ Ending record(const Arguments& arguments) {
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
     try {
-        const std::vector<std::string> paths = recording.finish();
+        const std::vector<std::string> paths = recording.finish(ending);
         if (page && !paths.empty()) {
             write_html_report(paths, *page);
         } else if (page) {

@@ -1,15 +1,10 @@
 #include "emitters/chunk_file.hpp"
 
 #include "emitters/descriptor.hpp"
-#include "lineinfo/hash.hpp"
 
-#include <fcntl.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstring>
-#include <string>
 #include <utility>
 
 namespace opscope {
@@ -18,80 +13,47 @@ namespace {
 using container::ChunkHeader;
 using container::ChunkType;
 
-constexpr std::size_t smallest_extent = std::size_t{64} << 10; // A multiple of any page size.
-constexpr std::size_t largest_extent = std::size_t{2} << 20;
-
-const auto page_size = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
-constexpr int populate_write = 23; // MADV_POPULATE_WRITE, which older kernels refuse harmlessly.
-
 template <class T>
 std::string_view bytes_of(const T& value) {
     return {reinterpret_cast<const char*>(&value), sizeof value};
 }
 
+/// A whole chunk that holds one value.
+template <class Value>
+struct SmallChunk {
+    SmallChunk(ChunkType type, const Value& held)
+        : header{type, ThreadId{}, sizeof held, sizeof held}, value(held) {}
+
+    ChunkHeader header;
+    Value value;
+};
+
+/// The chunk as it is written: with no more room than its data needs.
+std::string trimmed(ChunkHeader header, const char* data) {
+    header.capacity = static_cast<std::uint32_t>(container::aligned(header.used));
+    std::string bytes(bytes_of(header));
+    bytes.append(data, header.used).resize(sizeof header + header.capacity);
+    return bytes;
+}
+
 } // namespace
 
-ChunkFile::ChunkFile(Sink& sink) : sink_(sink) {
-    const container::FileHeader header;
-    if (char* mapped = take_mapped(sizeof header)) {
-        std::memcpy(mapped, &header, sizeof header);
-    } else {
-        sink_.write(bytes_of(header));
-    }
-}
+ChunkFile::ChunkFile(Sink& sink, const Notes& notes)
+    : sink_(sink), preamble_size_(write_preamble(notes)), status_(sink.regular_file()),
+      mapped_(sink, preamble_size_, status_) {}
 
-ChunkFile::~ChunkFile() {
-    for (const Extent& extent : extents_) {
-        munmap(extent.begin, extent.size);
+std::size_t ChunkFile::write_preamble(const Notes& notes) {
+    container::Preamble preamble;
+    preamble.status.pid = static_cast<std::uint32_t>(getpid());
+    std::string bytes(bytes_of(preamble));
+    for (const auto& [key, value] : notes) {
+        const std::string note = std::string(key) + '\0' + value;
+        const ChunkHeader header{ChunkType::note, {}, 0, static_cast<std::uint32_t>(note.size())};
+        add_to_checksum(header, note.data());
+        bytes += trimmed(header, note.data());
     }
-}
-
-bool ChunkFile::map_extent(std::size_t least) {
-    const int file = sink_.regular_file();
-    if (file < 0) {
-        return false;
-    }
-    const std::size_t size = container::aligned(
-        std::max(least, std::clamp(file_size_ / 2, smallest_extent, largest_extent)),
-        smallest_extent);
-    const auto offset = static_cast<off_t>(file_size_);
-    // With its blocks reserved now, a full disk cannot raise SIGBUS at a later store.
-    MuteWriteSignals mute;
-    if (const int error = posix_fallocate(file, offset, static_cast<off_t>(size)); error != 0) {
-        mute.discard(error);
-        return false;
-    }
-    void* begin = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, offset);
-    if (begin == MAP_FAILED) {
-        return false;
-    }
-    extents_.push_back({static_cast<char*>(begin), size, 0});
-    file_size_ += size;
-    spare_ = size;
-    return true;
-}
-
-void ChunkFile::stop_mapping() {
-    mapping_ = false;
-    const int file = sink_.regular_file();
-    const auto used = static_cast<off_t>(file_size_ - spare_);
-    if (file >= 0 && ftruncate(file, used) == 0) {
-        lseek(file, used, SEEK_SET);
-    }
-}
-
-char* ChunkFile::take_mapped(std::size_t size) {
-    if (mapping_ && size > spare_ && !map_extent(size)) {
-        stop_mapping();
-    }
-    if (!mapping_) {
-        return nullptr;
-    }
-    Extent& last = extents_.back();
-    ++last.live_chunks;
-    char* taken = last.begin + last.size - spare_;
-    spare_ -= size;
-    return taken;
+    sink_.write(bytes);
+    return bytes.size();
 }
 
 Chunk ChunkFile::allocate(ChunkType type, ThreadId thread, std::size_t capacity) {
@@ -99,51 +61,60 @@ Chunk ChunkFile::allocate(ChunkType type, ThreadId thread, std::size_t capacity)
     const std::lock_guard lock(mutex_);
     capacity = container::aligned(capacity);
     const std::size_t size = sizeof(ChunkHeader) + capacity;
-    char* memory = take_mapped(size);
-    const bool is_mapped = memory != nullptr;
-    if (!is_mapped) {
-        memory =
-            reinterpret_cast<char*>(on_heap_.emplace_back(size / sizeof(std::uint64_t)).data());
-    }
-    if (is_mapped && size > page_size) {
-        // One call is much cheaper than a fault for each page, and it is off the clock.
-        char* first_page = memory - word(memory) % page_size;
-        madvise(first_page, static_cast<std::size_t>(memory + size - first_page), populate_write);
+    std::list<OpenChunk> added(1); // It joins the others once no allocation is left to fail.
+    OpenChunk& open = added.front();
+    auto [memory, offset] = mapped_.take(size);
+    if (!memory) {
+        if (!finished_) {
+            status_.set_has_unwritten_chunks();
+        }
+        open.on_heap.resize(size / sizeof(std::uint64_t));
+        memory = reinterpret_cast<char*>(open.on_heap.data());
     }
     auto* header = new (memory) ChunkHeader{type, thread, static_cast<std::uint32_t>(capacity), 0};
-    return {header, memory + sizeof(ChunkHeader), memory + size, is_mapped};
+    open.header = header;
+    open.offset = offset;
+    open_chunks_.splice(open_chunks_.begin(), added);
+    return {header, memory + sizeof(ChunkHeader), memory + size, open.on_heap.empty()};
 }
 
+void ChunkFile::add_to_checksum(const ChunkHeader& header, const char* data) {
+    checksum_ += header.used == 0 ? 0 : container::checksum(header, {data, header.used});
+}
+
+bool ChunkFile::add_to_checksum_from_file(std::size_t offset) {
+    const int file = sink_.regular_file();
+    const auto read_at = [file](void* into, std::size_t size, std::size_t at) {
+        return pread(file, into, size, static_cast<off_t>(at)) == static_cast<ssize_t>(size);
+    };
+    ChunkHeader header{};
+    if (!read_at(&header, sizeof header, offset) || header.used > header.capacity) {
+        return false;
+    }
+    std::string data(header.used, '\0');
+    const bool is_read = read_at(data.data(), data.size(), offset + sizeof header);
+    add_to_checksum(header, data.data());
+    return is_read;
+}
+
+// The owner of a chunk that is not released may still be running, so all works on one copy.
 void ChunkFile::write_out(const ChunkHeader& header) {
-    // A copy, since the owner of an unreleased chunk may still be running.
-    ChunkHeader trimmed = header;
-    trimmed.capacity = static_cast<std::uint32_t>(container::aligned(trimmed.used));
-    std::string bytes(bytes_of(trimmed));
-    bytes.append(reinterpret_cast<const char*>(&header + 1), trimmed.capacity);
+    const ChunkHeader copy = header;
+    const std::string bytes = trimmed(copy, reinterpret_cast<const char*>(&header + 1));
+    add_to_checksum(copy, bytes.data() + sizeof copy);
     sink_.write(bytes);
 }
 
 void ChunkFile::release(const Chunk& chunk) {
     const KeepErrno keep;
     const std::lock_guard lock(mutex_);
-    const auto* address = reinterpret_cast<const char*>(chunk.header);
-    const auto extent = std::ranges::find_if(extents_, [address](const Extent& each) {
-        return address >= each.begin && address < each.begin + each.size;
-    });
-    if (extent == extents_.end()) {
-        if (!finished_) {
-            write_out(*chunk.header);
-        }
-        on_heap_.remove_if([&](const auto& each) {
-            return reinterpret_cast<const char*>(each.data()) == address;
-        });
-        return;
+    if (chunk.is_mapped) {
+        add_to_checksum(*chunk.header, chunk.begin());
+        mapped_.release(reinterpret_cast<const char*>(chunk.header));
+    } else if (!finished_) {
+        write_out(*chunk.header);
     }
-    --extent->live_chunks;
-    const char* newest = extents_.back().begin;
-    std::erase_if(extents_, [newest](const Extent& each) {
-        return each.live_chunks == 0 && each.begin != newest && munmap(each.begin, each.size) == 0;
-    });
+    open_chunks_.erase(std::ranges::find(open_chunks_, chunk.header, &OpenChunk::header));
 }
 
 void ChunkFile::add(ChunkType type, ThreadId thread, std::string_view key, std::string_view value) {
@@ -160,23 +131,28 @@ void ChunkFile::finish() {
     if (std::exchange(finished_, true)) {
         return;
     }
-    if (mapping_) {
-        stop_mapping();
+    mapped_.finish();
+    bool has_checksum = true;
+    for (auto open = open_chunks_.rbegin(); open != open_chunks_.rend(); ++open) {
+        if (open->on_heap.empty()) {
+            has_checksum = has_checksum && add_to_checksum_from_file(open->offset);
+        } else {
+            write_out(*open->header);
+        }
     }
-    for (const auto& chunk : on_heap_) {
-        write_out(*reinterpret_cast<const ChunkHeader*>(chunk.data()));
+    if (const auto status = status_.unwritten()) {
+        sink_.write(bytes_of(SmallChunk(ChunkType::status, *status)));
     }
-    sink_.write(bytes_of(ChunkHeader{ChunkType::end, ThreadId{}, 0, 0}));
+    if (has_checksum) {
+        sink_.write(bytes_of(SmallChunk(ChunkType::end, checksum_)));
+    } else { // The file is out of reach, as after a change of user, but the mappings filled it.
+        status_.set_ending(container::Ending::exit);
+    }
 }
 
 void ChunkFile::disown() {
-    mapping_ = false;
     finished_ = true;
-    for (const Extent& extent : extents_) {
-        // NOLINTNEXTLINE(bugprone-unused-return-value): it replaces a mapping, so there is room.
-        mmap(extent.begin, extent.size, PROT_READ | PROT_WRITE,
-             MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    }
+    mapped_.disown();
 }
 
 } // namespace opscope

@@ -1,12 +1,13 @@
 // Hands out the chunks of a container, in memory that is the file itself wherever that can be.
 #pragma once
 
-#include "emitters/container.hpp"
-#include "emitters/sink.hpp"
+#include "emitters/mapped_file.hpp"
+#include "emitters/status_page.hpp"
 
 #include <atomic>
 #include <list>
 #include <mutex>
+#include <string>
 #include <vector>
 
 namespace opscope {
@@ -33,10 +34,10 @@ struct Chunk {
 /// released. Any thread may call it.
 class ChunkFile {
 public:
-    explicit ChunkFile(Sink& sink);
-    ChunkFile(const ChunkFile&) = delete;
-    ChunkFile& operator=(const ChunkFile&) = delete;
-    ~ChunkFile();
+    using Notes = std::vector<std::pair<std::string_view, std::string>>;
+
+    /// The file begins with `notes` in one write, so no death of the process leaves it without.
+    explicit ChunkFile(Sink& sink, const Notes& notes = {});
 
     Chunk allocate(container::ChunkType type, ThreadId thread, std::size_t capacity);
     /// The chunk will not change again, and its memory may go.
@@ -46,7 +47,10 @@ public:
     void add(container::ChunkType type, ThreadId thread, std::string_view key,
              std::string_view value);
 
-    /// Writes what is left and the end mark. Chunks stay valid for threads that still run.
+    StatusPage& status() { return status_; }
+
+    /// Writes what is left and the end mark. Threads that still run may go on using their chunks,
+    /// but no longer change the file.
     void finish();
 
     /// To hold across `fork`.
@@ -55,25 +59,26 @@ public:
     void disown();
 
 private:
-    struct Extent {
-        char* begin;
-        std::size_t size;
-        std::size_t live_chunks;
+    /// A chunk that has not been released.
+    struct OpenChunk {
+        const container::ChunkHeader* header = nullptr;
+        std::size_t offset = 0;             ///< In the file, if it is mapped.
+        std::vector<std::uint64_t> on_heap; ///< Its memory, if it is not.
     };
 
-    char* take_mapped(std::size_t size);
-    bool map_extent(std::size_t least);
-    void stop_mapping();
+    std::size_t write_preamble(const Notes& notes);
     void write_out(const container::ChunkHeader& header);
+    void add_to_checksum(const container::ChunkHeader& header, const char* data);
+    bool add_to_checksum_from_file(std::size_t offset);
 
     Sink& sink_;
     std::mutex mutex_;
-    bool mapping_ = true;
+    std::uint64_t checksum_ = 0;
+    std::size_t preamble_size_;
+    StatusPage status_;
+    MappedFile mapped_;
+    std::list<OpenChunk> open_chunks_; ///< The newest first.
     bool finished_ = false;
-    std::vector<Extent> extents_;
-    std::size_t file_size_ = 0;
-    std::size_t spare_ = 0; ///< Free bytes at the end of the last extent.
-    std::list<std::vector<std::uint64_t>> on_heap_;
 };
 
 } // namespace opscope

@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <climits>
 
 namespace opscope {
 namespace {
@@ -86,6 +88,15 @@ void tell_user(std::string_view text) {
     if (original_stderr.is_open_as(STDERR_FILENO)) {
         write_all(STDERR_FILENO, text);
     }
+}
+
+void tell_user(std::initializer_list<std::string_view> pieces) {
+    std::array<char, PIPE_BUF> text{};
+    std::size_t size = 0;
+    for (const std::string_view piece : pieces) {
+        size += piece.copy(text.data() + size, text.size() - size);
+    }
+    tell_user(std::string_view(text.data(), size));
 }
 
 } // namespace opscope

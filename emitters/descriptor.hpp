@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <csignal>
+#include <initializer_list>
 #include <string_view>
 
 namespace opscope {
@@ -53,5 +54,7 @@ int move_out_of_the_way(int descriptor);
 
 /// Writes to stderr, if that is still the file that it was when we were loaded.
 void tell_user(std::string_view text);
+/// The same, for a message that must be put together with no allocation.
+void tell_user(std::initializer_list<std::string_view> pieces);
 
 } // namespace opscope

@@ -31,17 +31,21 @@ bool FileSink::recover() {
         }
         return true;
     }
+    const int error = errno;
     if (again >= 0) {
         ::close(again);
     }
-    fail("the program closed it");
+    fail(stays_open_ ? "the program closed it"
+         : again < 0 ? std::strerror(error)
+                     : "another file has taken its name");
     return false;
 }
 
 void FileSink::fail(std::string_view cause) {
-    failed_ = true;
-    tell_user("opscope: cannot write the profile to " + name_ + ": " + std::string(cause) +
-              ". The program goes on, and the profile will be incomplete.\n");
+    if (!failed_.exchange(true)) {
+        tell_user({"opscope: cannot write the profile to ", name_, ": ", cause,
+                   ". The program goes on, and the profile will be incomplete.\n"});
+    }
 }
 
 void FileSink::write(std::string_view bytes) {
@@ -51,6 +55,14 @@ void FileSink::write(std::string_view bytes) {
     if (const int error = write_all(descriptor_, bytes); error != 0) {
         fail(std::strerror(error));
     }
+    if (!stays_open_) {
+        close_descriptor();
+    }
+}
+
+void FileSink::close_between_writes() {
+    stays_open_ = false;
+    close_descriptor();
 }
 
 int FileSink::regular_file() {
@@ -60,10 +72,15 @@ int FileSink::regular_file() {
     return regular ? descriptor_ : -1;
 }
 
-void FileSink::close() {
-    if (!std::exchange(closed_, true) && identity_.is_open_as(descriptor_)) {
-        ::close(descriptor_);
+void FileSink::close_descriptor() {
+    if (const int descriptor = std::exchange(descriptor_, -1); identity_.is_open_as(descriptor)) {
+        ::close(descriptor);
     }
+}
+
+void FileSink::close() {
+    closed_ = true;
+    close_descriptor();
 }
 
 } // namespace opscope

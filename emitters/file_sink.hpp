@@ -4,6 +4,7 @@
 #include "emitters/descriptor.hpp"
 #include "emitters/sink.hpp"
 
+#include <atomic>
 #include <string>
 
 namespace opscope {
@@ -20,6 +21,10 @@ public:
 
     void write(std::string_view bytes) override;
     int regular_file() override;
+    void fail(std::string_view cause) override;
+
+    /// From now on the file is open only during a write, so it costs the program no descriptor.
+    void close_between_writes();
 
     /// Lets go of the file; later bytes are dropped in silence.
     void close();
@@ -29,15 +34,16 @@ public:
 
 private:
     bool recover();
-    void fail(std::string_view cause);
+    void close_descriptor();
 
     int descriptor_;
     FileIdentity identity_;
     std::string name_;
     std::string path_;
     int shared_;
+    bool stays_open_ = true;
     bool closed_ = false;
-    bool failed_ = false;
+    std::atomic<bool> failed_{false};
 };
 
 } // namespace opscope

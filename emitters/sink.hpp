@@ -17,6 +17,9 @@ public:
 
     /// A descriptor of the regular file behind the sink, good until the program next runs; or -1.
     virtual int regular_file() { return -1; }
+
+    /// The file can no longer be written, for this `cause`. It must allocate nothing.
+    virtual void fail(std::string_view /*cause*/) {}
 };
 
 } // namespace opscope

@@ -138,6 +138,22 @@ void Builder::source(Index file, std::string_view text) {
     }
 }
 
+Index Builder::add(const File& added) {
+    constexpr int most_texts = 1000;
+    const bool is_made_by_program = added.name.find_first_of("<([") == 0 && !added.source.empty();
+    const auto holds_another_text = [&](Index index) {
+        const std::string& text = profile_.files[index].source;
+        return !text.empty() && text != added.source;
+    };
+    Index index = file(added.name);
+    for (int number = 2; is_made_by_program && holds_another_text(index) && number <= most_texts;
+         ++number) {
+        index = file(added.name + " (text " + std::to_string(number) + ")");
+    }
+    source(index, added.source);
+    return index;
+}
+
 void Builder::warn(const std::string& warning) {
     auto& warnings = profile_.warnings;
     if (warnings.size() > most_warnings || std::ranges::find(warnings, warning) != warnings.end()) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cstring>
+#include <system_error>
 
 namespace opscope::profile {
 namespace {
@@ -13,7 +14,7 @@ using container::ChunkType;
 constexpr std::string_view magic(container::magic.data(), container::magic.size());
 
 bool is_known(ChunkType type) {
-    return type >= ChunkType::note && type <= ChunkType::trace;
+    return type >= ChunkType::note && type <= ChunkType::status;
 }
 
 } // namespace
@@ -54,6 +55,8 @@ bool ChunkReader::next_run() {
     }
     input_.consume(sizeof header);
     first_run_ = ended_ = cut_ = false;
+    checksum_ = 0;
+    status_ = {};
     return true;
 }
 
@@ -102,18 +105,45 @@ std::optional<StoredChunk> ChunkReader::next() {
         }
         const std::string_view data = input_.peek(header.used).substr(0, header.used);
         const bool cut = data.size() < header.used;
-        if (!cut || header.type == ChunkType::totals || header.type == ChunkType::trace) {
+        if (header.type == ChunkType::end) {
+            verify(data);
+        } else if (header.type == ChunkType::status) {
+            data.copy(reinterpret_cast<char*>(&status_), sizeof status_);
+        } else if (!cut || header.type == ChunkType::totals || header.type == ChunkType::trace) {
+            checksum_ += container::checksum(header, data);
             return StoredChunk{header.type, raw(header.thread), input_.offset(), data, cut};
         }
     }
 }
 
-std::string_view ChunkReader::shortfall() const {
-    if (cut_) {
-        return "the file is cut short or damaged: this is what it still holds";
+void ChunkReader::verify(std::string_view end_mark) const {
+    std::uint64_t stored = 0;
+    if (end_mark.copy(reinterpret_cast<char*>(&stored), sizeof stored) == sizeof stored &&
+        stored != checksum_) {
+        fail_at_byte(input_.offset(), "the run that ends here does not match its checksum");
     }
-    return ended_ ? ""
-                  : "the run has no end mark: it is still going, or was killed or replaced by exec";
+}
+
+std::vector<std::string> ChunkReader::shortfalls() const {
+    std::vector<std::string> found;
+    const bool ended_in_good_order = ended_ || (status_.ending != container::Ending::unknown &&
+                                                status_.has_unwritten_chunks == 0);
+    if (cut_) {
+        found.emplace_back("the file is cut short or damaged: this is what it still holds");
+    } else if (status_.loss != container::Loss::none) {
+        found.emplace_back(container::words_for(status_.loss));
+    } else if (!ended_in_good_order) {
+        found.emplace_back("the run has no end mark: it is still going, was killed, or could not "
+                           "write the rest");
+    }
+    if (status_.lost_children > 0) {
+        found.push_back(fmt::format(
+            "{} forked worker{} lost, unable to create a profile beside this one ({}): record into "
+            "a folder that the program can still write after it changes its user",
+            status_.lost_children, status_.lost_children == 1 ? " was" : "s were",
+            std::generic_category().message(status_.lost_children_errno)));
+    }
+    return found;
 }
 
 } // namespace opscope::profile

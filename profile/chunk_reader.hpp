@@ -7,6 +7,7 @@
 
 #include <optional>
 #include <utility>
+#include <vector>
 
 namespace opscope::profile {
 
@@ -34,15 +35,18 @@ public:
     /// Gives nothing at the end of the run. Drops a note or source that is cut.
     std::optional<StoredChunk> next();
 
-    /// What to tell the user about the run that has just ended; empty if it ended in good order.
-    [[nodiscard]] std::string_view shortfall() const;
+    /// What the run that has just ended lacks, in words for the user; nothing if it is whole.
+    [[nodiscard]] std::vector<std::string> shortfalls() const;
 
 private:
     bool skip_padding();
+    void verify(std::string_view end_mark) const;
 
     Input& input_;
     Limits limits_;
-    std::uint64_t unread_ = 0; ///< What is left of the last chunk.
+    std::uint64_t unread_ = 0;   ///< What is left of the last chunk.
+    std::uint64_t checksum_ = 0; ///< Of the run's chunks so far.
+    container::Status status_;
     bool ended_ = false;
     bool cut_ = false;
     bool first_run_ = true;

@@ -31,15 +31,15 @@ public:
         }
     }
 
-    Profile finish(std::string_view shortfall) && {
+    Profile finish(const std::vector<std::string>& shortfalls) && {
         for (auto& [number, reader] : totals_) {
             reader.finish(number);
         }
         if (!traces_.empty()) {
             aggregator_.finish(builder_);
         }
-        profile().complete = shortfall.empty();
-        if (!profile().complete) {
+        profile().complete = shortfalls.empty();
+        for (const std::string& shortfall : shortfalls) {
             builder_.warn(reading_.about(shortfall));
         }
         apply_notes();
@@ -137,7 +137,7 @@ void read_container(const Reading& reading) {
         while (const auto chunk = chunks.next()) {
             run.read(*chunk);
         }
-        reading.runs.add(std::move(run).finish(chunks.shortfall()));
+        reading.runs.add(std::move(run).finish(chunks.shortfalls()));
     }
 }
 

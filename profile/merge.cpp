@@ -111,9 +111,7 @@ void add_part(Builder& sum, Profile part) {
     add_header(sum, part);
     Moves files;
     for (const File& file : part.files) {
-        const Index index = sum.file(file.name);
-        sum.source(index, file.source);
-        files.add(index);
+        files.add(sum.add(file));
     }
     Moves functions;
     for (Function& function : part.functions) {

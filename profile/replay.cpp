@@ -128,8 +128,8 @@ std::vector<std::string> replay_as_pprof(std::span<const std::string> paths, std
             }
             for (ChunkReader chunks(input, options.limits); chunks.next_run();) {
                 wrote = replay_run(chunks, out, options) || wrote;
-                if (!chunks.shortfall().empty()) {
-                    warnings.push_back(fmt::format("{}: {}", name, chunks.shortfall()));
+                for (const std::string& shortfall : chunks.shortfalls()) {
+                    warnings.push_back(fmt::format("{}: {}", name, shortfall));
                 }
             }
         });

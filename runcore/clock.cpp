@@ -5,6 +5,7 @@
 #endif
 
 #include <algorithm>
+#include <cstdio>
 #include <limits>
 
 namespace opscope {
@@ -18,15 +19,30 @@ Nanoseconds thread_cpu() {
     return read_system_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
-/// Whether the counter runs at one rate through frequency changes and sleep states.
-bool counter_is_invariant() {
+/// Whether the word `wanted` is in a file of a few words.
+bool is_listed(const std::string& path, std::string_view wanted) {
+    std::FILE* file = std::fopen(path.c_str(), "re");
+    bool found = false;
+    for (std::array<char, 64> name{};
+         file && !found && std::fscanf(file, "%63s", name.data()) == 1;) {
+        found = name.data() == wanted;
+    }
+    if (file) {
+        std::fclose(file);
+    }
+    return found;
+}
+
+/// Whether the counter runs at one rate on all cores, through frequency changes and sleep states.
+bool counter_is_steady() {
 #if defined(__x86_64__)
     constexpr unsigned power_management_leaf = 0x80000007;
     constexpr unsigned invariant_tsc = 1U << 8;
     unsigned unused = 0;
     unsigned edx = 0;
     return __get_cpuid(power_management_leaf, &unused, &unused, &unused, &edx) != 0 &&
-           (edx & invariant_tsc) != 0;
+           (edx & invariant_tsc) != 0 &&
+           kernel_trusts_tsc("/sys/devices/system/clocksource/clocksource0");
 #elif defined(__aarch64__)
     return true;
 #else
@@ -41,6 +57,14 @@ Nanoseconds read_system_clock(clockid_t clock) {
     clock_gettime(clock, &time);
     return static_cast<Nanoseconds>(time.tv_sec) * 1'000'000'000 +
            static_cast<Nanoseconds>(time.tv_nsec);
+}
+
+// The kernel takes a counter that has drifted off its list. Under KVM it may prefer the
+// hypervisor's clock to a sound one.
+bool kernel_trusts_tsc(const std::string& folder) {
+    const std::string current = folder + "/current_clocksource";
+    return is_listed(current, "tsc") ||
+           (is_listed(current, "kvm-clock") && is_listed(folder + "/available_clocksource", "tsc"));
 }
 
 // Each end is good to about 20 ns, so 400 µs gives the rate to one part in 10,000.
@@ -76,7 +100,7 @@ Clock Clock::of_kind(ClockKind kind) {
     if (kind == ClockKind::cpu) {
         return Clock(thread_cpu);
     }
-    static const std::uint64_t scale = counter_is_invariant() ? calibrate() : 0;
+    static const std::uint64_t scale = counter_is_steady() ? calibrate() : 0;
     Clock clock(scale != 0 ? nullptr : monotonic);
     clock.scale_ = scale;
     return clock;

@@ -10,6 +10,10 @@ namespace opscope {
 
 Nanoseconds read_system_clock(clockid_t clock);
 
+/// Whether the kernel has found x86's counter fit to keep time. `folder` is its clock source in
+/// /sys.
+bool kernel_trusts_tsc(const std::string& folder);
+
 class Clock {
 public:
     using Source = Nanoseconds (*)();

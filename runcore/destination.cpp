@@ -1,14 +1,18 @@
 #include "runcore/destination.hpp"
 
+#include "emitters/status_page.hpp"
 #include "runcore/parrots_file.hpp"
 
 #include <fcntl.h>
+#include <libgen.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
 #include <atomic>
+#include <charconv>
+#include <climits>
 #include <system_error>
 
 namespace opscope {
@@ -70,7 +74,10 @@ bool is_first_process(std::string_view run) {
 
 Destination::Destination(const Settings& settings, std::string folder)
     : settings_(settings), folder_(std::move(folder)),
-      output_(settings.output.empty() ? settings.default_output(getpid()) : settings.output) {}
+      output_(settings.output.empty() ? settings.default_output(getpid()) : settings.output),
+      child_prefixes_{path_of(output_ + "."), path_of(settings.default_output(0))} {
+    child_prefixes_.back().pop_back(); // The pid 0.
+}
 
 std::string Destination::path_of(const std::string& name) const {
     return name.starts_with('/') ? name : folder_ + "/" + name;
@@ -152,7 +159,36 @@ std::unique_ptr<FileSink> Destination::open_for_process(bool forked) {
 std::unique_ptr<FileSink> Destination::open_for_thread(std::uint32_t number) const {
     const std::string name = process_file_ + ".t" + std::to_string(number);
     auto sink = claim(name, true);
-    return sink ? std::move(sink) : claim_new(name);
+    sink = sink ? std::move(sink) : claim_new(name);
+    // A file that stays open can be written after a change of user, but there may be thousands.
+    constexpr std::uint32_t threads_with_open_files = 4;
+    if (number > threads_with_open_files) {
+        sink->close_between_writes();
+    }
+    return sink;
+}
+
+bool Destination::can_create_files() const {
+    std::array<char, PATH_MAX> path{};
+    child_prefixes_.front().copy(path.data(), path.size() - 1);
+    return faccessat(AT_FDCWD, dirname(path.data()), W_OK | X_OK, AT_EACCESS) == 0;
+}
+
+void Destination::mark_terminated(pid_t pid) const {
+    for (const std::string& prefix : child_prefixes_) {
+        std::array<char, PATH_MAX + 32> path{};
+        char* end = path.data() + prefix.copy(path.data(), PATH_MAX);
+        end = std::to_chars(end, path.end(), pid).ptr;
+        // A process that has executed another program has a further file: see `claim_new`.
+        for (int next = 2; const auto status = read_status(path.data()); ++next) {
+            if (status->pid == static_cast<std::uint32_t>(pid) &&
+                status->ending == container::Ending::unknown) {
+                write_ending(path.data(), container::Ending::terminated);
+            }
+            *end = '.';
+            std::to_chars(end + 1, path.end(), next);
+        }
+    }
 }
 
 } // namespace opscope

@@ -24,6 +24,13 @@ public:
     /// `FILE.tN`, beside the process's file.
     std::unique_ptr<FileSink> open_for_thread(std::uint32_t number) const;
 
+    /// Whether the process may still create files beside its own.
+    bool can_create_files() const;
+
+    /// Notes in the profile of the child `pid` that the program has asked it to end. It is safe in
+    /// a signal handler.
+    void mark_terminated(pid_t pid) const;
+
 private:
     bool is_stream() const;
     std::string path_of(const std::string& name) const;
@@ -35,6 +42,8 @@ private:
     std::string folder_;
     std::string output_;
     std::string process_file_;
+    /// What stands before the pid in the paths of children's files.
+    std::array<std::string, 2> child_prefixes_;
 };
 
 } // namespace opscope

@@ -4,12 +4,12 @@
 #include "emitters/pprof.hpp"
 #include "emitters/totals.hpp"
 #include "emitters/trace.hpp"
+#include "runcore/clock.hpp"
 #include "runcore/parrots_file.hpp"
 
 #include <unistd.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cstdio>
 
 namespace opscope {
@@ -31,7 +31,7 @@ std::string read_command_line() {
 } // namespace
 
 Output::Output(const Settings& settings, const Destination& destination,
-               std::unique_ptr<FileSink> sink)
+               std::unique_ptr<FileSink> sink, const Notes& notes)
     : settings_(settings), destination_(destination), command_(read_command_line()) {
     if (settings.owner == OutputOwner::parrots_profiler) {
         command_ = marked_as_profiling(command_);
@@ -42,18 +42,63 @@ Output::Output(const Settings& settings, const Destination& destination,
     if (settings.format != Format::totals && settings.format != Format::trace) {
         return;
     }
-    container_ = std::make_unique<ChunkFile>(*sinks_.front());
-    note("format", name_of(settings.format));
-    note("mode", name_of(settings.mode));
-    note("clock", name_of(settings.clock));
-    note("command", command_);
-    note("pid", std::to_string(getpid()));
-    note("start_time", std::to_string(std::chrono::system_clock::now().time_since_epoch() /
-                                      std::chrono::nanoseconds(1)));
-    note("run", settings.run);
-    note("rate", takes_samples(settings.mode) ? std::to_string(settings.rate) : "");
-    note("annotations", settings.annotations ? "1" : "");
-    note("canonical", settings.canonical ? "1" : "");
+    ChunkFile::Notes first_notes{
+        {"format", std::string(name_of(settings.format))},
+        {"mode", std::string(name_of(settings.mode))},
+        {"clock", std::string(name_of(settings.clock))},
+        {"run", settings.run},
+        {"command", command_},
+        {"pid", std::to_string(getpid())},
+        {"start_time", std::to_string(read_system_clock(CLOCK_REALTIME))},
+        {"rate", takes_samples(settings.mode) ? std::to_string(settings.rate) : ""},
+        {"annotations", settings.annotations ? "1" : ""},
+        {"canonical", settings.canonical ? "1" : ""}};
+    first_notes.insert(first_notes.end(), notes.begin(), notes.end());
+    std::erase_if(first_notes, [](const auto& note) { return note.second.empty(); });
+    container_ = std::make_unique<ChunkFile>(*sinks_.front(), first_notes);
+}
+
+/// pprof text has no notes, but Parrot's reader skips comments, and ours reads these.
+void Output::comment(std::string_view kind, std::string_view text) {
+    if (settings_.format != Format::pprof || threads_.empty()) {
+        return;
+    }
+    std::array<char, 1024> line{};
+    const int size = std::snprintf(line.data(), line.size(), "# opscope %.*s: %.*s",
+                                   static_cast<int>(kind.size()), kind.data(),
+                                   static_cast<int>(text.size()), text.data());
+    char* end = line.data() + std::min<std::size_t>(size, line.size() - 1);
+    std::replace(line.data(), end, '\n', ' ');
+    *end++ = '\n';
+    sinks_.front()->write({line.data(), end});
+}
+
+void Output::warn(std::string_view text) {
+    note("warning", text);
+    if (threads_.empty()) {
+        early_warnings_.emplace_back(text);
+    }
+    comment("warning", text);
+}
+
+void Output::set_ending(container::Ending ending) {
+    if (container_) {
+        container_->status().set_ending(ending);
+    }
+}
+
+void Output::set_loss(container::Loss loss) {
+    if (container_) {
+        container_->status().set_loss(loss);
+    }
+    comment("incomplete", container::words_for(loss));
+}
+
+void Output::note_lost_child(int error) {
+    if (container_) {
+        container_->status().count_lost_child(error);
+    }
+    comment("incomplete", "a forked worker was lost, unable to create a profile beside this one");
 }
 
 void Output::note(std::string_view key, std::string_view value) {
@@ -95,6 +140,9 @@ std::unique_ptr<Emitter> Output::add_thread(std::string_view name) {
     }
     threads_.push_back(emitter.get());
     rename_thread(*emitter, name);
+    for (const std::string& text : std::exchange(early_warnings_, {})) {
+        comment("warning", text);
+    }
     return emitter;
 }
 
@@ -131,8 +179,11 @@ void Output::after_fork(bool in_child) {
         }
         container_->mutex().unlock();
     }
-    if (in_child) {
-        std::ranges::for_each(sinks_, &FileSink::close);
+    if (in_child && !sinks_.empty()) {
+        // A child that cannot have a file keeps its parent's text open, to say so there.
+        const bool may_be_lost = !container_ && !destination_.can_create_files();
+        std::for_each(sinks_.begin() + (may_be_lost ? 1 : 0), sinks_.end(),
+                      std::mem_fn(&FileSink::close));
     }
 }
 

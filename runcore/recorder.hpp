@@ -8,10 +8,9 @@
 #include "runcore/gear.hpp"
 #include "runcore/host.hpp"
 #include "runcore/mailbox.hpp"
+#include "runcore/session.hpp"
 
 namespace opscope {
-
-class Session;
 
 /// A host's name for a frame; 0 is no frame.
 using FrameKey = std::uintptr_t;
@@ -33,6 +32,12 @@ public:
         }
     }
     bool needs_poll() const { return mailbox_.flags() != 0; }
+
+    /// `Session::guard`. Once that has failed, the gear is off and no mail is left waiting.
+    template <class Work>
+    [[gnu::always_inline]] bool guard(Work work);
+    /// For a hot path, which has checked that there is no mail: an allocation has failed.
+    [[gnu::cold]] void give_up_for_lack_of_memory();
 
     // Functions.
 
@@ -101,6 +106,8 @@ public:
     /// The same, for a wait that the program asks to leave out: samples that fall in it go too.
     void block();
     void unblock();
+    /// Ends a wait that went on, with no `block`, after the last op had begun.
+    void unblock_since_last_op();
 
     /// Puts what has been recorded where the death of the process cannot lose it.
     void flush();
@@ -234,6 +241,7 @@ private:
     void follow_session();
     void attach();
     void detach();
+    void interrupt();
     void shift(Gear gear);
     void open(Host& host, std::string_view name);
     void close();

@@ -5,6 +5,15 @@
 
 namespace opscope {
 
+template <class Work>
+inline bool Recorder::guard(Work work) {
+    if (session_.guard(work)) [[likely]] {
+        return true;
+    }
+    give_up_for_lack_of_memory();
+    return false;
+}
+
 template <Gear G>
 inline void Recorder::open_op(Site& site) {
     site_ = &site;

@@ -27,6 +27,9 @@ void Recorder::read_mail() {
 void Recorder::follow_session() {
     const std::uint32_t forks = session_.forks_;
     const bool forked = std::exchange(forks_, forks) != forks;
+    if (session_.is_out_of_memory()) {
+        return give_up_for_lack_of_memory();
+    }
     const bool wanted = host_ && session_.recording();
     if (gear_ != Gear::off && (forked || !wanted)) {
         detach();
@@ -96,6 +99,33 @@ void Recorder::detach() {
     op_is_open_ = false;
 }
 
+/// Stops, to start again at the next poll.
+void Recorder::interrupt() {
+    guard([this] {
+        if (gear_ != Gear::off) {
+            detach();
+            mailbox_.raise(Mailbox::session_changed);
+        }
+    });
+}
+
+// The recorder and its emitter may be halfway through a change, so the emitter is told no more.
+// Its calls stay open, as those of a killed process do.
+void Recorder::give_up_for_lack_of_memory() {
+    if (!session_.is_out_of_memory()) {
+        session_.give_up_for_lack_of_memory();
+    }
+    for (const auto flag : {Mailbox::sample_due, Mailbox::code_freed, Mailbox::session_changed}) {
+        mailbox_.take(flag);
+    }
+    if (gear_ == Gear::stream && session_.settings().format == Format::pprof) {
+        emitter_->flush();
+    }
+    note_running(false);
+    shift(Gear::off);
+    op_is_open_ = false;
+}
+
 void Recorder::open(Host& host, std::string_view name) {
     host_ = &host;
     cache_ = SiteCache(host.pc_grain());
@@ -106,17 +136,20 @@ void Recorder::open(Host& host, std::string_view name) {
 }
 
 void Recorder::close() {
+    session_.disconnect(*this);
     host_ = nullptr;
-    if (gear_ != Gear::off) {
-        detach();
-    }
-    frames_.pop_to(0);
-    levels_.clear();
-    levels_changed();
-    site_ = &outside_;
-    unresolved_ = nullptr;
-    pauses_ = 0;
-    cache_.clear();
+    guard([this] {
+        if (gear_ != Gear::off) {
+            detach();
+        }
+        frames_.pop_to(0);
+        levels_.clear();
+        levels_changed();
+        site_ = &outside_;
+        unresolved_ = nullptr;
+        pauses_ = 0;
+        cache_.clear();
+    });
 }
 
 } // namespace opscope

@@ -32,6 +32,12 @@ void Recorder::unblock() {
     note_running(op_is_open_ && pauses_ == 0);
 }
 
+void Recorder::unblock_since_last_op() {
+    pause();
+    paused_at_ = last_;
+    unblock();
+}
+
 void Recorder::note_running(bool running) {
     if (gear_ == Gear::mixed) {
         totals_->note_running(running ? site_ : nullptr);

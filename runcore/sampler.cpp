@@ -11,35 +11,46 @@
 
 namespace opscope {
 
-Sampler::Sampler(std::uint32_t rate, ClockKind clock)
-    : period_(1'000'000'000 / rate), clock_(clock) {
-    start();
-}
-
-void Sampler::start() {
-    if (thread_) {
+void Sampler::start_if_wanted() {
+    if (thread_ || !wanted_ || suspensions_ > 0) {
         return;
     }
     ending_ = false;
-    // The thread inherits this mask, so the kernel never gives it one of the program's signals.
-    sigset_t all;
-    sigset_t old;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &old);
+    thread_id_ = 0;
+    // With these blocked, the kernel never gives the thread one of the program's signals. SIGBUS
+    // stays open for its own stores to the profile.
+    sigset_t blocked;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGBUS);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
     const auto body = [](void* self) -> void* {
         static_cast<Sampler*>(self)->run();
         return nullptr;
     };
     pthread_t thread{};
-    const int error = pthread_create(&thread, nullptr, body, this);
-    pthread_sigmask(SIG_SETMASK, &old, nullptr);
+    int error = pthread_attr_setsigmask_np(&attributes, &blocked);
+    error = error != 0 ? error : pthread_create(&thread, &attributes, body, this);
+    pthread_attr_destroy(&attributes);
     if (error != 0) {
         throw std::system_error(error, std::generic_category(), "cannot start the sampler");
     }
     thread_ = thread;
+    // A thread that is starting may hold an allocator's lock, which a fork would leave held.
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [this] { return thread_id_ != 0; });
 }
 
-void Sampler::stop() {
+void Sampler::resume() {
+    const std::lock_guard control(control_);
+    suspensions_ =
+        std::max(suspensions_ - 1, 0); // A forked child resumes what its parent suspended.
+    start_if_wanted();
+}
+
+void Sampler::suspend() {
+    const std::lock_guard control(control_);
+    ++suspensions_;
     if (!thread_) {
         return;
     }
@@ -61,6 +72,9 @@ void Sampler::add(Mailbox& mailbox, Host& host, const totals::LongOp* long_op, p
     if (clock_ == ClockKind::cpu) {
         pthread_getcpuclockid(thread, &clock);
     }
+    const std::lock_guard control(control_);
+    wanted_ = true;
+    start_if_wanted();
     const std::lock_guard lock(mutex_);
     const Nanoseconds now = read_system_clock(clock);
     targets_.push_back({&mailbox, &host, long_op, clock, now, now});
@@ -101,12 +115,13 @@ void Sampler::tick(Target& target, Nanoseconds interval) const {
 }
 
 void Sampler::run() {
-    thread_id_ = gettid();
     using Steady = std::chrono::steady_clock;
     // Uneven intervals cannot fall into step with a loop in the program.
     std::minstd_rand random; // NOLINT(cert-msc32-c,cert-msc51-cpp): any sequence will do.
     std::uniform_int_distribution<Nanoseconds> intervals(period_ * 3 / 4, period_ * 5 / 4);
     std::unique_lock lock(mutex_);
+    thread_id_ = gettid();
+    changed_.notify_one();
     for (auto due = Steady::now(); !ending_;) {
         const Nanoseconds interval = intervals(random);
         const std::chrono::nanoseconds wait(interval);

@@ -15,17 +15,17 @@ namespace opscope {
 
 class Sampler {
 public:
-    /// Throws `std::system_error` if the thread cannot be started.
-    Sampler(std::uint32_t rate, ClockKind clock);
+    Sampler(std::uint32_t rate, ClockKind clock) : period_(1'000'000'000 / rate), clock_(clock) {}
     Sampler(const Sampler&) = delete;
     Sampler& operator=(const Sampler&) = delete;
-    ~Sampler() { stop(); }
+    ~Sampler() { suspend(); }
 
-    /// These start and end the ticker thread, unless that is done already.
-    void start();
-    void stop();
+    /// Between these the process has no thread of ours, and the time goes to the next sample. They
+    /// nest. `resume` throws `std::system_error` if the thread cannot be started.
+    void suspend();
+    void resume();
 
-    /// `long_op` may be null.
+    /// The first one starts the thread, or throws likewise. `long_op` may be null.
     void add(Mailbox& mailbox, Host& host, const totals::LongOp* long_op, pthread_t thread);
     /// Once this returns, none of those is touched again.
     void remove(const Mailbox& mailbox);
@@ -40,17 +40,23 @@ private:
         Nanoseconds seen_at_last_tick;
     };
 
+    void start_if_wanted();
     void run();
     void tick(Target& target, Nanoseconds interval) const;
 
     Nanoseconds period_;
     ClockKind clock_;
+
+    std::mutex control_; ///< Held to start or end the thread, which never takes it.
+    std::optional<pthread_t> thread_;
+    bool wanted_ = false;
+    int suspensions_ = 0;
+
     std::mutex mutex_;
     std::condition_variable changed_;
     std::vector<Target> targets_;
     bool ending_ = false;
-    std::optional<pthread_t> thread_;
-    pid_t thread_id_ = 0;
+    pid_t thread_id_ = 0; ///< 0 until the thread runs.
 };
 
 } // namespace opscope

@@ -2,7 +2,6 @@
 
 #include "runcore/process_hooks.hpp"
 #include "runcore/recorder.hpp"
-#include "runcore/sampler.hpp"
 
 #include <unistd.h>
 
@@ -18,7 +17,7 @@ std::string current_folder() {
 }
 
 void tell_not_profiled(std::string_view cause) {
-    tell_user("opscope: " + std::string(cause) + ". The program goes on, unprofiled.\n");
+    tell_user({"opscope: ", cause, ". The program goes on, unprofiled.\n"});
 }
 
 bool reads_clock(Mode mode) {
@@ -27,13 +26,18 @@ bool reads_clock(Mode mode) {
 
 } // namespace
 
+void prepare_to_throw() {
+    [[maybe_unused]] const volatile int in_flight = std::uncaught_exceptions();
+}
+
 bool refuse_program(std::string_view cause) {
     const char* run = std::getenv("OPSCOPE_RUN");
-    if (!is_first_process(run ? run : "")) {
-        tell_not_profiled(cause);
+    const bool lacks_memory = cause == std::bad_alloc().what();
+    if (lacks_memory || !is_first_process(run ? run : "")) {
+        tell_not_profiled(lacks_memory ? "out of memory" : cause);
         return false;
     }
-    tell_user("opscope: " + std::string(cause) + "\n");
+    tell_user({"opscope: ", cause, "\n"});
     return true;
 }
 
@@ -43,14 +47,14 @@ Session::Session(const Settings& settings, std::string_view language, std::optio
              : reads_clock(settings.mode) ? Clock::of_kind(settings.clock)
                                           : Clock([] { return Nanoseconds{0}; })),
       recording_(!settings.paused), destination_(settings, current_folder()),
-      sources_(current_folder()) {
+      sources_(current_folder()), sampler_(settings.rate, settings.clock) {
     notes_["language"] = language;
     if (!clock && reads_clock(settings.mode)) {
         notes_["clock_read_ps"] = std::to_string(clock_.measure_cost());
     }
     try {
         open_output(false);
-    } catch (const std::exception& error) {
+    } catch (const std::system_error& error) {
         if (is_first_process(settings.run)) {
             throw;
         }
@@ -72,14 +76,13 @@ void Session::open_output(bool forked) {
             return;
         }
     }
-    output_ = std::make_unique<Output>(settings_, destination_, std::move(sink));
-    for (const auto& [key, value] : notes_) {
-        output_->note(key, value);
-    }
+    parents_outputs_.reserve(parents_outputs_.size() + 1); // So that a fork allocates nothing.
+    output_ = std::make_unique<Output>(settings_, destination_, std::move(sink), notes_);
 }
 
 Recorder& Session::open_thread(Host& host, std::string_view name, pthread_t owner) {
     const KeepErrno keep;
+    prepare_to_throw();
     std::unique_lock lock(mutex_);
     auto thread = threads_.size() - open_threads_ < threads_kept_apart
                       ? threads_.end()
@@ -129,16 +132,16 @@ void Session::adopt_thread(Recorder& recorder) {
     if (settings_.clock == ClockKind::cpu && recorder.gear() != Gear::off) {
         // The new thread's clock has nothing to do with the old one's.
         recorder.last_ = clock_.now();
-        recorder.detach();
-        recorder.mailbox_.raise(Mailbox::session_changed);
+        recorder.interrupt();
     }
 }
 
 bool Session::connect(Recorder& recorder) {
-    const std::lock_guard lock(mutex_);
+    std::unique_lock lock(mutex_);
     try {
-        if (!finished_ && std::exchange(needs_output_, false)) {
+        if (needs_output_) {
             open_output(true);
+            needs_output_ = false;
         }
         if (finished_ || !output_) {
             return false;
@@ -148,29 +151,43 @@ bool Session::connect(Recorder& recorder) {
         } else if (std::exchange(recorder.renamed_, false)) {
             output_->rename_thread(*recorder.emitter_, recorder.name_);
         }
-        if (takes_samples(settings_.mode)) {
-            if (!sampler_) {
-                sampler_ = std::make_unique<Sampler>(settings_.rate, settings_.clock);
-            }
-            auto& totals = static_cast<Totals&>(*recorder.emitter_);
-            sampler_->add(recorder.mailbox_, *recorder.host_,
-                          settings_.mode == Mode::mixed ? &totals.long_op() : nullptr,
-                          thread_of(recorder).owner);
+    } catch (const std::system_error& error) {
+        if (std::exchange(needs_output_, false)) {
+            parents_outputs_.back()->note_lost_child(error.code().value());
+        } else if (whole_) {
+            output_->set_loss(container::Loss::write_failed);
         }
-        return true;
-    } catch (const std::exception& error) {
         if (std::exchange(whole_, false)) {
             tell_not_profiled(error.what());
         }
         return false;
     }
+    if (takes_samples(settings_.mode)) {
+        auto& totals = static_cast<Totals&>(*recorder.emitter_);
+        const totals::LongOp* long_op = settings_.mode == Mode::mixed ? &totals.long_op() : nullptr;
+        const pthread_t owner = thread_of(recorder).owner;
+        lock.unlock();
+        try {
+            sampler_.add(recorder.mailbox_, *recorder.host_, long_op, owner);
+        } catch (const std::system_error& error) {
+            lock.lock();
+            give_up_sampling(error);
+        }
+    }
+    return true;
+}
+
+void Session::give_up_sampling(const std::exception& error) {
+    if (output_) {
+        output_->set_loss(container::Loss::no_sampler);
+    }
+    if (std::exchange(whole_, false)) {
+        tell_user({"opscope: ", error.what(), ". The program goes on, with no times recorded.\n"});
+    }
 }
 
 void Session::disconnect(Recorder& recorder) {
-    const std::lock_guard lock(mutex_);
-    if (sampler_) {
-        sampler_->remove(recorder.mailbox_);
-    }
+    sampler_.remove(recorder.mailbox_);
 }
 
 void Session::notify_threads() {
@@ -179,32 +196,69 @@ void Session::notify_threads() {
     }
 }
 
-bool Session::set_recording(bool on) {
-    const std::lock_guard lock(mutex_);
-    const bool before = recording_.exchange(on && !finished_);
+void Session::switch_recording(bool on) {
+    recording_ = on && !finished_;
     notify_threads();
-    return before;
+}
+
+// A block that was left by longjmp never ends, so a stop forgets those that are open.
+void Session::set_recording(bool on) {
+    const std::lock_guard lock(mutex_);
+    if (!on) {
+        open_blocks_ = 0;
+        ++stops_;
+    }
+    switch_recording(on);
+}
+
+Session::Block Session::begin_block() {
+    const std::lock_guard lock(mutex_);
+    const Block block{recording_, stops_};
+    if (open_blocks_++ == 0) {
+        recording_outside_blocks_ = recording_;
+    }
+    switch_recording(true);
+    return block;
+}
+
+void Session::end_block(Block block) {
+    const std::lock_guard lock(mutex_);
+    const bool was_forgotten = block.stops != stops_;
+    open_blocks_ -= was_forgotten ? 0 : 1;
+    if (open_blocks_ == 0) {
+        switch_recording(was_forgotten ? block.was_recording : recording_outside_blocks_);
+    }
 }
 
 void Session::suspend_sampler() {
     const KeepErrno keep;
-    const std::lock_guard lock(mutex_);
-    if (sampler_) {
-        sampler_->stop();
-    }
+    sampler_.suspend();
 }
 
 void Session::resume_sampler() {
     const KeepErrno keep;
-    const std::lock_guard lock(mutex_);
     try {
-        if (sampler_) {
-            sampler_->start();
-        }
+        sampler_.resume();
     } catch (const std::exception& error) {
-        whole_ = false;
-        tell_not_profiled(error.what());
+        const std::lock_guard lock(mutex_);
+        give_up_sampling(error);
     }
+}
+
+void Session::give_up_for_lack_of_memory() {
+    const KeepErrno keep;
+    const std::lock_guard lock(mutex_);
+    if (is_out_of_memory_.exchange(true)) {
+        return;
+    }
+    whole_ = false;
+    notify_threads();
+    if (output_ && !finished_) {
+        output_->set_loss(container::Loss::out_of_memory);
+    } else if (needs_output_) {
+        parents_outputs_.back()->note_lost_child(ENOMEM);
+    }
+    tell_user("opscope: out of memory, so recording stops here. The program goes on.\n");
 }
 
 void Session::note(std::string_view key, std::string_view value) {
@@ -216,13 +270,15 @@ void Session::note(std::string_view key, std::string_view value) {
 }
 
 void Session::warn(std::string_view text) {
-    const std::lock_guard lock(mutex_);
-    if (warnings_.emplace(text).second) {
-        tell_user("opscope: " + std::string(text) + "\n");
-        if (output_) {
-            output_->note("warning", text);
+    guard([&] {
+        const std::lock_guard lock(mutex_);
+        if (warnings_.emplace(text).second) {
+            tell_user({"opscope: ", text, "\n"});
+            if (output_) {
+                output_->warn(text);
+            }
         }
-    }
+    });
 }
 
 void Session::keep_source(std::string_view file, std::string_view text) {
@@ -264,26 +320,51 @@ std::optional<Mailbox::Ranges> Session::take_freed(Mailbox& mailbox) {
     return mailbox.take_freed();
 }
 
-bool Session::finish() {
-    const KeepErrno keep;
+/// Other threads may be inside an op, so theirs can only be sent mail.
+template <class Visit>
+void Session::for_each_own_recorder(Visit visit) {
     std::unique_lock lock(mutex_);
-    needs_output_ = false;
-    // Other threads may be inside an op, so they are only told. By index: the list can grow.
+    // By index: the list can grow.
     for (std::size_t i = 0; i < threads_.size(); ++i) { // NOLINT(modernize-loop-convert)
         if (threads_[i].open && pthread_equal(threads_[i].owner, pthread_self()) != 0) {
             Recorder& recorder = *threads_[i].recorder;
             lock.unlock();
-            close_thread(recorder);
+            visit(recorder);
             lock.lock();
         }
     }
+}
+
+bool Session::finish() {
+    const KeepErrno keep;
+    sampler_.suspend();
+    for_each_own_recorder([this](Recorder& recorder) { close_thread(recorder); });
+    const std::lock_guard lock(mutex_);
+    needs_output_ = false;
     if (!std::exchange(finished_, true)) {
-        recording_ = false;
-        notify_threads();
-        sampler_.reset();
-        whole_ = (!output_ || output_->finish()) && whole_;
+        switch_recording(false);
+        try {
+            whole_ = (!output_ || output_->finish()) && whole_;
+        } catch (const std::bad_alloc&) {
+            whole_ = false;
+            output_->set_loss(container::Loss::out_of_memory);
+            tell_user("opscope: out of memory, so the profile could not be finished.\n");
+        }
     }
     return whole_;
+}
+
+// If the `exec` fails, each recorder starts again at its next poll.
+void Session::prepare_for_exec() {
+    if (reads_clock(settings_.mode)) { // Other modes have nothing that is not in the file yet.
+        for_each_own_recorder(std::mem_fn(&Recorder::interrupt));
+    }
+}
+
+void Session::set_ending(container::Ending ending) {
+    if (output_) {
+        output_->set_ending(ending);
+    }
 }
 
 void Session::before_fork() {
@@ -301,9 +382,11 @@ void Session::after_fork(bool in_child) {
     }
     if (in_child) {
         // Its thread did not come with us, and may have held its mutex: it cannot be destroyed.
-        [[maybe_unused]] const Sampler* abandoned = sampler_.release();
-        needs_output_ = needs_output_ || output_;
-        parents_outputs_.push_back(std::move(output_));
+        std::construct_at(&sampler_, settings_.rate, settings_.clock);
+        if (output_) {
+            parents_outputs_.push_back(std::move(output_));
+        }
+        needs_output_ = !parents_outputs_.empty() && !finished_;
         ++forks_;
         notify_threads();
     }

@@ -18,7 +18,7 @@ struct InlineSteps {
     std::uint32_t stamp;
 
     template <class Vm, class Op>
-    [[gnu::always_inline]] void begin_op(Vm& vm, Op* op) const {
+    [[gnu::always_inline]] void begin_op(Vm& vm, Op* op) const try {
         if constexpr (G == Gear::sample) {
             recorder.begin_op<G>(op);
         } else if constexpr (G != Gear::off) {
@@ -30,22 +30,28 @@ struct InlineSteps {
             vm.template sync<G>();
             recorder.begin_op<G>(vm.template pc_of<G>(op));
         }
+    } catch (const std::bad_alloc&) {
+        recorder.give_up_for_lack_of_memory();
     }
 
     /// False if the op must be ended the slow way: there is mail, or something happened inside it.
-    [[gnu::always_inline]] bool end_op() const {
+    [[gnu::always_inline]] bool end_op() const try {
         if (recorder.disturbed_since(stamp)) [[unlikely]] {
             return false;
         }
         recorder.end_op<G>();
         return true;
+    } catch (const std::bad_alloc&) {
+        recorder.give_up_for_lack_of_memory();
+        return false;
     }
 };
 
 template <Gear G, class Vm, class Op>
 [[gnu::noinline]] Op* run_in_gear(Recorder& recorder, Vm& vm, Op* op) {
-    if constexpr (counts_ops(G)) {
-        vm.template sync<G>(); // A longjmp may have led here.
+    // A longjmp may have led here.
+    if (counts_ops(G) && !recorder.guard([&] { vm.template sync<G>(); })) {
+        return op;
     }
     return detail::wrap(InlineSteps<G>{recorder, recorder.stamp()}, vm, op);
 }
@@ -67,9 +73,9 @@ template <class Vm, class Op>
 void run_level(Recorder& recorder, std::size_t level, Vm& vm, Op* op) {
     while (op) {
         op = run_until_disturbed(recorder, vm, op);
-        recorder.finish_op(level);
+        recorder.guard([&] { recorder.finish_op(level); });
     }
-    recorder.end_level(level);
+    recorder.guard([&] { recorder.end_level(level); });
 }
 
 } // namespace opscope

@@ -4,6 +4,7 @@
 #include "cli/launch/append.hpp"
 #include "cli/launch/closing.hpp"
 #include "cli/launch/replay.hpp"
+#include "emitters/status_page.hpp"
 #include "reports/text.hpp"
 
 #include <fmt/format.h>
@@ -11,6 +12,7 @@
 #include <algorithm>
 #include <chrono>
 #include <iostream>
+#include <thread>
 
 namespace opscope::cli {
 
@@ -146,32 +148,77 @@ void Recording::join(const std::vector<std::string>& parts) const {
     }
 }
 
-std::vector<std::string> Recording::finish() {
+std::vector<const RunFiles*> Recording::all_files() const {
+    std::vector<const RunFiles*> all;
+    for (const RunFiles& files : scratch_) {
+        all.push_back(&files);
+    }
+    return joins_files() ? all : std::vector{&*files_};
+}
+
+// A helper of the program, such as Python's fork server, ends just after the program does. A daemon
+// does not, so the wait is short.
+std::vector<std::string> Recording::gather_files() const {
+    using namespace std::chrono_literals;
+    const auto deadline = std::chrono::steady_clock::now() + 2s;
+    for (;; std::this_thread::sleep_for(10ms)) {
+        std::vector<std::string> paths;
+        for (const RunFiles* files : all_files()) {
+            std::ranges::move(files->written(unique_), std::back_inserter(paths));
+        }
+        if (std::ranges::none_of(paths, is_being_recorded) ||
+            std::chrono::steady_clock::now() > deadline) {
+            return paths;
+        }
+    }
+}
+
+// An interpreter's own file shows that it was killed. No file shows that of a shell or of `make`.
+void Recording::mark_if_killed(const Ending& ending, const std::string& path) const {
+    const auto status = ending.signal == 0 ? std::nullopt : read_status(path.c_str());
+    if (status && (program_.host == nullptr || status->ending != container::Ending::unknown)) {
+        write_loss(path.c_str(), container::Loss::run_killed);
+    }
+}
+
+/// Returns whether there was any.
+bool Recording::explain_damage(const Ending& ending) const {
+    const RunFiles& files = *all_files().back();
+    const bool truncated = files.was_truncated();
+    if (truncated) {
+        warn(fmt::format("{} was truncated while the program ran, so what it held is lost",
+                         files.path()));
+    }
+    if (ending.signal == SIGBUS && (truncated || files.is_disk_full())) {
+        warn(fmt::format("{}, which raises SIGBUS in a program that blocks or handles that signal "
+                         "itself: this is likely to be what ended the program",
+                         truncated ? "the profile was truncated" : "the profile's disk is full"));
+    }
+    return truncated;
+}
+
+std::vector<std::string> Recording::finish(const Ending& ending) {
     std::cerr << (settings_.quiet ? "" : parrot_profiles_.remark(output_));
     if (!writes_files()) {
         return {};
     }
-    std::vector<std::string> paths;
-    bool any_running = false;
-    for (const RunFiles& files : scratch_) {
-        for (const std::string& path : files.written(unique_)) {
-            if (is_being_recorded(path)) {
-                warn(fmt::format("a child is still writing {}, so it stays a file apart", path));
-                any_running = true;
-            } else {
-                paths.push_back(path);
-            }
+    std::vector<std::string> paths = gather_files();
+    const bool is_explained = explain_damage(ending);
+    const auto stays_apart = [this](const std::string& path) {
+        const bool is_running = joins_files() && is_being_recorded(path);
+        if (is_running) {
+            warn(fmt::format("a child is still writing {}, so it stays a file apart", path));
         }
-    }
-    if (!joins_files()) {
-        paths = files_->written(unique_);
-    }
+        return is_running;
+    };
+    const bool any_running = std::erase_if(paths, stays_apart) > 0;
     if (paths.empty()) {
-        if (!any_running && !parrot_profiles_.any()) {
+        if (!any_running && !is_explained && !parrot_profiles_.any()) {
             warn_of_no_profile();
         }
         return {};
     }
+    mark_if_killed(ending, paths.front());
     if (joins_files()) {
         join(paths);
     }

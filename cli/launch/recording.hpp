@@ -21,7 +21,7 @@ public:
 
     /// Puts the profile in its place and, unless told to be quiet, sums it up on stderr.
     /// Returns the files that hold it.
-    std::vector<std::string> finish();
+    std::vector<std::string> finish(const Ending& ending);
 
 private:
     [[nodiscard]] bool runs_twice() const;
@@ -33,6 +33,10 @@ private:
     void choose_output(pid_t pid);
     void refuse_to_overwrite_input() const;
     void join(const std::vector<std::string>& parts) const;
+    [[nodiscard]] std::vector<const RunFiles*> all_files() const;
+    [[nodiscard]] std::vector<std::string> gather_files() const;
+    void mark_if_killed(const Ending& ending, const std::string& path) const;
+    [[nodiscard]] bool explain_damage(const Ending& ending) const;
     void warn_of_no_profile() const;
 
     Program program_;

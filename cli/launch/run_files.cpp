@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
+#include <array>
 #include <fstream>
 
 namespace opscope::cli {
@@ -127,7 +128,22 @@ bool RunFiles::reserve() {
         replace_with_empty(file, path_);
     }
     reservation_ = std::move(file);
+    // A file's times are coarse, so it is dated back for a write to show.
+    const std::array<timespec, 2> times{{{0, UTIME_OMIT}, {time(nullptr) - 2, 0}}};
+    reserved_at_ = futimens(reservation_.get(), times.data()) == 0 ? times[1] : timespec{};
     return true;
+}
+
+bool RunFiles::was_truncated() const {
+    struct stat status {};
+    return reserved_at_.tv_sec != 0 && fstat(reservation_.get(), &status) == 0 &&
+           status.st_size == 0 && status.st_mtim.tv_sec > reserved_at_.tv_sec;
+}
+
+bool RunFiles::is_disk_full() const {
+    constexpr std::uintmax_t hardly_any = 1 << 20;
+    std::error_code unknown;
+    return fs::space(path_, unknown).available < hardly_any;
 }
 
 RunFiles::Listing RunFiles::siblings() const {

@@ -30,6 +30,10 @@ public:
     /// That file, then those of child processes and threads. A container must name `run`.
     [[nodiscard]] std::vector<std::string> written(const std::string& run) const;
 
+    /// Whether that file was written and is now empty.
+    [[nodiscard]] bool was_truncated() const;
+    [[nodiscard]] bool is_disk_full() const;
+
 private:
     using Listing = std::map<std::string, std::filesystem::file_time_type>;
 
@@ -38,6 +42,7 @@ private:
 
     std::string path_;
     OwnedFd reservation_;
+    timespec reserved_at_{}; ///< The file keeps this time until it is written.
     Listing earlier_;
 };
 

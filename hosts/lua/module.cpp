@@ -59,25 +59,33 @@ Fiber& main_fiber(lua_State* state) {
     return main;
 }
 
-Profiler& profiler_of(lua_State* state, const char* options) {
+/// Null if there is no memory for it.
+Profiler* profiler_of(lua_State* state, const char* options) {
     Profiler::Handles handles{&main_fiber(state), nullptr, nullptr};
     Profiler* profiler = Slots::find(*handles.main);
     if (profiler) {
-        return *profiler;
+        return profiler;
     }
     const int top = lua_gettop(state);
     lua_checkstack(state, LUA_MINSTACK);
     handles.yield = push_standard(state, "coroutine", "yield");
     lua_newtable(state);
     handles.newest = static_cast<const Object*>(lua_topointer(state, -1));
-    or_raise(state, [&] { profiler = &Profiler::create(session(options), handles); });
-    install_stand_ins(state);
+    or_raise(state, [&] {
+        Session& opened = session(options);
+        opened.guard([&] { profiler = &Profiler::create(opened, handles); });
+    });
+    if (profiler) {
+        install_stand_ins(state);
+    }
     lua_settop(state, top);
-    return *profiler;
+    return profiler;
 }
 
 int start(lua_State* state) {
-    profiler_of(state, luaL_optstring(state, 1, "")).start();
+    if (Profiler* profiler = profiler_of(state, luaL_optstring(state, 1, ""))) {
+        profiler->start();
+    }
     return 0;
 }
 
@@ -97,13 +105,13 @@ int finish_profile(lua_State* state, int status, lua_KContext was_started) {
 
 int profile(lua_State* state) {
     luaL_checkany(state, 1);
-    Profiler& profiler = profiler_of(state, "");
+    Profiler* profiler = profiler_of(state, "");
     const int arguments = lua_gettop(state) - 1;
-    if (profiler.is_started()) {
+    if (!profiler || profiler->is_started()) {
         lua_callk(state, arguments, LUA_MULTRET, 1, finish_profile);
         return lua_gettop(state);
     }
-    profiler.start();
+    profiler->start();
     return finish_profile(state, lua_pcallk(state, arguments, LUA_MULTRET, 0, 0, finish_profile),
                           0);
 }
@@ -124,8 +132,8 @@ extern "C" [[gnu::visibility("default")]] int luaopen_opscope(lua_State* state) 
     if (&fiber_of(state) == &main_fiber(state) && !lua_call_from(fiber_of(state).call)) {
         bool paused = false;
         or_raise(state, [&] { paused = session("").settings().paused; });
-        if (!paused) {
-            profiler_of(state, "").start();
+        if (Profiler* profiler = paused ? nullptr : profiler_of(state, "")) {
+            profiler->start();
         }
     }
     return push_module(state);
@@ -147,8 +155,8 @@ extern "C" [[gnu::visibility("default")]] int opscope_attach(lua_State* state) {
     luaL_getsubtable(state, LUA_REGISTRYINDEX, "_PRELOAD");
     lua_pushcfunction(state, push_module);
     lua_setfield(state, -2, "opscope");
-    if (!paused) {
-        profiler_of(state, "").start_after(*fiber_of(state).call->previous);
+    if (Profiler* profiler = paused ? nullptr : profiler_of(state, "")) {
+        profiler->start_after(*fiber_of(state).call->previous);
     }
     return 0;
 }

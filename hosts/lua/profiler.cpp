@@ -40,8 +40,8 @@ Profiler::Profiler(Session& session, const Handles& handles, std::size_t slot)
     }
     void* data = nullptr;
     allocator_ = lua_getallocf(handles.main->state(), &data);
-    lua_setallocf(handles.main->state(), Slots::allocator(slot), data);
     recorder_.block();
+    lua_setallocf(handles.main->state(), Slots::allocator(slot), data);
 }
 
 Profiler::~Profiler() {
@@ -55,14 +55,16 @@ void Profiler::start() {
         return;
     }
     awaited_ = nullptr;
-    recorder_.session().adopt_thread(recorder_);
     Slots::set_started(recorder_.session(), true);
-    fibers_.arm(fibers_.main()); // It may have been armed only for `awaited_`.
-    if (!fibers_.arm_all()) {
-        warn_of_lost_hook();
-    }
-    recorder_.unblock();
-    recorder_.poll();
+    recorder_.guard([this] {
+        recorder_.session().adopt_thread(recorder_);
+        fibers_.arm(fibers_.main()); // It may have been armed only for `awaited_`.
+        if (!fibers_.arm_all()) {
+            warn_of_lost_hook();
+        }
+        recorder_.unblock();
+        recorder_.poll();
+    });
 }
 
 void Profiler::start_after(const Call& call) {
@@ -79,10 +81,12 @@ void Profiler::stop() {
     }
     check_hook();
     started_ = false;
-    tracer_.forget_all();
-    recorder_.unwind_to(0);
+    recorder_.guard([this] {
+        tracer_.forget_all();
+        recorder_.unwind_to(0);
+    });
     Slots::set_started(recorder_.session(), false);
-    recorder_.block();
+    recorder_.guard([this] { recorder_.block(); });
 }
 
 void Profiler::warn_of_lost_hook() {
@@ -105,11 +109,13 @@ void Profiler::release_hook(Fiber& fiber) {
 
 void Profiler::reclaim_hook(Fiber& fiber) {
     if (!fibers_.arm(fiber)) {
-        fibers_.disarm(fiber);
-        if (started_) {
-            warn_of_lost_hook();
-            tracer_.forget(fiber);
-        }
+        recorder_.guard([&] {
+            fibers_.disarm(fiber);
+            if (started_) {
+                warn_of_lost_hook();
+                tracer_.forget(fiber);
+            }
+        });
     } else if (awaited_ && &fiber == &fibers_.main()) {
         fiber.hook_mask = LUA_MASKRET;
     }
@@ -136,9 +142,16 @@ void Profiler::set_hook_for_program(Fiber& fiber, lua_Hook hook, int mask, int p
 
 void Profiler::after_resume(const Fiber& fiber) {
     if (started_ && mode_ != Mode::sample && !fiber.is_active()) {
-        recorder_.poll();
-        tracer_.leave(fiber);
+        recorder_.guard([&] {
+            recorder_.poll();
+            tracer_.leave(fiber);
+        });
     }
+}
+
+void Profiler::request_poll() {
+    prepare_to_throw();
+    recorder_.session().guard([this] { fibers_.interrupt(); });
 }
 
 void Profiler::describe(Pc pc, SiteInfo& site) {
@@ -156,7 +169,7 @@ void Profiler::rebuild_frames(Pc /*sampled*/) {
 }
 
 template <Gear G>
-void Profiler::on_op(lua_State* state, lua_Debug* event, Profiler& self) {
+void Profiler::on_op(lua_State* state, lua_Debug* event, Profiler& self) try {
     Fiber& fiber = fiber_of(state);
     if (self.recorder_.is_quiet_in<G>() && (G == Gear::count || event->event == LUA_HOOKCOUNT))
         [[likely]] {
@@ -169,13 +182,17 @@ void Profiler::on_op(lua_State* state, lua_Debug* event, Profiler& self) {
         }
     }
     self.on_other_event(fiber, event->event);
+} catch (const std::bad_alloc&) {
+    self.recorder_.give_up_for_lack_of_memory();
 }
 
-void Profiler::on_call_or_return(lua_State* state, lua_Debug* event, Profiler& self) {
+void Profiler::on_call_or_return(lua_State* state, lua_Debug* event, Profiler& self) try {
     if (self.started_ && self.recorder_.is_quiet_in<Gear::calls>()) [[likely]] {
         return self.tracer_.on_call_or_return(fiber_of(state), event->event);
     }
     self.on_other_event(fiber_of(state), event->event);
+} catch (const std::bad_alloc&) {
+    self.recorder_.give_up_for_lack_of_memory();
 }
 
 Profiler::Handler Profiler::handler_for(Gear gear) {
@@ -194,7 +211,7 @@ void Profiler::on_event_with_care(lua_State* state, lua_Debug* event, Profiler& 
     self.fibers_.wait_for_sampler();
     if (self.hook_was_lost_.exchange(false) && self.started_) {
         self.warn_of_lost_hook();
-        self.tracer_.forget_all();
+        self.recorder_.guard([&] { self.tracer_.forget_all(); });
     }
     // What the program's hook calls is a callee of the frame, so that must be there meanwhile.
     if (kind != LUA_HOOKRET && (mask_of(kind) & mask_for(self.mode_)) != 0) {
@@ -249,6 +266,13 @@ void Profiler::disarm(Fiber& fiber) {
 }
 
 void Profiler::on_other_event(Fiber& fiber, int event) {
+    if (!recorder_.guard([&] { record_event(fiber, event); }) && !fibers_.is_taken(fiber)) {
+        fiber.hook_mask = 0;
+        signal_hook_.ask_for_event();
+    }
+}
+
+inline void Profiler::record_event(Fiber& fiber, int event) {
     if (!started_) [[unlikely]] {
         if (!awaited_ || &fiber != &fibers_.main()) {
             disarm(fiber);
@@ -324,10 +348,10 @@ void* Profiler::allocate_with_care(void* data, void* block, std::size_t old_size
         if (fiber_in(block) == &fibers_.main()) {
             delete this;
         } else if (old_size == sizeof(Proto) && proto->type == Proto::type_tag) {
-            functions_.forget(proto);
+            recorder_.guard([&] { functions_.forget(proto); });
         } else if (old_size == sizeof(Fiber) + extra_space_ &&
                    fiber_in(block)->type == LUA_TTHREAD) {
-            tracer_.forget(*fiber_in(block));
+            recorder_.guard([&] { tracer_.forget(*fiber_in(block)); });
             fibers_.forget(*fiber_in(block));
             signal_hook_.remove(*fiber_in(block));
         }
@@ -338,7 +362,7 @@ void* Profiler::allocate_with_care(void* data, void* block, std::size_t old_size
 void* Profiler::allocate_full_stack(void* data, void* block, std::size_t old_size,
                                     std::size_t size) {
     if (may_be_full_stack(size)) {
-        spare_all_stacks();
+        recorder_.guard([this] { spare_all_stacks(); });
     }
     void* const moved = allocator_(data, block, old_size, size);
     if (moved || size == 0) {

@@ -45,7 +45,7 @@ private:
 
     void describe(Pc pc, SiteInfo& site) override;
     void rebuild_frames(Pc sampled) override;
-    void request_poll() override { fibers_.interrupt(); }
+    void request_poll() override;
 
     /// What the hook calls. Each is quick at the events of one gear, and passes on all others.
     using Handler = void (*)(lua_State*, lua_Debug*, Profiler&);
@@ -60,6 +60,7 @@ private:
         handler_.load(std::memory_order_relaxed)(state, event, *this);
     }
     [[gnu::noinline]] void on_other_event(Fiber& fiber, int event);
+    void record_event(Fiber& fiber, int event);
     void on_sample_event(Fiber& fiber, int event);
     void disarm(Fiber& fiber);
     void spare_stack(Fiber& fiber, bool returning);

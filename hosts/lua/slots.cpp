@@ -59,7 +59,7 @@ void Slots::watch_process() {
         after_fork();
         for_each([](Profiler& each) {
             if (each.started_) {
-                each.fibers_.arm_all();
+                each.recorder_.session().guard([&] { each.fibers_.arm_all(); });
             }
         });
     });

@@ -46,22 +46,26 @@ public:
 
     /// An op may longjmp out of here.
     void run(Interp* interp, opcode_t* pc, const void* stack) {
-        // A sample may be due in the op that is starting this runloop.
-        if (running_ && recorder_.gear() == Gear::sample) {
-            recorder_.locate(fields(running_).current_pc);
-        }
-        const std::size_t level = recorder_.begin_level(stack);
+        std::size_t level = 1;
+        recorder_.guard([&] {
+            // A sample may be due in the op that is starting this runloop.
+            if (running_ && recorder_.gear() == Gear::sample) {
+                recorder_.locate(fields(running_).current_pc);
+            }
+            level = recorder_.begin_level(stack);
+        });
         Interp* const outer_interp = std::exchange(interp_, interp);
         PMC* const outer_running = running_;
         next_ = pc;
         followed_ = nullptr;
         if (level == 1) { // The scheduler may have changed tasks, and collected the last one.
-            frames_.rebuild(interp, interp->ctx, Frames::is_starting(interp, pc));
+            recorder_.guard(
+                [&] { frames_.rebuild(interp, interp->ctx, Frames::is_starting(interp, pc)); });
             followed_ = interp->ctx;
         }
         while (pc && (recorder_.gear() == Gear::sample || recorder_.gear() == Gear::off)) {
             next_ = pc = run_until_mail(interp, pc);
-            recorder_.finish_op(level);
+            recorder_.guard([&] { recorder_.finish_op(level); });
         }
         run_level(recorder_, level, *this, pc);
         followed_ = nullptr;
@@ -71,7 +75,7 @@ public:
         } else {
             running_ = nullptr;
             // A thread may now wait for a task until the process ends.
-            recorder_.flush();
+            recorder_.guard([&] { recorder_.flush(); });
         }
     }
 
@@ -142,15 +146,17 @@ private:
 };
 
 opcode_t* run_ops(Interp* interp, Parrot_runcore_t* core, opcode_t* pc) {
-    Session* const session = session_for(*core);
-    if (!session) {
+    thread_local Thread* thread = nullptr;
+    if (Session* const session = session_for(*core); session && !thread) {
+        session->guard([&] { thread = new Thread(*session); });
+    }
+    if (!thread) {
         while (pc) { // As Parrot's `fast` does.
             fields(interp->ctx).current_pc = pc;
             DO_OP(pc, interp);
         }
         return nullptr;
     }
-    thread_local Thread* const thread = new Thread(*session);
     thread->run(interp, pc, __builtin_frame_address(0));
     return nullptr;
 }
@@ -163,9 +169,11 @@ extern "C" [[gnu::visibility("default")]] void opscope_parrot_attach(Interp* int
     if (core.id == PARROT_FAST_CORE || core.id == PARROT_PROFILING_CORE) {
         core.runops = run_ops;
     } else if (Session* const session = session_for(core)) {
-        session->warn("ops that run under Parrot's '" +
-                      std::string(core.name->strstart, core.name->bufused) +
-                      "' runcore are not recorded: use the default runcore, without tracing");
+        session->guard([&] {
+            session->warn("ops that run under Parrot's '" +
+                          std::string(core.name->strstart, core.name->bufused) +
+                          "' runcore are not recorded: use the default runcore, without tracing");
+        });
     }
 }
 

@@ -21,7 +21,7 @@ std::atomic<bool> has_xs_modules{false};
 /// Kept in each interpreter's `PL_modglobal`, which an ithread gets a copy of.
 struct Slot {
     PerlInterpreter* owner;
-    Runloop* runloop; ///< Null once the interpreter is being destroyed.
+    Runloop* runloop; ///< Null if there was no memory, or the interpreter is being destroyed.
 };
 
 /// An ithread's interpreter is cloned on one thread, run on a second and destroyed on a third.
@@ -41,12 +41,15 @@ Slot& slot_of(pTHX) {
     const KeepErrno keep;
     Slot& slot = slot_of(aTHX);
     if (slot.owner != my_perl) {
-        const bool is_main = my_perl == main_interpreter;
-        const std::string name = is_main ? "main" : "thread " + std::to_string(++threads);
-        slot = {my_perl, new Runloop(my_perl, *session, is_main, name)};
-        if (has_xs_modules) {
-            slot.runloop->watch_xs_calls();
-        }
+        slot = {my_perl, nullptr};
+        session->guard([&] {
+            const bool is_main = my_perl == main_interpreter;
+            const std::string name = is_main ? "main" : "thread " + std::to_string(++threads);
+            slot.runloop = new Runloop(my_perl, *session, is_main, name);
+            if (has_xs_modules) {
+                slot.runloop->watch_xs_calls();
+            }
+        });
     } else if (slot.runloop) {
         session->adopt_thread(slot.runloop->recorder());
     }
@@ -62,22 +65,26 @@ void on_op_freed(pTHX_ OP* op) {
     if (next_free_hook) {
         next_free_hook(aTHX_ op);
     }
-    const std::size_t size = OpTable::instance().remove(op);
-    if (size == 0) {
-        return;
-    }
-    if (Runloop* runloop = runloop_of(aTHX)) {
-        runloop->recorder().forget(op, size);
-    } else {
-        session->forget(op, size);
-    }
+    session->guard([&] {
+        const std::size_t size = OpTable::instance().remove(op);
+        if (size == 0) {
+            return;
+        }
+        if (Runloop* runloop = runloop_of(aTHX)) {
+            runloop->recorder().forget(op, size);
+        } else {
+            session->forget(op, size);
+        }
+    });
 }
 
 OP* on_sub_compiled(pTHX_ OP* root) {
     root = next_checker[root->op_type](aTHX_ root);
     const KeepErrno keep;
-    OpTable::instance().define(
-        root, {file_being_compiled(aTHX_ * session), static_cast<std::uint32_t>(PL_subline)});
+    session->guard([&] {
+        OpTable::instance().define(
+            root, {file_being_compiled(aTHX_ * session), static_cast<std::uint32_t>(PL_subline)});
+    });
     return root;
 }
 
@@ -85,7 +92,7 @@ template <void (Runloop::*Act)()>
 void on_coro_switch(pTHX_ void* /*unused*/) {
     if (Runloop* runloop = runloop_of(aTHX)) {
         const KeepErrno keep;
-        (runloop->*Act)();
+        runloop->recorder().guard([&] { (runloop->*Act)(); });
     }
 }
 
@@ -117,9 +124,11 @@ XS_INTERNAL(xs_install_xsub) {
     CV* boot = reinterpret_cast<CV*>(SvRV(result));
     redirect_default_runloop(CvXSUB(boot), *session);
     note_xs_modules(aTHX);
-    if (name_of_sub(aTHX_ boot) == "Coro::State::bootstrap") {
-        boot_coro = std::exchange(CvXSUB(boot), xs_boot_coro);
-    }
+    session->guard([&] {
+        if (name_of_sub(aTHX_ boot) == "Coro::State::bootstrap") {
+            boot_coro = std::exchange(CvXSUB(boot), xs_boot_coro);
+        }
+    });
 }
 
 void watch_xs_modules(pTHX) {
@@ -174,7 +183,9 @@ XS_INTERNAL(xs_open) {
         XSRETURN_EMPTY;
     }
     if (PL_e_script) { // The parser has not yet begun to eat it, if we came by -M.
-        session->keep_source("-e", {SvPVX(PL_e_script), SvCUR(PL_e_script)});
+        session->guard([&] {
+            session->keep_source("-e", {SvPVX(PL_e_script), SvCUR(PL_e_script)});
+        });
     }
     main_interpreter = my_perl;
     if (PL_runops == RUNOPS_DEFAULT) { // Any other is a module's, which must go on working.
@@ -194,18 +205,21 @@ XS_INTERNAL(xs_open) {
     XSRETURN_EMPTY;
 }
 
-bool set_recording(pTHX_ bool on) {
+/// Null in a child that runs unprofiled.
+Session* imported_session(pTHX) {
     if (!imported) {
         Perl_croak(aTHX_ "Devel::Opscope has not been imported: say `use Devel::Opscope 'paused'`");
     }
-    return session && session->set_recording(on);
+    return session;
 }
 
 template <bool On>
 void xs_switch(pTHX_ CV* /*self*/) {
     dXSARGS;
     PERL_UNUSED_VAR(items);
-    set_recording(aTHX_ On);
+    if (imported_session(aTHX)) {
+        session->set_recording(On);
+    }
     XSRETURN_EMPTY;
 }
 
@@ -216,8 +230,14 @@ XS_INTERNAL(xs_profile) {
     }
     SV* block = ST(0);
     ENTER;
-    if (!set_recording(aTHX_ true)) {
-        SAVEDESTRUCTOR_X([](pTHX_ void*) { set_recording(aTHX_ false); }, nullptr);
+    if (imported_session(aTHX)) {
+        Session::Block* begun = nullptr;
+        Newx(begun, 1, Session::Block);
+        SAVEFREEPV(begun);
+        *begun = session->begin_block();
+        SAVEDESTRUCTOR_X(
+            [](pTHX_ void* ended) { session->end_block(*static_cast<Session::Block*>(ended)); },
+            begun);
     }
     SP -= items;
     PUSHMARK(SP);

@@ -73,8 +73,10 @@ void warn_of_runloop(runops_proc_t other, Session& session) {
     const bool is_named = other != RUNOPS_DEFAULT &&
                           dladdr(reinterpret_cast<void*>(other), &library) != 0 &&
                           library.dli_fname != nullptr;
-    session.warn(std::string(is_named ? library.dli_fname : "another module") +
-                 " replaced Perl's runloop, so the profile lacks what ran there");
+    session.guard([&] {
+        session.warn(std::string(is_named ? library.dli_fname : "another module") +
+                     " replaced Perl's runloop, so the profile lacks what ran there");
+    });
 }
 
 void CallbackProbe::set() {

@@ -32,7 +32,17 @@ Runloop::Runloop(PerlInterpreter* perl, Session& session, bool is_main, std::str
 }
 
 void Runloop::run() {
-    const bool outer_was_untimed = fibers_.end_untimed_op();
+    Nesting nesting{.stack = __builtin_frame_address(0)};
+    recorder_.guard([&] { begin_runloop(nesting); });
+    for (OP* op = PL_op; op;) {
+        op = run_until_disturbed(recorder_, *this, op);
+        recorder_.guard([&] { finish_op(nesting); });
+    }
+    recorder_.guard([&] { end_runloop(nesting); });
+}
+
+inline void Runloop::begin_runloop(Nesting& nesting) {
+    nesting.outer_was_untimed = fibers_.end_untimed_op();
     follow_fiber();
     probe_.cancel();
     if (PL_phase != phase_) [[unlikely]] { // Any runloop still open was left by `exit` or `die`.
@@ -41,38 +51,37 @@ void Runloop::run() {
         recorder_.end_level(1);
         recorder_.unwind_to(0);
     }
-    const bool outer_may_replace = may_replace_;
-    const Pc outer_pc = recorder_.current_pc();
-    const std::size_t outer_depth = recorder_.depth();
-    const std::size_t outer_levels = recorder_.levels();
-    const void* const stack = __builtin_frame_address(0);
-    const std::size_t first_level = recorder_.begin_level(stack);
-    const std::uint64_t first_switches = fibers_.switches();
+    nesting.outer_may_replace = may_replace_;
+    nesting.outer_pc = recorder_.current_pc();
+    nesting.outer_depth = recorder_.depth();
+    nesting.outer_levels = recorder_.levels();
+    nesting.level = nesting.first_level = recorder_.begin_level(nesting.stack);
+    nesting.switches = nesting.first_switches = fibers_.switches();
     expect_new_frame();
+}
 
-    std::size_t level = first_level;
-    std::uint64_t switches = first_switches;
-    for (OP* op = PL_op; op;) {
-        op = run_until_disturbed(recorder_, *this, op);
-        fibers_.end_untimed_op();
-        follow_fiber();
-        if (std::exchange(switches, fibers_.switches()) == fibers_.switches()) [[likely]] {
-            recorder_.finish_op(level);
-        } else { // Our level ended when the fiber that was running here was left.
-            recorder_.finish_op(1);
-            level = recorder_.begin_level(stack);
-        }
+inline void Runloop::finish_op(Nesting& nesting) {
+    fibers_.end_untimed_op();
+    follow_fiber();
+    if (std::exchange(nesting.switches, fibers_.switches()) == fibers_.switches()) [[likely]] {
+        recorder_.finish_op(nesting.level);
+    } else { // Our level ended when the fiber that was running here was left.
+        recorder_.finish_op(1);
+        nesting.level = recorder_.begin_level(nesting.stack);
     }
+}
 
-    recorder_.end_level(first_level == 1 ? 1 : level);
-    if (first_level == 1) {
+inline void Runloop::end_runloop(const Nesting& nesting) {
+    const bool is_outermost = nesting.first_level == 1;
+    recorder_.end_level(is_outermost ? 1 : nesting.level);
+    if (is_outermost) {
         recorder_.unwind_to(0);
-    } else if ((switches != first_switches || outer_was_untimed) && first_level > outer_levels)
-        [[unlikely]] {
-        continue_op(outer_pc, outer_depth);
+    } else if ((nesting.switches != nesting.first_switches || nesting.outer_was_untimed) &&
+               nesting.first_level > nesting.outer_levels) [[unlikely]] {
+        continue_op(nesting.outer_pc, nesting.outer_depth);
     }
     forget_frames();
-    may_replace_ = outer_may_replace;
+    may_replace_ = nesting.outer_may_replace;
 }
 
 /// Makes the next `sync` look at Perl's frames afresh.

@@ -67,6 +67,25 @@ private:
         Pc pc;
     };
 
+    /// What one call of `run` keeps: how things stood in the op that started it, and its own level,
+    /// which is begun anew after each switch of fibers.
+    struct Nesting {
+        const void* stack;
+        Pc outer_pc = nullptr;
+        std::size_t outer_depth = 0;
+        std::size_t outer_levels = 0;
+        bool outer_was_untimed = false;
+        bool outer_may_replace = false;
+        std::size_t first_level = 0;
+        std::size_t level = 0;
+        std::uint64_t first_switches = 0;
+        std::uint64_t switches = 0;
+    };
+
+    void begin_runloop(Nesting& nesting);
+    void finish_op(Nesting& nesting);
+    void end_runloop(const Nesting& nesting);
+
     /// The next frame may take the place of the last: `goto &sub`, or a callback after a `die`.
     void expect_new_frame() {
         may_replace_ = true;

@@ -47,7 +47,7 @@ PyObject* after_fork_in_child(PyObject* /*unused*/, PyObject* /*unused*/) {
     const std::lock_guard lock(profiler().mutex());
     if (profiler().session().settings().mode == Mode::sample) {
         for (Thread* thread : profiler().threads()) {
-            thread->recorder().poll();
+            guard([&] { thread->recorder().poll(); });
         }
     }
     Py_RETURN_NONE;

@@ -15,10 +15,13 @@ public:
 
     /// For a hook before each op, in gear `G`: steps, if that is simple enough to take no call.
     template <Gear G>
-    [[gnu::always_inline]] static bool try_step(const Frame& frame) {
+    [[gnu::always_inline]] static bool try_step(const Frame& frame) try {
         HookedThread* thread = current_;
         return thread && thread->top().frame == &frame &&
                thread->recorder().try_step<G>(pc_of(frame));
+    } catch (const std::bad_alloc&) {
+        profiler().session().give_up_for_lack_of_memory();
+        return true;
     }
 
     /// A frame starts or carries on at the RESUME where its pc is. With `by_block`, the ops after

@@ -25,7 +25,7 @@ void begin_program() {
             Profiler::open(Profiler::settings_from(""));
         }
         if (!module_folder().empty()) {
-            reach_workers(module_folder());
+            guard([] { reach_workers(module_folder()); });
         }
         if (!profiler().session().settings().paused) {
             profiler().begin_region();
@@ -43,10 +43,12 @@ int audit(const char* name, PyObject* arguments, void* /*unused*/) {
         waits_for_program = false;
         begin_program();
     } else if (Profiler::instance() != nullptr && in_main_interpreter()) {
-        profiler().audit(event, arguments);
-        if (module_imported(event, arguments).starts_with("multiprocessing.")) {
-            wrap_start_of_workers();
-        }
+        guard([&] {
+            profiler().audit(event, arguments);
+            if (module_imported(event, arguments).starts_with("multiprocessing.")) {
+                wrap_start_of_workers();
+            }
+        });
     }
     return 0;
 }
@@ -98,6 +100,9 @@ PyObject* guarded(Action action) {
         if (in_main_interpreter()) {
             action();
         }
+        Py_RETURN_NONE;
+    } catch (const std::bad_alloc&) {
+        tell_user("opscope: out of memory. The program goes on, unprofiled.\n");
         Py_RETURN_NONE;
     } catch (const std::invalid_argument& error) {
         return PyErr_Format(PyExc_ValueError, "opscope: %s", error.what());

@@ -14,7 +14,9 @@ PyObject* disable = nullptr;
 template <bool (*handle)(HookedThread& thread, Frame& frame)>
 PyObject* op_callback(PyObject* /*unused*/, PyObject* const* /*unused*/, std::size_t /*unused*/,
                       PyObject* /*unused*/) {
-    return handle(HookedThread::current(), *current_frame(PyThreadState_Get())) ? Py_None : disable;
+    bool goes_on = false;
+    guard([&] { goes_on = handle(HookedThread::current(), *current_frame(PyThreadState_Get())); });
+    return goes_on ? Py_None : disable;
 }
 
 /// Null for an event that an extension raised about code of its own, as Cython's do from 3.13.
@@ -27,7 +29,7 @@ template <void (*handle)(HookedThread& thread, Frame& frame)>
 PyObject* callback(PyObject* /*unused*/, PyObject* const* arguments, std::size_t /*unused*/,
                    PyObject* /*unused*/) {
     if (Frame* frame = frame_of_event(arguments)) [[likely]] {
-        handle(HookedThread::current(), *frame);
+        guard([&] { handle(HookedThread::current(), *frame); });
     }
     return Py_None;
 }
@@ -35,7 +37,7 @@ PyObject* callback(PyObject* /*unused*/, PyObject* const* arguments, std::size_t
 PyObject* on_line(PyObject* /*unused*/, PyObject* const* arguments, std::size_t /*unused*/,
                   PyObject* /*unused*/) {
     if (Frame* frame = frame_of_event(arguments); frame && PyLong_Check(arguments[1])) {
-        HookedThread::current().begin_line(*frame, PyLong_AsLong(arguments[1]));
+        guard([&] { HookedThread::current().begin_line(*frame, PyLong_AsLong(arguments[1])); });
     }
     return Py_None;
 }
@@ -58,12 +60,18 @@ void on_raise(HookedThread& thread, Frame& frame) {
     thread.raised(frame);
 }
 
+[[gnu::noinline]] void on_rare_op(Frame& frame) {
+    guard([&] { HookedThread::current().step(frame); });
+}
+
 template <Gear G>
-bool on_op(HookedThread& thread, Frame& frame) {
-    if (!HookedThread::try_step<G>(frame)) [[unlikely]] {
-        thread.step(frame);
+PyObject* on_op(PyObject* /*unused*/, PyObject* const* /*unused*/, std::size_t /*unused*/,
+                PyObject* /*unused*/) {
+    if (Frame& frame = *current_frame(PyThreadState_Get()); !HookedThread::try_step<G>(frame))
+        [[unlikely]] {
+        on_rare_op(frame);
     }
-    return true;
+    return Py_None;
 }
 
 bool on_op_of_block(HookedThread& thread, Frame& frame) {
@@ -158,7 +166,7 @@ private:
             listen("RERAISE", callback<on_raise>);
             line_event_ = tool_.listen("LINE", on_line);
         } else if (counts_ops(G)) {
-            listen("INSTRUCTION", op_callback<on_op<G>>);
+            listen("INSTRUCTION", on_op<G>);
             line_event_ = tool_.listen("LINE", nullptr);
         } else {
             switch_event_ = tool_.listen("INSTRUCTION", op_callback<on_op_after_call>);

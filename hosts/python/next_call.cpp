@@ -1,5 +1,7 @@
 #include "hosts/python/next_call.hpp"
 
+#include "hosts/python/profiler.hpp"
+
 namespace opscope::python {
 namespace {
 
@@ -20,7 +22,9 @@ PyObject* evaluate(PyThreadState* state, Frame* frame, int throwing) {
     if (current_visitor != nullptr && state->tracing == 0) {
         const KeepException keep;
         const NoCollection no_collection;
-        if (current_visitor(state, frame) || nesting.second > deepest || ++visits > most_visits) {
+        bool is_done = true;
+        guard([&] { is_done = current_visitor(state, frame); });
+        if (is_done || nesting.second > deepest || ++visits > most_visits) {
             stop_visiting_calls();
         }
     }

@@ -22,8 +22,10 @@ void Profiler::open(const Settings& settings) {
                                  ", for which the module was built: build it again");
     }
     std::unique_ptr<Profiler> made(new Profiler(settings));
-    made->driver_ =
-        settings.mode == Mode::sample ? make_sampling() : make_hooks(gear_for(settings));
+    made->session_.guard([&] {
+        made->driver_ =
+            settings.mode == Mode::sample ? make_sampling() : make_hooks(gear_for(settings));
+    });
     instance_ = made.release();
 
     // A code object's extra slot would do for hooks, but the sampler has no GIL to set one with.
@@ -36,17 +38,19 @@ void Profiler::open(const Settings& settings) {
 
 void Profiler::begin_region() {
     if (regions_++ == 0) {
-        set_recording(true);
-        driver_->start();
-        if (PyDict_GetItemString(PyImport_GetModuleDict(), "greenlet") != nullptr) {
-            driver_->follow_greenlets();
-        }
+        guard([this] {
+            set_recording(true);
+            driver_->start();
+            if (PyDict_GetItemString(PyImport_GetModuleDict(), "greenlet") != nullptr) {
+                driver_->follow_greenlets();
+            }
+        });
     }
 }
 
 void Profiler::end_region() {
-    if (regions_ > 0 && --regions_ == 0) {
-        set_recording(false);
+    if (regions_ > 0 && --regions_ == 0 && driver_) {
+        guard([this] { set_recording(false); });
         driver_->stop();
     }
 }
@@ -96,13 +100,13 @@ void Profiler::name_text(PyCodeObject* code) {
 
 void Profiler::free_code(PyObject* object) {
     Profiler& self = *instance_;
-    {
+    guard([&] {
         const auto* code = reinterpret_cast<PyCodeObject*>(object);
         const std::lock_guard lock(self.mutex_);
         if (self.codes_.remove(code)) {
             self.session_.forget(bytecode_of(code), units_in(code) * sizeof(Unit));
         }
-    }
+    });
     self.python_free_code_(object);
 }
 

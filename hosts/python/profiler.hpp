@@ -47,13 +47,19 @@ private:
     CodeTable codes_;
     std::vector<Thread*> threads_;
     CompiledTexts texts_;
-    std::unique_ptr<Driver> driver_;
+    std::unique_ptr<Driver> driver_; ///< Null if there was no memory for it.
     std::size_t regions_ = 0;
     destructor python_free_code_ = PyCode_Type.tp_dealloc;
 };
 
 inline Profiler& profiler() {
     return *Profiler::instance();
+}
+
+/// `Session::guard`, around all that the interpreter calls us for.
+template <class Work>
+[[gnu::always_inline]] inline bool guard(Work work) {
+    return profiler().session().guard(work);
 }
 
 } // namespace opscope::python

@@ -24,11 +24,13 @@ private:
         }
         // Whoever holds this may be waiting for the sampler. The tick then counts with the next.
         const std::unique_lock lock(profiler().mutex(), std::try_to_lock);
-        if (lock && reader_.read()) {
-            has_stack_ = true;
-            recorder().poll();
-            has_stack_ = false;
-        }
+        guard([&] {
+            if (lock && reader_.read()) {
+                has_stack_ = true;
+                recorder().poll();
+                has_stack_ = false;
+            }
+        });
     }
 
     void rebuild_frames(Pc /*sampled*/) override {

@@ -22,14 +22,15 @@ int on_profile_event(PyObject* /*unused*/, PyFrameObject* object, int event, PyO
         return 0;
     }
     if (event == PyTrace_RETURN) {
-        HookedThread::current().leave<G>(*object->f_frame);
+        guard([&] { HookedThread::current().leave<G>(*object->f_frame); });
     } else if (event == PyTrace_CALL) {
-        Frame& frame = *object->f_frame;
-        if (opcodes[pc_of(frame)->opcode].number == RESUME) {
-            HookedThread::current().enter<G>(frame, false);
-        } else {
-            HookedThread::current().enter_to_throw(frame);
-        }
+        guard([&frame = *object->f_frame] {
+            if (opcodes[pc_of(frame)->opcode].number == RESUME) {
+                HookedThread::current().enter<G>(frame, false);
+            } else {
+                HookedThread::current().enter_to_throw(frame);
+            }
+        });
     }
     return 0;
 }
@@ -46,10 +47,12 @@ bool is_prefix(const Unit* pc) {
 }
 
 [[gnu::noinline]] int on_rare_op(Frame& frame) {
-    HookedThread& thread = HookedThread::current();
-    if (const Unit* pc = thread.step(frame); is_prefix(pc)) {
-        thread.step_past_prefix(pc);
-    }
+    guard([&] {
+        HookedThread& thread = HookedThread::current();
+        if (const Unit* pc = thread.step(frame); is_prefix(pc)) {
+            thread.step_past_prefix(pc);
+        }
+    });
     return 0;
 }
 
@@ -60,7 +63,7 @@ int on_trace_event(PyObject* /*unused*/, PyFrameObject* object, int event, PyObj
     }
     Frame& frame = *object->f_frame;
     if constexpr (G == Gear::calls) {
-        HookedThread::current().notice_switch(frame);
+        guard([&] { HookedThread::current().notice_switch(frame); });
         return 0;
     }
     if (!is_prefix(pc_of(frame)) && HookedThread::try_step<G>(frame)) [[likely]] {
@@ -133,7 +136,7 @@ private:
 
     /// Unlike other threads, the main one need not wait for the next call.
     static int hook_main_thread_again(void* /*unused*/) {
-        hook_again(nullptr, nullptr);
+        guard([] { hook_again(nullptr, nullptr); });
         return 0;
     }
 

@@ -57,7 +57,9 @@ Owned with_preamble(PyObject* path, PyObject* command_line) {
 PyObject* start_worker(PyObject* original, PyObject* arguments, PyObject* keywords) {
     if (PyTuple_GET_SIZE(arguments) == 3) {
         PyObject* path = PyTuple_GET_ITEM(arguments, 0);
-        if (const Owned words = with_preamble(path, PyTuple_GET_ITEM(arguments, 1))) {
+        Owned words;
+        guard([&] { words = with_preamble(path, PyTuple_GET_ITEM(arguments, 1)); });
+        if (words) {
             return PyObject_CallFunctionObjArgs(original, path, words.get(),
                                                 PyTuple_GET_ITEM(arguments, 2), nullptr);
         }

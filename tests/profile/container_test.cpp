@@ -47,7 +47,12 @@ std::string chunk(ChunkType type, std::string data) {
 const std::string header("\x89OPSCOPE\1\0\0\0\0\0\0\0", sizeof(container::FileHeader));
 
 std::string without_end_mark(std::string bytes) {
-    return bytes.erase(bytes.size() - sizeof(ChunkHeader));
+    return bytes.erase(bytes.size() - sizeof(ChunkHeader) - sizeof(std::uint64_t));
+}
+
+/// With more chunks at its start, and so with no checksum.
+std::string with_chunks(const std::string& run, const std::string& chunks) {
+    return without_end_mark(run).insert(header.size(), chunks) + chunk(ChunkType::end, "");
 }
 
 } // namespace
@@ -134,7 +139,7 @@ TEST_CASE("unknown chunks and records are skipped, and an unknown version is ref
     const Recording run = record<Totals>(2);
     const std::string unknown = chunk(ChunkType{99}, "later") +
                                 chunk(ChunkType::totals, std::string("c\0\0\0\10\0\0\0", 8));
-    CHECK(truths_of(read(std::string(run.bytes).insert(header.size(), unknown))) == run.truths);
+    CHECK(truths_of(read(with_chunks(run.bytes, unknown))) == run.truths);
     CHECK_THROWS_WITH(read(std::string(run.bytes).replace(8, 1, "\2")), Contains("version 2"));
 }
 
@@ -144,7 +149,7 @@ TEST_CASE("notes give the header and the warnings") {
          {"clock=cpu", "pid=42", "thread=worker", "warning=first", "warning=second"}) {
         notes += chunk(ChunkType::note, note.replace(note.find('='), 1, 1, '\0'));
     }
-    const auto profile = read(record<Totals>(2).bytes.insert(header.size(), notes));
+    const auto profile = read(with_chunks(record<Totals>(2).bytes, notes));
     CHECK(profile.clock == "cpu");
     CHECK(profile.threads.at(0).pid == 42);
     CHECK(profile.threads.at(0).name == "worker");
@@ -172,6 +177,40 @@ TEST_CASE("a container past a limit is refused") {
     CHECK_THROWS_WITH(read(trace, within({.stack_depth = 2})), Contains("deeper than the limit"));
     CHECK_THROWS_WITH(read(trace, within({.sites = 5})), Contains("between 1 and 5"));
     CHECK_THROWS_WITH(read(trace, within({.traced_threads = 2})), Contains("limit of 2 threads"));
+}
+
+TEST_CASE_TEMPLATE("no flipped bit of a finished file changes a figure in silence", Format, Totals,
+                   TraceEmitter) {
+    const Recording run = record<Format>(4, 12);
+    const auto expected = read(run.bytes);
+    std::size_t refused = 0;
+    for (std::size_t byte = 0; byte < run.bytes.size(); byte += 1 + byte / 2000) {
+        std::string bytes = run.bytes;
+        bytes[byte] = static_cast<char>(bytes[byte] ^ 1 << byte % 7);
+        try {
+            const auto profile = read(bytes);
+            const bool is_same = truths_of(profile) == run.truths &&
+                                 sites_of(profile) == sites_of(expected) &&
+                                 calls_of(profile) == calls_of(expected);
+            CHECK_MESSAGE((is_same || !profile.complete), "byte ", byte);
+        } catch (const std::runtime_error& error) {
+            refused += std::string_view(error.what()).find("checksum") != std::string::npos ? 1 : 0;
+        }
+    }
+    CHECK(refused > 0);
+}
+
+TEST_CASE("the checksum of a mapped file holds though a thread counts on after the end") {
+    File file;
+    ChunkFile chunks(file);
+    Totals emitter(chunks, {});
+    RandomRun run(9, emitter);
+    const Truths truths = run.play(300);
+    chunks.finish();
+    run.play(300);
+    const auto profile = profile::read(file.paths());
+    CHECK(truths_of(profile) == truths);
+    CHECK(profile.complete);
 }
 
 TEST_CASE("random damage gives a refusal or a valid profile") {

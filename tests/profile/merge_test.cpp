@@ -106,6 +106,20 @@ TEST_CASE("a file that was edited between runs keeps its first text, with a warn
     CHECK(warns(sum, "a.x was not always the same"));
 }
 
+TEST_CASE("code that two processes made under one name keeps each its own text") {
+    std::vector<Profile> parts;
+    for (const char* text : {"first", "second", "first", "second"}) {
+        parts.push_back(run(Mode::timed));
+        parts.back().files[0] = {"<string>", text};
+    }
+    const Profile sum = merged(parts);
+    CHECK(sum.warnings.empty());
+    REQUIRE(sum.files.size() == 2);
+    CHECK(sum.files[1].name == "<string> (text 2)");
+    CHECK(sum.files[1].source == "second");
+    CHECK(sum.functions.size() == 2 * parts[0].functions.size());
+}
+
 TEST_CASE("a thousand runs leave a bounded number of rows, spans and warnings") {
     Merger merger;
     for (int i = 0; i < 1000; ++i) {

@@ -2,11 +2,14 @@
 
 #include <opscope/opscope.h>
 
+#include <dlfcn.h>
 #include <doctest/doctest.h>
 
 #include <array>
 #include <atomic>
 #include <barrier>
+#include <csetjmp>
+#include <ctime>
 #include <thread>
 
 namespace {
@@ -174,4 +177,90 @@ TEST_CASE("bad options and unwritable files give a message, not a session") {
     CHECK(std::string(error.data()).starts_with("'xml' is not a valid format"));
     CHECK(opscope_open("vm", "output=/nowhere/a", error.data(), error.size()) == nullptr);
     CHECK(std::string(error.data()).starts_with("cannot write the profile to /nowhere/a: No such"));
+}
+
+TEST_CASE("blocks that overlap on two threads do not end each other") {
+    struct Shared {
+        const Recording recording{"mode=count,paused"};
+        std::barrier<> turn{2};
+    } shared;
+    std::jthread second([&shared] {
+        shared.turn.arrive_and_wait(); // The first block has begun.
+        const auto block = [](void* argument) {
+            auto& [recording, turn] = *static_cast<Shared*>(argument);
+            turn.arrive_and_wait();
+            turn.arrive_and_wait(); // The first block has ended.
+            opscope_thread* thread = recording.open_thread();
+            call(thread, 7);
+            opscope_thread_close(thread);
+        };
+        opscope_profile(shared.recording.session, block, &shared);
+    });
+    const auto block = [](void* argument) {
+        static_cast<Shared*>(argument)->turn.arrive_and_wait();
+        static_cast<Shared*>(argument)->turn.arrive_and_wait();
+    };
+    opscope_profile(shared.recording.session, block, &shared);
+    shared.turn.arrive_and_wait();
+    second = {};
+    opscope_thread* afterwards = shared.recording.open_thread();
+    call(afterwards, 100);
+    opscope_thread_close(afterwards);
+    CHECK(function_named(shared.recording.finish(), "tick").calls == 7);
+}
+
+TEST_CASE("blocks work again after one was left by an exception, or by longjmp and a stop") {
+    const Recording recording("mode=count,paused");
+    opscope_thread* thread = recording.open_thread();
+    static std::jmp_buf outside;
+    if (setjmp(outside) == 0) {
+        opscope_profile(
+            recording.session, [](void*) { std::longjmp(outside, 1); }, nullptr);
+    }
+    opscope_stop(recording.session);
+    CHECK_THROWS(opscope_profile(
+        recording.session, [](void*) { throw std::runtime_error("left"); }, nullptr));
+    call(thread, 100);
+    opscope_profile(
+        recording.session, [](void* own) { call(static_cast<opscope_thread*>(own), 3); }, thread);
+    call(thread, 100);
+    opscope_thread_close(thread);
+    CHECK(function_named(recording.finish(), "tick").calls == 3);
+}
+
+TEST_CASE("a wait that was left by longjmp ends at the next op, and later waits are left out") {
+    const Recording recording("format=totals,mode=timed,clock=cpu");
+    opscope_thread* thread = recording.open_thread();
+    constexpr std::clock_t spin = CLOCKS_PER_SEC / 20;
+    const auto use_processor = [] {
+        for (const std::clock_t start = std::clock(); std::clock() - start < spin;) {
+        }
+    };
+    const std::array<uint32_t, 5> lines{1, 2, 3, 4, 5};
+    const size_t level = opscope_runloop_begin(thread, __builtin_frame_address(0));
+    opscope_step(thread, &lines[0]);
+    opscope_block(thread); // It never ends.
+    opscope_step(thread, &lines[1]);
+    use_processor();
+    opscope_step(thread, &lines[2]);
+    opscope_block(thread);
+    use_processor();
+    opscope_unblock(thread);
+    opscope_step(thread, &lines[3]);
+    opscope_block(thread); // It calls back into the VM, and then waits on.
+    opscope_step(thread, &lines[4]);
+    use_processor();
+    opscope_unblock(thread);
+    opscope_runloop_end(thread, level);
+    opscope_thread_close(thread);
+    const auto profile = recording.finish();
+    const std::uint64_t worked = line_of(profile, 2).self.ns;
+    CHECK(line_of(profile, 3).self.ns < worked / 2);
+    CHECK(line_of(profile, 5).self.ns < worked / 2);
+}
+
+TEST_CASE("dlsym still answers each caller for itself while a session is open") {
+    const Recording recording("mode=count");
+    CHECK(dlsym(RTLD_NEXT, "opscope_open") == reinterpret_cast<void*>(opscope_open));
+    recording.finish();
 }

@@ -2,6 +2,7 @@ test(
   'runcore',
   executable(
     'runcore_test',
+    'clock_test.cpp',
     'nesting_property_test.cpp',
     'recorder_test.cpp',
     'settings_test.cpp',

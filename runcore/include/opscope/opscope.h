@@ -29,7 +29,8 @@ int opscope_close(opscope_session* session);
 /* Regions. Each thread follows at the end of its current op. */
 void opscope_start(opscope_session* session);
 void opscope_stop(opscope_session* session);
-/* Records while `block` runs, and then goes back to the state before. */
+/* Records while `block` runs. When the last such block has ended, on whichever thread, it goes back
+ * to the state before the first. After a longjmp out of `block`, call opscope_stop. */
 void opscope_profile(opscope_session* session, void (*block)(void*), void* argument);
 
 /* Keeps the text of a `file` that is not on disk. Call it before the file's code runs. */
@@ -76,7 +77,7 @@ void opscope_step_done(opscope_thread* thread, size_t level);
 
 /* The current op left its fast path. It counts once, however often the op says so. */
 void opscope_escape(opscope_thread* thread);
-/* The time between these two is charged to no op. */
+/* The time between these two is charged to no op, unless one runs meanwhile. */
 void opscope_block(opscope_thread* thread);
 void opscope_unblock(opscope_thread* thread);
 

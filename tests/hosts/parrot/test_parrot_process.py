@@ -41,7 +41,7 @@ def increments(report):
         ("exit 3", 3, True),
         ('die "on purpose"', 1, True),
         (call_libc("exit", 4), 4, True),
-        (call_libc("_exit", 5), 5, False),
+        (call_libc("_exit", 5), 5, True),
         (call_libc("raise", signal.SIGTERM), -signal.SIGTERM, False),
         (call_libc("raise", signal.SIGKILL), -signal.SIGKILL, False),
     ],

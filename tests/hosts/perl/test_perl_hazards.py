@@ -24,8 +24,8 @@ def calls(report, name):
     [
         ("@x = sort { exit 3 } 1, 2", 3, True),
         ("$! = 0; die 'uncaught'", 255, True),
-        ("POSIX::_exit(7)", 7, False),
-        ("exec 'false'", 1, False),
+        ("POSIX::_exit(7)", 7, True),
+        ("exec 'false'", 1, True),
         ("kill INT => $$", -signal.SIGINT, False),
         ("kill TERM => $$", -signal.SIGTERM, False),
         ("kill KILL => $$", -signal.SIGKILL, False),

@@ -37,7 +37,7 @@ def test_another_runloop_keeps_its_ops_and_is_named(sh, loops, way, switch, prog
     if "Loops" not in switch:  # There, it also runs the code that loads us.
         assert run.stdout == sh.run("perl", switch, "t.pl").stdout
     assert "Loops.so replaced Perl's runloop" in run.stderr
-    if "pprof" not in way:  # Its warnings go to stderr alone.
+    if "pprof" not in way or "Loops" not in switch:  # With no op at all, there is no pprof text.
         assert "Loops.so replaced" in sh.run("opscope", "report", "p").stderr
 
 
