@@ -20,7 +20,8 @@ namespace {
 
 using container::Ending;
 
-/// Kept as data, since a plain call would go through a table that is rebound, ours included.
+/// Kept as data, since a plain call would go through our table, which a second host's module
+/// in the same process may have rebound.
 template <auto Function>
 volatile constinit auto original = Function;
 
@@ -92,13 +93,13 @@ long on_syscall(long number, long a, long b, long c, long d, long e, long f) {
 } // namespace
 
 // Every interpreter calls `dlsym` on a module that it has loaded, so that is when we rebind the
-// module. For RTLD_NEXT and RTLD_DEFAULT the answer depends on who calls, so there the stand-in
-// must jump and not call, which only assembly can promise.
+// module. What `dlsym` finds depends on who calls it, so the stand-in must jump to it and not call
+// it, which only assembly can promise.
 #if defined(__x86_64__)
 extern "C" {
 [[gnu::used]] void* (*volatile opscope_original_dlsym)(void*, const char*) = dlsym;
 void* opscope_dlsym_stand_in(void* handle, const char* name);
-[[gnu::used]] void* opscope_dlsym_in_module(void* handle, const char* name);
+[[gnu::used]] void* opscope_before_dlsym(void* handle, const char* name);
 }
 asm(R"(
     .pushsection .text
@@ -106,10 +107,17 @@ asm(R"(
     .hidden opscope_dlsym_stand_in
 opscope_dlsym_stand_in:
     endbr64
-    lea 1(%rdi), %rax    # The two special handles are -1 and 0.
-    cmp $1, %rax
-    ja opscope_dlsym_in_module
+    push %rdi
+    push %rsi
+    push %rsi    # This one only aligns the stack.
+    call opscope_before_dlsym
+    pop %rsi
+    pop %rsi
+    pop %rdi
+    test %rax, %rax
+    jnz 1f
     jmp *opscope_original_dlsym(%rip)
+1:  ret
     .popsection
 )");
 #endif
@@ -118,26 +126,25 @@ namespace {
 
 template <auto Function, class Replacement>
 Rebinding stand_in(std::string_view name, Replacement* replacement) {
-    return {name, reinterpret_cast<void*>(replacement),
-            reinterpret_cast<void*>(original<Function>)};
+    return {name, reinterpret_cast<void*>(original<Function>),
+            reinterpret_cast<void*>(replacement)};
 }
 
 std::span<const Rebinding> stand_ins() {
-    static const std::array table {
-        stand_in<_exit>("_exit", on_exit_call), stand_in<_Exit>("_Exit", on_exit_call),
-            stand_in<execv>("execv", on_exec_of_path<execv, Words>),
-            stand_in<execve>("execve", on_exec_of_path<execve, Words, Words>),
-            stand_in<execvp>("execvp", on_exec<execvp, const char*, Words>),
-            stand_in<execvpe>("execvpe", on_exec<execvpe, const char*, Words, Words>),
-            stand_in<fexecve>("fexecve", on_exec<fexecve, int, Words, Words>),
-            stand_in<execl>("execl", on_exec_of_list<execv>),
-            stand_in<execlp>("execlp", on_exec_of_list<execvp>), stand_in<kill>("kill", on_kill),
-            stand_in<unshare>("unshare", without_sampler<unshare, int>),
-            stand_in<setns>("setns", without_sampler<setns, int, int>),
-            stand_in<syscall>("syscall", on_syscall),
-#if defined(__x86_64__)
-            Rebinding{"dlsym", reinterpret_cast<void*>(opscope_dlsym_stand_in), nullptr},
-#endif
+    static const std::array table{
+        stand_in<_exit>("_exit", on_exit_call),
+        stand_in<_Exit>("_Exit", on_exit_call),
+        stand_in<execv>("execv", on_exec_of_path<execv, Words>),
+        stand_in<execve>("execve", on_exec_of_path<execve, Words, Words>),
+        stand_in<execvp>("execvp", on_exec<execvp, const char*, Words>),
+        stand_in<execvpe>("execvpe", on_exec<execvpe, const char*, Words, Words>),
+        stand_in<fexecve>("fexecve", on_exec<fexecve, int, Words, Words>),
+        stand_in<execl>("execl", on_exec_of_list<execv>),
+        stand_in<execlp>("execlp", on_exec_of_list<execvp>),
+        stand_in<kill>("kill", on_kill),
+        stand_in<unshare>("unshare", without_sampler<unshare, int>),
+        stand_in<setns>("setns", without_sampler<setns, int, int>),
+        stand_in<syscall>("syscall", on_syscall),
     };
     return table;
 }
@@ -145,18 +152,25 @@ std::span<const Rebinding> stand_ins() {
 } // namespace
 
 #if defined(__x86_64__)
-/// A foreign function interface, such as Python's ctypes, gets the stand-ins too.
-void* opscope_dlsym_in_module(void* handle, const char* name) {
+/// Gives a foreign function interface, such as Python's ctypes, the stand-ins too. Null leaves the
+/// answer to `dlsym`.
+void* opscope_before_dlsym(void* handle, const char* name) {
     watch_libc_calls();
-    void* found = opscope_original_dlsym(handle, name);
-    const auto replaced = std::ranges::find(stand_ins(), found, &Rebinding::original);
-    return found && replaced != stand_ins().end() ? replaced->replacement : found;
+    const auto found = std::ranges::find(stand_ins(), std::string_view(name), &Rebinding::name);
+    const bool is_replaced = found != stand_ins().end() && handle != RTLD_NEXT &&
+                             opscope_original_dlsym(handle, name) == found->original;
+    return is_replaced ? found->replacement : nullptr;
 }
 #endif
 
 void watch_libc_calls() {
     const KeepErrno keep;
-    rebind_loaded_code(stand_ins());
+    static Rebinder calls;
+    calls.rebind_loaded_code(stand_ins());
+#if defined(__x86_64__)
+    static Rebinder look_ups;
+    look_ups.rebind_loaded_code(std::array{stand_in<dlsym>("dlsym", opscope_dlsym_stand_in)});
+#endif
 }
 
 } // namespace opscope

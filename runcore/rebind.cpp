@@ -32,11 +32,18 @@ public:
     explicit LoadedObject(const dl_phdr_info& info)
         : base_(info.dlpi_addr), segments_(info.dlpi_phdr, info.dlpi_phnum) {}
 
-    void rebind(std::span<const Rebinding> rebindings) const {
+    bool holds(const void* address) const {
+        return std::ranges::any_of(segments_, [&](const auto& each) {
+            return each.p_type == PT_LOAD &&
+                   reinterpret_cast<Address>(address) - base_ - each.p_vaddr < each.p_memsz;
+        });
+    }
+
+    bool rebind(std::span<const Rebinding> rebindings) const {
         // The first relocations only add the base address, and can be very many.
         const std::size_t relative = dynamic(DT_RELACOUNT);
-        rebind(rebindings, relocations(DT_RELA, DT_RELASZ), relative);
-        rebind(rebindings, relocations(DT_JMPREL, DT_PLTRELSZ), 0);
+        return rebind(rebindings, relocations(DT_RELA, DT_RELASZ), relative) &&
+               rebind(rebindings, relocations(DT_JMPREL, DT_PLTRELSZ), 0);
     }
 
 private:
@@ -69,7 +76,7 @@ private:
         return {table<Relocation>(tag), dynamic(size_tag) / sizeof(Relocation)};
     }
 
-    void rebind(std::span<const Rebinding> rebindings, std::span<const Relocation> relocations,
+    bool rebind(std::span<const Rebinding> rebindings, std::span<const Relocation> relocations,
                 std::size_t skipped) const {
         const auto* symbols = table<ElfW(Sym)>(DT_SYMTAB);
         const char* names = table<char>(DT_STRTAB);
@@ -80,11 +87,12 @@ private:
             if (fills_table_slot(each) && symbol.st_value == 0) {
                 const auto found = std::ranges::find(
                     rebindings, std::string_view(names + symbol.st_name), &Rebinding::name);
-                if (found != rebindings.end()) {
-                    fill_slot(base_ + each.r_offset, found->replacement);
+                if (found != rebindings.end() && !fill_slot(base_ + each.r_offset, *found)) {
+                    return false;
                 }
             }
         }
+        return true;
     }
 
     /// The dynamic linker makes the whole pages of one segment read-only once it has filled them.
@@ -94,20 +102,23 @@ private:
                page + page_size <= base_ + sealed->p_vaddr + sealed->p_memsz;
     }
 
-    void fill_slot(Address address, void* function) const {
+    bool fill_slot(Address address, const Rebinding& rebinding) const {
         const std::atomic_ref slot(*reinterpret_cast<void**>(address));
+        // Until its first call, a slot that is bound lazily points into its own file.
+        if (slot != rebinding.original && !holds(slot)) {
+            return true;
+        }
         const auto page_size = static_cast<Address>(getpagesize());
         const Address page = address - address % page_size;
-        if (slot == function) {
-            return;
+        const auto protect = [&](int access) {
+            return !is_read_only(page, page_size) ||
+                   mprotect(reinterpret_cast<void*>(page), page_size, access) == 0;
+        };
+        if (!protect(PROT_READ | PROT_WRITE)) {
+            return false;
         }
-        if (!is_read_only(page, page_size)) {
-            slot = function;
-        } else if (mprotect(reinterpret_cast<void*>(page), page_size, PROT_READ | PROT_WRITE) ==
-                   0) {
-            slot = function;
-            mprotect(reinterpret_cast<void*>(page), page_size, PROT_READ);
-        }
+        slot = rebinding.replacement;
+        return protect(PROT_READ);
     }
 
     Address base_;
@@ -125,28 +136,30 @@ void visit_objects(Visit visit) {
 
 } // namespace
 
-void rebind_loaded_code(std::span<const Rebinding> rebindings) {
-    static std::atomic<std::uint64_t> loads_done{0};
+bool Rebinder::rebind_loaded_code(std::span<const Rebinding> rebindings) {
     std::uint64_t loads = 0;
     visit_objects([&](const dl_phdr_info& info) {
         loads = info.dlpi_adds;
         return true;
     });
-    if (loads_done == loads) {
-        return;
+    if (loads_seen_ == loads) {
+        return true;
     }
     // Another thread's `dlopen` lists an object before it fills the table. This waits for that.
+    static const char in_this_module = 0;
     Dl_info unused;
-    dladdr(&loads_done, &unused);
+    dladdr(&in_this_module, &unused);
+    bool all = true;
     visit_objects([&](const dl_phdr_info& info) {
-        if (info.dlpi_adds !=
-            loads) { // A further one has begun, and its `dlsym` will bring us back.
+        if (info.dlpi_adds != loads) { // A further one has begun, which will bring us back here.
             return true;
         }
-        LoadedObject(info).rebind(rebindings);
-        loads_done = loads;
+        const LoadedObject object(info);
+        all = (object.holds(&in_this_module) || object.rebind(rebindings)) && all;
+        loads_seen_ = loads;
         return false;
     });
+    return all;
 }
 
 } // namespace opscope

@@ -5,7 +5,6 @@ lua_sources = files(
   'check_vm.cpp',
   'fibers.cpp',
   'functions.cpp',
-  'imports.cpp',
   'module.cpp',
   'names.cpp',
   'parked_frames.cpp',

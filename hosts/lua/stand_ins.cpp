@@ -1,9 +1,9 @@
 #include "hosts/lua/stand_ins.hpp"
 
 #include "emitters/descriptor.hpp"
-#include "hosts/lua/imports.hpp"
 #include "hosts/lua/profiler.hpp"
 #include "hosts/lua/slots.hpp"
+#include "runcore/rebind.hpp"
 
 namespace opscope::lua {
 namespace {
@@ -30,10 +30,12 @@ int resume_from_c(lua_State* state, Arguments... arguments) {
 void redirect_c_code() {
     const KeepErrno keep;
     decltype(&lua_resume) const resume = resume_from_c;
-    redirect_imports(std::array{Redirection{"lua_sethook", reinterpret_cast<void*>(lua_sethook),
-                                            reinterpret_cast<void*>(set_hook_from_c)},
-                                Redirection{"lua_resume", reinterpret_cast<void*>(lua_resume),
-                                            reinterpret_cast<void*>(resume)}});
+    static Rebinder rebinder;
+    rebinder.rebind_loaded_code(
+        std::array{Rebinding{"lua_sethook", reinterpret_cast<void*>(lua_sethook),
+                             reinterpret_cast<void*>(set_hook_from_c)},
+                   Rebinding{"lua_resume", reinterpret_cast<void*>(lua_resume),
+                             reinterpret_cast<void*>(resume)}});
 }
 
 /// A stand-in runs the original in its own activation, so that errors and tracebacks read as they

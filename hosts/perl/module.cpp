@@ -122,7 +122,7 @@ XS_INTERNAL(xs_install_xsub) {
     }
     const KeepErrno keep;
     CV* boot = reinterpret_cast<CV*>(SvRV(result));
-    redirect_default_runloop(CvXSUB(boot), *session);
+    redirect_default_runloop(*session);
     note_xs_modules(aTHX);
     session->guard([&] {
         if (name_of_sub(aTHX_ boot) == "Coro::State::bootstrap") {
@@ -139,7 +139,7 @@ void watch_xs_modules(pTHX) {
         note_xs_modules(aTHX);
     }
     if (CV* transfer = get_cv("Coro::State::transfer", 0); transfer && CvISXSUB(transfer)) {
-        redirect_default_runloop(CvXSUB(transfer), *session);
+        redirect_default_runloop(*session);
         follow_coro(aTHX_ * session, coro_hooks);
     }
 }

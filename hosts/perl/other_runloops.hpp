@@ -13,7 +13,7 @@ int run_ops(pTHX);
 
 /// Makes the name of Perl's default runloop mean ours, in the library that holds `function`. Coro
 /// sets `PL_runops` to it for each new thread, and runs the thread before any hook is called.
-void redirect_default_runloop(XSUBADDR_t function, Session& session);
+void redirect_default_runloop(Session& session);
 
 void warn_of_runloop(runops_proc_t other, Session& session);
 
