@@ -1,9 +1,9 @@
 // opscope annotate: shows source with its costs.
-#include "reports/annotate.hpp"
+#include "reports/views/annotate.hpp"
 #include "cli/load.hpp"
 #include "cli/subcommands.hpp"
 #include "reports/sources.hpp"
-#include "reports/view.hpp"
+#include "reports/views/view.hpp"
 
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "cli/command.hpp"
 
-#include "profile/parse.hpp"
+#include "profile/read/parse.hpp"
 #include "reports/text.hpp"
 
 #include <boost/program_options.hpp>

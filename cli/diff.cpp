@@ -1,5 +1,5 @@
 // opscope diff: compares two profiles, and can fail a build that got slower.
-#include "reports/diff.hpp"
+#include "reports/views/diff.hpp"
 #include "cli/load.hpp"
 #include "cli/newest.hpp"
 #include "cli/subcommands.hpp"

@@ -1,7 +1,7 @@
 #include "cli/load.hpp"
 
 #include "cli/newest.hpp"
-#include "profile/read.hpp"
+#include "profile/read/read.hpp"
 #include "reports/high_level.hpp"
 #include "reports/text.hpp"
 

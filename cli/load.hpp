@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "profile/read.hpp"
+#include "profile/read/read.hpp"
 
 namespace opscope::cli {
 

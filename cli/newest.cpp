@@ -1,7 +1,7 @@
 #include "cli/newest.hpp"
 
 #include "emitters/container.hpp"
-#include "profile/read.hpp"
+#include "profile/read/read.hpp"
 
 #include <algorithm>
 #include <filesystem>

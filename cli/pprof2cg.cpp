@@ -1,7 +1,7 @@
 // The pprof2cg command: converts a profile to the Callgrind format, as Parrot's script does.
 #include "cli/load.hpp"
 #include "cli/output_file.hpp"
-#include "reports/callgrind.hpp"
+#include "reports/exports/callgrind.hpp"
 #include "reports/text.hpp"
 
 #include <iostream>

@@ -1,10 +1,10 @@
 // opscope report: shows one view of a profile, or all of it as JSON.
 #include "cli/load.hpp"
 #include "cli/subcommands.hpp"
-#include "reports/json.hpp"
+#include "reports/exports/json.hpp"
 #include "reports/sources.hpp"
 #include "reports/trust.hpp"
-#include "reports/view.hpp"
+#include "reports/views/view.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "emitters/emitter.hpp"
-#include "emitters/sink.hpp"
+#include "emitters/io/sink.hpp"
 
 #include <boost/container/vector.hpp>
 

@@ -1,7 +1,7 @@
 // Appends one thread's totals records to a container. A record never moves.
 #pragma once
 
-#include "emitters/chunk_file.hpp"
+#include "emitters/io/chunk_file.hpp"
 #include "emitters/totals_records.hpp"
 
 namespace opscope::totals {

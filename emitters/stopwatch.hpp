@@ -1,7 +1,7 @@
 // Keeps the profiler's own slow paths out of the time of the op that happened to meet them.
 #pragma once
 
-#include "emitters/descriptor.hpp"
+#include "emitters/io/descriptor.hpp"
 
 namespace opscope {
 

@@ -5,8 +5,8 @@
 // last op's, and its time in nanoseconds follows. Otherwise it is one of the `trace::Tag`s.
 #pragma once
 
-#include "emitters/chunk_file.hpp"
 #include "emitters/emitter.hpp"
+#include "emitters/io/chunk_file.hpp"
 
 namespace opscope {
 namespace trace {

@@ -1,8 +1,8 @@
 // What the flat views share: choosing rows, ordering them, and accounting for the rest.
 #pragma once
 
-#include "reports/cells.hpp"
-#include "reports/view.hpp"
+#include "reports/terminal/cells.hpp"
+#include "reports/views/view.hpp"
 
 namespace opscope::reports {
 

@@ -1,6 +1,6 @@
 #include "reports/text.hpp"
 
-#include "profile/parse.hpp"
+#include "profile/read/parse.hpp"
 
 #include <fmt/format.h>
 

@@ -1,6 +1,6 @@
 // The C API, as thin calls into the session and the recorder.
-#include "runcore/recorder.hpp"
-#include "runcore/session.hpp"
+#include "runcore/record/recorder.hpp"
+#include "runcore/session/session.hpp"
 
 #include <opscope/opscope.h>
 

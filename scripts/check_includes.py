@@ -17,7 +17,7 @@ ALLOWED = {
     "hosts": ("hosts/", *RECORDER),
     "profile": MODEL,
     "reports": ("reports/", *MODEL),
-    "cli": ("cli/", "reports/", "runcore/settings.hpp", *MODEL),
+    "cli": ("cli/", "reports/", "runcore/session/settings.hpp", *MODEL),
     "examples": ("examples/", "opscope/"),
 }
 OURS = ("../", "tests/", "bench/", *(path for paths in ALLOWED.values() for path in paths))

@@ -2,8 +2,8 @@
 
 #include "cli/launch/system.hpp"
 #include "emitters/container.hpp"
-#include "emitters/descriptor.hpp"
-#include "profile/read.hpp"
+#include "emitters/io/descriptor.hpp"
+#include "profile/read/read.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>

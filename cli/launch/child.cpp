@@ -1,7 +1,7 @@
 #include "cli/launch/child.hpp"
 
 #include "cli/launch/witness.hpp"
-#include "emitters/descriptor.hpp"
+#include "emitters/io/descriptor.hpp"
 
 #include <fcntl.h>
 #include <sys/prctl.h>

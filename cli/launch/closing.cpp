@@ -1,9 +1,9 @@
 #include "cli/launch/closing.hpp"
 
 #include "cli/command.hpp"
-#include "profile/read.hpp"
-#include "reports/summary.hpp"
+#include "profile/read/read.hpp"
 #include "reports/text.hpp"
+#include "reports/views/summary.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 // What `opscope run` says once the program has ended.
 #pragma once
 
-#include "runcore/settings.hpp"
+#include "runcore/session/settings.hpp"
 
 #include <vector>
 

@@ -1,6 +1,6 @@
 #include "cli/launch/program.hpp"
 
-#include "profile/parse.hpp"
+#include "profile/read/parse.hpp"
 #include "reports/text.hpp"
 
 #include <fmt/format.h>

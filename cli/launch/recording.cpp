@@ -4,7 +4,7 @@
 #include "cli/launch/append.hpp"
 #include "cli/launch/closing.hpp"
 #include "cli/launch/replay.hpp"
-#include "emitters/status_page.hpp"
+#include "emitters/io/status_page.hpp"
 #include "reports/text.hpp"
 
 #include <fmt/format.h>

@@ -5,7 +5,7 @@
 #include "cli/launch/parrot_profiles.hpp"
 #include "cli/launch/program.hpp"
 #include "cli/launch/run_files.hpp"
-#include "runcore/settings.hpp"
+#include "runcore/session/settings.hpp"
 
 #include <list>
 #include <optional>

@@ -1,7 +1,7 @@
 #include "cli/launch/replay.hpp"
 
 #include "cli/command.hpp"
-#include "emitters/descriptor.hpp"
+#include "emitters/io/descriptor.hpp"
 
 #include <fcntl.h>
 #include <poll.h>

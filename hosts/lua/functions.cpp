@@ -2,7 +2,7 @@
 
 #include "hosts/lua/called_name.hpp"
 #include "hosts/lua/names.hpp"
-#include "runcore/session.hpp"
+#include "runcore/session/session.hpp"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "hosts/lua/vm.hpp"
-#include "runcore/recorder.hpp"
+#include "runcore/record/recorder.hpp"
 
 #include <map>
 

@@ -3,7 +3,7 @@
 #include "hosts/lua/profiler.hpp"
 #include "hosts/lua/slots.hpp"
 #include "hosts/lua/stand_ins.hpp"
-#include "runcore/session.hpp"
+#include "runcore/session/session.hpp"
 
 #include <unistd.h>
 

@@ -3,7 +3,7 @@
 #include "hosts/lua/check_vm.hpp"
 #include "hosts/lua/slots.hpp"
 #include "hosts/lua/stack_limit.hpp"
-#include "runcore/session.hpp"
+#include "runcore/session/session.hpp"
 
 namespace opscope::lua {
 namespace {

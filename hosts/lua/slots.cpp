@@ -1,7 +1,7 @@
 #include "hosts/lua/slots.hpp"
 
 #include "hosts/lua/profiler.hpp"
-#include "runcore/session.hpp"
+#include "runcore/session/session.hpp"
 
 #include <pthread.h>
 

@@ -1,9 +1,9 @@
 #include "hosts/lua/stand_ins.hpp"
 
-#include "emitters/descriptor.hpp"
+#include "emitters/io/descriptor.hpp"
 #include "hosts/lua/profiler.hpp"
 #include "hosts/lua/slots.hpp"
-#include "runcore/rebind.hpp"
+#include "runcore/session/rebind.hpp"
 
 namespace opscope::lua {
 namespace {

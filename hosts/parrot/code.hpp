@@ -1,7 +1,7 @@
 // Reads subs and ops out of Parrot's bytecode segments, for one thread.
 #pragma once
 
-#include "runcore/recorder.hpp"
+#include "runcore/record/recorder.hpp"
 
 #include <atomic>
 #include <unordered_map>

@@ -1,8 +1,8 @@
 // Makes the dispatch wrapper the runloop of Parrot's `fast` and `profiling` runcores. They keep
 // their names, which a program can see and by which a new thread finds its runcore.
 #include "hosts/parrot/settings.hpp"
-#include "runcore/session.hpp"
-#include "runcore/wrapper.hpp"
+#include "runcore/dispatch/wrapper.hpp"
+#include "runcore/session/session.hpp"
 
 // Last, for the sake of Parrot's macros.
 #include "hosts/parrot/frames.hpp"

@@ -1,7 +1,7 @@
 #include "hosts/parrot/settings.hpp"
 
-#include "emitters/descriptor.hpp"
-#include "runcore/destination.hpp"
+#include "emitters/io/descriptor.hpp"
+#include "runcore/session/destination.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 // Decides whether a Parrot records for `opscope run`, or writes the file that its caller expects.
 #pragma once
 
-#include "runcore/settings.hpp"
+#include "runcore/session/settings.hpp"
 
 namespace opscope::parrot {
 

@@ -1,7 +1,7 @@
 // Has Coro tell us when it switches threads. It is not needed to build or to run.
 #pragma once
 
-#include "runcore/session.hpp"
+#include "runcore/session/session.hpp"
 
 #include "hosts/perl/perl_api.hpp"
 

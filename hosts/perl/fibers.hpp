@@ -2,7 +2,7 @@
 // of Coro's threads, and goes by its `PL_mainstack`.
 #pragma once
 
-#include "runcore/recorder.hpp"
+#include "runcore/record/recorder.hpp"
 
 #include <chrono>
 #include <unordered_map>

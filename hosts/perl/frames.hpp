@@ -2,7 +2,7 @@
 // the top level. An `eval` block is no frame.
 #pragma once
 
-#include "runcore/recorder.hpp"
+#include "runcore/record/recorder.hpp"
 
 #include "hosts/perl/perl_api.hpp"
 

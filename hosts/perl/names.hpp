@@ -1,7 +1,7 @@
 // Names Perl's code: subs, loaded files and the text of string evals.
 #pragma once
 
-#include "runcore/session.hpp"
+#include "runcore/session/session.hpp"
 
 #include "hosts/perl/frames.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runcore/rebind.hpp"
+#include "runcore/session/rebind.hpp"
 
 #include "hosts/perl/other_runloops.hpp"
 

@@ -2,7 +2,7 @@
 // is left to run, and the user is told that we could not see into it.
 #pragma once
 
-#include "runcore/session.hpp"
+#include "runcore/session/session.hpp"
 
 #include "hosts/perl/perl_api.hpp"
 
@@ -11,7 +11,7 @@ namespace opscope::perl {
 /// Our `PL_runops`.
 int run_ops(pTHX);
 
-/// Makes the name of Perl's default runloop mean ours, in the library that holds `function`. Coro
+/// Makes the name of Perl's default runloop mean ours, in the libraries loaded so far. Coro
 /// sets `PL_runops` to it for each new thread, and runs the thread before any hook is called.
 void redirect_default_runloop(Session& session);
 

@@ -1,8 +1,8 @@
 // One Perl interpreter under the dispatch wrapper.
 #pragma once
 
-#include "runcore/session.hpp"
-#include "runcore/wrapper.hpp"
+#include "runcore/dispatch/wrapper.hpp"
+#include "runcore/session/session.hpp"
 
 #include "hosts/perl/fibers.hpp"
 #include "hosts/perl/frames.hpp"

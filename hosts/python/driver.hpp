@@ -2,7 +2,7 @@
 #pragma once
 
 #include "hosts/python/cpython.hpp"
-#include "runcore/gear.hpp"
+#include "runcore/record/gear.hpp"
 
 namespace opscope::python {
 

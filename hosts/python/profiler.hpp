@@ -5,7 +5,7 @@
 #include "hosts/python/compiled_texts.hpp"
 #include "hosts/python/driver.hpp"
 #include "hosts/python/thread.hpp"
-#include "runcore/session.hpp"
+#include "runcore/session/session.hpp"
 
 namespace opscope::python {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "hosts/python/code.hpp"
-#include "runcore/recorder.hpp"
+#include "runcore/record/recorder.hpp"
 
 #include <pthread.h>
 

@@ -1,6 +1,6 @@
 // The Trace Event format, for Perfetto and Chrome's performance panel.
 #include "reports/exports/exports.hpp"
-#include "reports/json.hpp"
+#include "reports/exports/json.hpp"
 #include "reports/stacks.hpp"
 
 #include <fmt/format.h>

@@ -1,5 +1,5 @@
 // Google's pprof format. The field numbers are those of its profile.proto.
-#include "profile/merge.hpp"
+#include "profile/transform/merge.hpp"
 #include "reports/exports/exports.hpp"
 #include "reports/exports/stack_lines.hpp"
 #include "reports/stacks.hpp"

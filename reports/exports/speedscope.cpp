@@ -1,6 +1,6 @@
 // speedscope's own JSON: a weighted list of stacks for each measure.
 #include "reports/exports/exports.hpp"
-#include "reports/json.hpp"
+#include "reports/exports/json.hpp"
 #include "reports/stacks.hpp"
 #include "reports/trust.hpp"
 

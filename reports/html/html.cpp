@@ -1,12 +1,12 @@
 // The rows written here are read by page/model.js.
 #include "reports/html/html.hpp"
 
-#include "reports/diff.hpp"
+#include "reports/exports/json.hpp"
 #include "reports/html/page.hpp"
-#include "reports/json.hpp"
 #include "reports/match.hpp"
 #include "reports/text.hpp"
 #include "reports/trust.hpp"
+#include "reports/views/diff.hpp"
 
 #include <fmt/format.h>
 

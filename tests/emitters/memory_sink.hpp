@@ -1,7 +1,7 @@
 // A sink that keeps each write apart.
 #pragma once
 
-#include "emitters/sink.hpp"
+#include "emitters/io/sink.hpp"
 
 #include <numeric>
 #include <string>

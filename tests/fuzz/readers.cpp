@@ -1,7 +1,7 @@
 // The libFuzzer target for every reader: the seeds decide which one it explores.
-#include "profile/read.hpp"
-#include "profile/replay.hpp"
-#include "reports/callgrind.hpp"
+#include "profile/read/container/replay.hpp"
+#include "profile/read/read.hpp"
+#include "reports/exports/callgrind.hpp"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
-#include "profile/compensate.hpp"
-#include "profile/overhead.hpp"
-#include "profile/read.hpp"
+#include "profile/read/read.hpp"
+#include "profile/transform/compensate.hpp"
+#include "profile/transform/overhead.hpp"
 #include "tests/profile/random_run.hpp"
 
 #include <doctest/doctest.h>

@@ -1,4 +1,4 @@
-#include "profile/replay.hpp"
+#include "profile/read/container/replay.hpp"
 #include "tests/profile/figures.hpp"
 
 #include <doctest/doctest.h>

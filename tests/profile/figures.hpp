@@ -1,7 +1,7 @@
 // Ways to look at a profile that the readers' tests share.
 #pragma once
 
-#include "profile/read.hpp"
+#include "profile/read/read.hpp"
 #include "tests/profile/random_run.hpp"
 
 #include <set>

@@ -1,4 +1,4 @@
-#include "profile/merge.hpp"
+#include "profile/transform/merge.hpp"
 #include "tests/profile/figures.hpp"
 
 #include <doctest/doctest.h>

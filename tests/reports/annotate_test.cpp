@@ -1,6 +1,6 @@
-#include "reports/annotate.hpp"
 #include "reports/filter.hpp"
 #include "reports/high_level.hpp"
+#include "reports/views/annotate.hpp"
 #include "tests/reports/shop.hpp"
 
 #include <doctest/doctest.h>

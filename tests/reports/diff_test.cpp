@@ -1,5 +1,5 @@
-#include "reports/diff.hpp"
 #include "reports/match.hpp"
+#include "reports/views/diff.hpp"
 #include "tests/reports/shop.hpp"
 
 #include <doctest/doctest.h>

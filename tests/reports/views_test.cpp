@@ -1,6 +1,6 @@
-#include "reports/summary.hpp"
 #include "reports/trust.hpp"
-#include "reports/view.hpp"
+#include "reports/views/summary.hpp"
+#include "reports/views/view.hpp"
 #include "tests/reports/shop.hpp"
 
 #include <doctest/doctest.h>

@@ -1,4 +1,4 @@
-#include "runcore/clock.hpp"
+#include "runcore/record/clock.hpp"
 
 #include <doctest/doctest.h>
 

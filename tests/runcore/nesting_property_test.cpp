@@ -1,6 +1,6 @@
 // Random programs run under the real wrapper, nest runloops and leave them by longjmp, while
 // keeping books of their own.
-#include "runcore/wrapper.hpp"
+#include "runcore/dispatch/wrapper.hpp"
 #include "tests/runcore/scripted_vm.hpp"
 
 #include <doctest/doctest.h>

@@ -1,7 +1,7 @@
 // A profile in a temporary file, and ways to look things up in it.
 #pragma once
 
-#include "profile/read.hpp"
+#include "profile/read/read.hpp"
 
 #include <unistd.h>
 

@@ -1,8 +1,8 @@
 // A recorder with an injected clock, over code whose ops are numbered by line.
 #pragma once
 
-#include "runcore/recorder.hpp"
-#include "runcore/session.hpp"
+#include "runcore/record/recorder.hpp"
+#include "runcore/session/session.hpp"
 #include "tests/runcore/scratch_profile.hpp"
 
 #include <functional>

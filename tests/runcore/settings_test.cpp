@@ -1,5 +1,5 @@
-#include "runcore/settings.hpp"
-#include "runcore/sources.hpp"
+#include "runcore/session/settings.hpp"
+#include "runcore/session/sources.hpp"
 
 #include <doctest/doctest.h>
 

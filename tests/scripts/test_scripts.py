@@ -72,9 +72,9 @@ def test_ci_fails_when_it_cannot_get_a_newer_python(sh):
 @pytest.mark.parametrize(
     "folder, header, allowed",
     [
-        ("hosts", "runcore/recorder.hpp", True),
-        ("cli", "runcore/settings.hpp", True),
-        ("cli", "runcore/recorder.hpp", False),
+        ("hosts", "runcore/record/recorder.hpp", True),
+        ("cli", "runcore/session/settings.hpp", True),
+        ("cli", "runcore/record/recorder.hpp", False),
         ("emitters", "profile/profile.hpp", False),
         ("lineinfo", "../emitters/mode.hpp", False),
     ],

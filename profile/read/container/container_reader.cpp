@@ -1,0 +1,144 @@
+#include "profile/read/container/container_reader.hpp"
+
+#include "profile/read/aggregator.hpp"
+#include "profile/read/container/totals_reader.hpp"
+#include "profile/read/container/trace_reader.hpp"
+#include "profile/transform/compensate.hpp"
+#include "profile/transform/overhead.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <numeric>
+
+namespace opscope::profile {
+namespace {
+
+using container::ChunkType;
+
+class RunReader {
+public:
+    explicit RunReader(const Reading& reading) : reading_(reading), aggregator_(reading.options) {}
+
+    void read(const StoredChunk& chunk) {
+        if (chunk.type == ChunkType::note) {
+            read_note(chunk);
+        } else if (chunk.type == ChunkType::source) {
+            const auto [name, text] = chunk.key_and_value();
+            builder_.source(builder_.file(name), text);
+        } else if (reading_.wants_thread(chunk.thread)) {
+            read_counts(chunk);
+        }
+    }
+
+    Profile finish(const std::vector<std::string>& shortfalls) && {
+        for (auto& [number, reader] : totals_) {
+            reader.finish(number);
+        }
+        if (!traces_.empty()) {
+            aggregator_.finish(builder_);
+        }
+        profile().complete = shortfalls.empty();
+        for (const std::string& shortfall : shortfalls) {
+            builder_.warn(reading_.about(shortfall));
+        }
+        apply_notes();
+        return std::move(profile());
+    }
+
+private:
+    Profile& profile() { return builder_.profile(); }
+
+    void read_note(const StoredChunk& chunk) {
+        const auto [key, value] = chunk.key_and_value();
+        if (key == "thread") {
+            thread_names_[chunk.thread] = value;
+        } else if (key == "warning") {
+            builder_.warn(std::string(value));
+        } else {
+            profile().notes[std::string(key)] = value;
+        }
+    }
+
+    void read_counts(const StoredChunk& chunk) {
+        const Limits& limits = reading_.options.limits;
+        if (chunk.type == ChunkType::totals) {
+            totals_.try_emplace(chunk.thread, builder_).first->second.read(chunk);
+            return;
+        }
+        if (traces_.size() >= limits.traced_threads && !traces_.contains(chunk.thread)) {
+            throw BadInput(fmt::format("the trace has more than the limit of {} threads: pick one "
+                                       "with --thread, or record totals",
+                                       limits.traced_threads));
+        }
+        traces_.try_emplace(chunk.thread, aggregator_.thread(chunk.thread), limits)
+            .first->second.read(chunk);
+    }
+
+    std::string note(const std::string& key, const std::string& otherwise = {}) {
+        const auto found = profile().notes.find(key);
+        return found == profile().notes.end() ? otherwise : found->second;
+    }
+
+    std::uint32_t number_noted(const std::string& key) {
+        const std::string text = note(key);
+        std::uint32_t number = 0;
+        std::from_chars(text.data(), text.data() + text.size(), number);
+        return number;
+    }
+
+    void apply_notes() {
+        const auto mode = mode_named(note("mode", "timed"));
+        if (!mode) {
+            throw BadInput(fmt::format("it was recorded in the unknown mode '{}': use the opscope "
+                                       "that wrote it",
+                                       note("mode")));
+        }
+        profile().mode = *mode;
+        profile().measured = measured_in(*mode);
+        profile().command = note("command");
+        profile().clock = note("clock", "wall");
+        account_for_overhead();
+        for (Thread& thread : profile().threads) {
+            thread.pid = number_noted("pid");
+            thread.name = thread_names_[thread.number];
+        }
+    }
+
+    void account_for_overhead() {
+        const double clock_ns = number_noted("clock_read_ps") / 1000.0;
+        if (clock_ns == 0) {
+            return;
+        }
+        if (profile().mode == Mode::calls) {
+            profile().overhead_ns = overhead_of_calls(profile(), clock_ns);
+        } else if (profile().mode == Mode::timed) {
+            const auto overheads = overhead_of_sites(profile(), clock_ns);
+            profile().overhead_ns = std::reduce(overheads.begin(), overheads.end());
+            if (reading_.options.compensate) {
+                compensate(profile(), overheads);
+            }
+        }
+    }
+
+    const Reading& reading_;
+    Builder builder_;
+    Aggregator aggregator_;
+    std::map<std::uint32_t, TotalsReader> totals_;
+    std::map<std::uint32_t, TraceReader> traces_;
+    std::map<std::uint32_t, std::string> thread_names_;
+};
+
+} // namespace
+
+void read_container(const Reading& reading) {
+    for (ChunkReader chunks(reading.input, reading.options.limits); chunks.next_run();) {
+        RunReader run(reading);
+        while (const auto chunk = chunks.next()) {
+            run.read(*chunk);
+        }
+        reading.runs.add(std::move(run).finish(chunks.shortfalls()));
+    }
+}
+
+} // namespace opscope::profile

@@ -1,0 +1,264 @@
+#include "profile/read/container/totals_reader.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace opscope::profile {
+namespace {
+
+constexpr std::array figures{&Cost::ops, &Cost::ns, &Cost::samples};
+
+Cost cost_of(const totals::Cost& stored) {
+    return {stored.ops, stored.ns, stored.samples};
+}
+
+/// An open call is stored less the thread's total at its start, plus 1.
+std::uint64_t closed(std::uint64_t stored, std::uint64_t total) {
+    const auto is_open = [](std::uint64_t figure) { return static_cast<std::int64_t>(figure) < 0; };
+    const std::uint64_t figure = is_open(stored) ? stored + total + 1 : stored;
+    return is_open(figure) ? 0 : figure;
+}
+
+} // namespace
+
+template <class Record>
+Record TotalsReader::fields_of(std::string_view record) const {
+    Record fields{};
+    if (record.size() < sizeof fields) {
+        fail_at_byte(offset_, "a record is too short for its kind");
+    }
+    std::memcpy(&fields, record.data(), sizeof fields);
+    return fields;
+}
+
+template <class Rows>
+auto& TotalsReader::numbered(Rows& rows, std::uint32_t number) const {
+    if (number == 0 || number > rows.size()) {
+        fail_at_byte(offset_, "a record refers to one that has not been defined");
+    }
+    return rows[number - 1];
+}
+
+Index TotalsReader::function_or_none(std::uint32_t number) {
+    return number == 0 ? no_index : numbered(functions_, number).function;
+}
+
+void TotalsReader::read(const StoredChunk& chunk) {
+    using totals::RecordHeader;
+    offset_ = chunk.offset;
+    for (std::string_view rest = chunk.data; !rest.empty();) {
+        const std::size_t size = rest.size() < sizeof(RecordHeader)
+                                     ? sizeof(RecordHeader)
+                                     : fields_of<RecordHeader>(rest).size;
+        if (size > rest.size() && chunk.cut) {
+            return;
+        }
+        if (size > rest.size() || size < sizeof(RecordHeader)) {
+            fail_at_byte(offset_, "a record does not fit its chunk");
+        }
+        read_record(rest.substr(0, size));
+        rest.remove_prefix(size);
+        offset_ += size;
+    }
+}
+
+void TotalsReader::read_record(std::string_view record) {
+    using totals::Kind;
+    switch (fields_of<totals::RecordHeader>(record).kind) {
+    case Kind::text:
+        return read_text(record);
+    case Kind::annotations:
+        return read_annotations(record);
+    case Kind::function:
+        return read_function(record);
+    case Kind::site:
+        return read_site(record);
+    case Kind::call:
+        return read_call(record);
+    case Kind::node:
+        return read_node(record);
+    case Kind::pair:
+        return read_pair(record);
+    case Kind::timeline:
+        return read_timeline(record);
+    case Kind::long_op:
+        long_op_ = fields_of<totals::LongOpRecord>(record);
+    }
+}
+
+void TotalsReader::read_text(std::string_view record) {
+    const auto stored = fields_of<totals::TextRecord>(record);
+    if (stored.length > record.size() - sizeof stored) {
+        fail_at_byte(offset_, "a text is longer than its record");
+    }
+    texts_.emplace_back(record.substr(sizeof stored, stored.length));
+}
+
+void TotalsReader::read_annotations(std::string_view record) {
+    using NameAndValue = std::array<std::uint32_t, 2>;
+    const auto stored = fields_of<totals::AnnotationsRecord>(record);
+    record.remove_prefix(sizeof stored);
+    Annotations set;
+    for (std::uint64_t i = 0; i < stored.count; ++i) {
+        const auto [name, value] = fields_of<NameAndValue>(record);
+        set[numbered(texts_, name)] = numbered(texts_, value);
+        record.remove_prefix(sizeof(NameAndValue));
+    }
+    annotations_.push_back(builder_.annotations(set));
+}
+
+void TotalsReader::charge(Tally& tally, const Cost& cost) {
+    Cost& total = builder_.profile().total;
+    for (const auto figure : figures) {
+        if (cost.*figure > largest_figure - total.*figure) {
+            fail_at_byte(offset_, "a figure is impossibly large");
+        }
+    }
+    total += cost;
+    thread_.self += cost;
+    tally.self += cost;
+}
+
+void TotalsReader::read_function(std::string_view record) {
+    const auto stored = fields_of<totals::FunctionRecord>(record);
+    Function function;
+    function.name = numbered(texts_, stored.name);
+    function.file = builder_.file(numbered(texts_, stored.file));
+    function.line = stored.line;
+    charge(functions_.emplace_back(Tally{builder_.add(function), {}, {}}),
+           cost_of(stored.unplaced));
+}
+
+void TotalsReader::read_site(std::string_view record) {
+    const auto stored = fields_of<totals::SiteRecord>(record);
+    Tally& tally = numbered(functions_, stored.function);
+    const Site site{
+        .function = tally.function,
+        .file = stored.file == 0 ? builder_.profile().functions[tally.function].file
+                                 : builder_.file(numbered(texts_, stored.file)),
+        .op = builder_.op(numbered(texts_, stored.op)),
+        .annotations = stored.annotations == 0 ? 0 : numbered(annotations_, stored.annotations),
+        .offset = stored.offset,
+        .line = stored.line,
+        .self = cost_of(stored.self),
+        .escapes = stored.escapes,
+    };
+    charge(tally, site.self);
+    sites_.emplace_back(builder_.add(site), stored.function);
+    if (stored.usually_after != 0 && site.self.ops > stored.strays) {
+        usual_pairs_.push_back({stored.usually_after, site.op, site.self.ops - stored.strays});
+    }
+}
+
+void TotalsReader::read_call(std::string_view record) {
+    const auto stored = fields_of<totals::CallRecord>(record);
+    builder_.profile().functions[numbered(functions_, stored.callee).function].calls +=
+        stored.count;
+    calls_.push_back({function_or_none(stored.caller), stored.callee - 1, stored.line,
+                      stored.offset, stored.count, cost_of(stored.inclusive)});
+}
+
+void TotalsReader::read_node(std::string_view record) {
+    const auto stored = fields_of<totals::NodeRecord>(record);
+    if (stored.parent != 0) {
+        numbered(nodes_, stored.parent);
+    }
+    nodes_.push_back({stored.parent == 0 ? no_index : stored.parent - 1,
+                      function_or_none(stored.function), stored.calls, cost_of(stored.self)});
+}
+
+void TotalsReader::read_pair(std::string_view record) {
+    const auto stored = fields_of<totals::PairRecord>(record);
+    builder_.add(Pair{builder_.op(numbered(texts_, stored.first)),
+                      builder_.op(numbered(texts_, stored.second)), stored.count});
+}
+
+void TotalsReader::read_timeline(std::string_view record) {
+    const auto stored = fields_of<totals::TimelineRecord>(record);
+    if (stored.used > stored.slots.size() || stored.slot_ns > UINT64_MAX / stored.slots.size()) {
+        fail_at_byte(offset_, "a timeline is impossibly long");
+    }
+    // The slots hold numbers until `finish`, since they may name functions defined later.
+    auto& spans = thread_.timeline;
+    spans.clear();
+    for (std::size_t slot = 0; slot < stored.used; ++slot) {
+        if (spans.empty() || spans.back().function != stored.slots[slot]) {
+            spans.push_back({slot * stored.slot_ns, 0, stored.slots[slot]});
+        }
+        spans.back().duration_ns += stored.slot_ns;
+    }
+}
+
+void TotalsReader::finish_long_op() {
+    // A running process may have gone on to define the site after we passed.
+    if (long_op_.site == 0 || long_op_.site > sites_.size()) {
+        return;
+    }
+    const Cost cost{0, long_op_.ns, long_op_.samples};
+    const auto [row, function] = sites_[long_op_.site - 1];
+    charge(functions_[function - 1], cost);
+    builder_.profile().sites[row].self += cost;
+    if (long_op_.node != 0 && long_op_.node <= nodes_.size()) {
+        nodes_[long_op_.node - 1].self += cost;
+    }
+    auto& spans = thread_.timeline;
+    const std::uint64_t end = spans.empty() ? 0 : spans.back().start_ns + spans.back().duration_ns;
+    if (cost.ns <= UINT64_MAX - end) {
+        spans.push_back({end, cost.ns, function});
+    }
+}
+
+void TotalsReader::finish_calls() {
+    for (Call call : calls_) {
+        Tally& callee = functions_[call.callee];
+        for (const auto figure : figures) {
+            const std::uint64_t total = thread_.self.*figure;
+            call.inclusive.*figure =
+                std::min(closed(call.inclusive.*figure, total), total - callee.inclusive.*figure);
+        }
+        callee.inclusive += call.inclusive;
+        call.callee = callee.function;
+        builder_.add(call);
+    }
+    for (const Tally& tally : functions_) {
+        Function& function = builder_.profile().functions[tally.function];
+        function.self += tally.self;
+        for (const auto figure : figures) {
+            function.inclusive.*figure = std::min(
+                function.inclusive.*figure + std::max(tally.inclusive.*figure, tally.self.*figure),
+                builder_.profile().total.*figure);
+        }
+    }
+}
+
+void TotalsReader::finish_tree() {
+    std::vector<Index> placed;
+    placed.reserve(nodes_.size());
+    Cost left = thread_.self;
+    for (Node node : nodes_) {
+        for (const auto figure : figures) {
+            node.self.*figure = std::min(node.self.*figure, left.*figure);
+            left.*figure -= node.self.*figure;
+        }
+        node.parent = node.parent == no_index ? no_index : placed[node.parent];
+        placed.push_back(builder_.add(node));
+    }
+}
+
+void TotalsReader::finish(std::uint32_t number) {
+    finish_long_op();
+    finish_calls();
+    finish_tree();
+    for (const Pair& pair : usual_pairs_) {
+        if (pair.first <= texts_.size()) {
+            builder_.add(Pair{builder_.op(texts_[pair.first - 1]), pair.second, pair.count});
+        }
+    }
+    for (Span& span : thread_.timeline) {
+        span.function = function_or_none(span.function > functions_.size() ? 0 : span.function);
+    }
+    thread_.number = number;
+    builder_.profile().threads.push_back(std::move(thread_));
+}
+
+} // namespace opscope::profile

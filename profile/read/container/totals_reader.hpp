@@ -1,0 +1,61 @@
+// Turns one thread's totals records into rows of a profile.
+#pragma once
+
+#include "emitters/totals_records.hpp"
+#include "profile/builder.hpp"
+#include "profile/read/container/chunk_reader.hpp"
+
+namespace opscope::profile {
+
+/// The records of a killed or running process may disagree by the ops that ran between two
+/// stores, or while we read. The sites then rule, and the other figures are made to fit them.
+class TotalsReader {
+public:
+    explicit TotalsReader(Builder& builder) : builder_(builder) {}
+
+    void read(const StoredChunk& chunk);
+    /// Adds the thread, and what could not be known before its total was.
+    void finish(std::uint32_t number);
+
+private:
+    struct Tally {
+        Index function;
+        Cost self;
+        Cost inclusive;
+    };
+
+    void read_record(std::string_view record);
+    void read_text(std::string_view record);
+    void read_annotations(std::string_view record);
+    void read_function(std::string_view record);
+    void read_site(std::string_view record);
+    void read_call(std::string_view record);
+    void read_node(std::string_view record);
+    void read_pair(std::string_view record);
+    void read_timeline(std::string_view record);
+    void charge(Tally& tally, const Cost& cost);
+    void finish_long_op();
+    void finish_calls();
+    void finish_tree();
+
+    template <class Record>
+    Record fields_of(std::string_view record) const;
+    template <class Rows>
+    auto& numbered(Rows& rows, std::uint32_t number) const;
+    Index function_or_none(std::uint32_t number);
+
+    Builder& builder_;
+    std::uint64_t offset_ = 0;
+    Thread thread_;
+    std::vector<std::string> texts_;
+    std::vector<Index> annotations_;
+    std::vector<Tally> functions_;
+    std::vector<std::pair<Index, std::uint32_t>>
+        sites_; ///< Each one's row, and its function's number.
+    totals::LongOpRecord long_op_{};
+    std::vector<Call> calls_;       ///< `callee` indexes `functions_`.
+    std::vector<Node> nodes_;       ///< `parent` indexes `nodes_`.
+    std::vector<Pair> usual_pairs_; ///< `first` numbers a text, which may come after its site.
+};
+
+} // namespace opscope::profile

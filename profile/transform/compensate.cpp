@@ -1,0 +1,190 @@
+#include "profile/transform/compensate.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace opscope::profile {
+namespace {
+
+using Costs = std::vector<Cost*>;
+
+double real(std::uint64_t figure) {
+    return static_cast<double>(figure);
+}
+
+/// A time before and after compensation.
+struct Change {
+    std::uint64_t before = 0;
+    std::uint64_t after = 0;
+
+    Change& operator+=(const Change& other) {
+        before += other.before;
+        after += other.after;
+        return *this;
+    }
+
+    /// Changes `ns` in the same proportion.
+    [[nodiscard]] std::uint64_t applied_to(std::uint64_t ns) const {
+        if (ns == before || before == 0) {
+            return ns == before ? after : ns;
+        }
+        const double kept = std::min(1.0, real(after) / real(before));
+        return std::min(ns, static_cast<std::uint64_t>(real(ns) * kept));
+    }
+};
+
+Cost sum_of(const Costs& parts) {
+    Cost sum;
+    for (const Cost* part : parts) {
+        sum += *part;
+    }
+    return sum;
+}
+
+/// Makes the times of `parts` sum to `ns`. Overhead follows ops, not time, so a function that
+/// waits under one caller and computes under another keeps its waiting.
+void shrink_to(const Costs& parts, std::uint64_t ns) {
+    const Cost sum = sum_of(parts);
+    if (ns >= sum.ns) {
+        return;
+    }
+    const double per_op = real(sum.ns - ns) / std::max(1.0, real(sum.ops));
+    const auto weight = [&](const Cost& part) {
+        // The second term keeps a part whose ops were quicker than the rest from vanishing.
+        return std::max(real(part.ns) - per_op * real(part.ops),
+                        real(part.ns) * real(ns) / real(sum.ns) / 100);
+    };
+    double weights = 0;
+    for (const Cost* part : parts) {
+        weights += weight(*part);
+    }
+    std::uint64_t left = ns;
+    std::uint64_t room = sum.ns;
+    for (Cost* part : parts) {
+        const double own = weight(*part);
+        const double due = own < weights ? real(left) * own / weights : real(left);
+        weights -= own;
+        room -= part->ns;
+        // No part grows, and the later ones can always hold what is left.
+        part->ns = std::clamp(static_cast<std::uint64_t>(due), left - std::min(left, room),
+                              std::min(left, part->ns));
+        left -= part->ns;
+    }
+}
+
+/// Returns what became of each node's self time.
+std::vector<Change> shrink_tree(Profile& run, const std::vector<Change>& selves) {
+    std::vector<Change> changes;
+    std::vector<Costs> nodes_of(run.functions.size());
+    Costs truncated;
+    for (Node& node : run.tree) {
+        changes.push_back({node.self.ns, 0});
+        (node.function == no_index ? truncated : nodes_of[node.function]).push_back(&node.self);
+    }
+    std::uint64_t left = run.total.ns;
+    for (std::size_t i = 0; i < nodes_of.size(); ++i) {
+        const std::uint64_t ns =
+            std::min(selves[i].applied_to(sum_of(nodes_of[i]).ns), selves[i].after);
+        shrink_to(nodes_of[i], ns);
+        left -= ns;
+    }
+    shrink_to(truncated, left);
+    for (std::size_t i = 0; i < changes.size(); ++i) {
+        changes[i].after = run.tree[i].self.ns;
+    }
+    return changes;
+}
+
+/// Whether each node is the first of its function on its path.
+std::vector<bool> outermost_nodes(const Profile& run) {
+    std::vector<std::vector<Index>> children(run.tree.size());
+    std::vector<std::pair<Index, bool>> work; // A node, and whether the walk is leaving it.
+    for (Index i = 0; i < run.tree.size(); ++i) {
+        if (run.tree[i].function == no_index) {
+            continue;
+        }
+        if (run.tree[i].parent == no_index) {
+            work.emplace_back(i, false);
+        } else {
+            children[run.tree[i].parent].push_back(i);
+        }
+    }
+    std::vector<bool> outermost(run.tree.size());
+    std::vector<bool> on_path(run.functions.size());
+    while (!work.empty()) {
+        const auto [node, leaving] = work.back();
+        work.pop_back();
+        const Index function = run.tree[node].function;
+        if (leaving) {
+            on_path[function] = false;
+            continue;
+        }
+        if (!on_path[function]) {
+            on_path[function] = outermost[node] = true;
+            work.emplace_back(node, true);
+        }
+        for (const Index child : children[node]) {
+            work.emplace_back(child, false);
+        }
+    }
+    return outermost;
+}
+
+/// Inclusive times follow the tree: exactly, unless it was truncated.
+void shrink_inclusive(Profile& run, const std::vector<Change>& selves, std::vector<Change> nodes) {
+    using CallerAndCallee = std::pair<Index, Index>;
+    const std::vector<bool> outermost = outermost_nodes(run);
+    std::vector<Change> functions(run.functions.size());
+    std::map<CallerAndCallee, Change> edges;
+    for (std::size_t i = nodes.size(); i-- > 0;) {
+        const Node& node = run.tree[i];
+        if (node.parent != no_index) {
+            nodes[node.parent] += nodes[i];
+        }
+        if (outermost[i]) {
+            const Index caller =
+                node.parent == no_index ? no_index : run.tree[node.parent].function;
+            functions[node.function] += nodes[i];
+            edges[{caller, node.function}] += nodes[i];
+        }
+    }
+    for (std::size_t i = 0; i < functions.size(); ++i) {
+        std::uint64_t& ns = run.functions[i].inclusive.ns;
+        const Change& model = functions[i].before != 0 ? functions[i] : selves[i];
+        functions[i] = {ns, std::clamp(model.applied_to(ns), selves[i].after, run.total.ns)};
+        ns = functions[i].after;
+    }
+    std::map<CallerAndCallee, Costs> calls;
+    for (Call& call : run.calls) {
+        calls[{call.caller, call.callee}].push_back(&call.inclusive);
+    }
+    for (const auto& [ends, costs] : calls) {
+        const Change& callee = functions[ends.second];
+        const Change& model = edges[ends].before != 0 ? edges[ends] : callee;
+        shrink_to(costs, std::min(model.applied_to(sum_of(costs).ns), callee.after));
+    }
+}
+
+} // namespace
+
+void compensate(Profile& run, std::span<const std::uint64_t> overheads) {
+    std::vector<Change> selves;
+    for (const Function& function : run.functions) {
+        selves.push_back({function.self.ns, function.self.ns});
+    }
+    for (std::size_t i = 0; i < run.sites.size(); ++i) {
+        Site& site = run.sites[i];
+        site.self.ns -= overheads[i];
+        run.functions[site.function].self.ns = selves[site.function].after -= overheads[i];
+        run.total.ns -= overheads[i];
+    }
+    shrink_inclusive(run, selves, shrink_tree(run, selves));
+    Costs threads;
+    for (Thread& thread : run.threads) {
+        threads.push_back(&thread.self);
+    }
+    shrink_to(threads, run.total.ns);
+    run.compensated = true;
+}
+
+} // namespace opscope::profile

@@ -1,0 +1,295 @@
+#include "profile/transform/merge.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <numeric>
+#include <stdexcept>
+
+namespace opscope::profile {
+namespace {
+
+constexpr std::size_t most_spans = std::size_t{1} << 20;
+
+/// Where the rows of a part went in the sum.
+class Moves {
+public:
+    void add(Index to) { to_.push_back(to); }
+    void follow(Index& index) const { index = index == no_index ? no_index : to_.at(index); }
+
+private:
+    std::vector<Index> to_;
+};
+
+void add_header(Builder& builder, const Profile& part) {
+    Profile& sum = builder.profile();
+    if (sum.command.empty()) {
+        sum.command = part.command;
+    }
+    sum.complete = sum.complete && part.complete;
+    sum.calls_inferred = sum.calls_inferred || part.calls_inferred;
+    sum.inclusive_only = sum.inclusive_only || part.inclusive_only;
+    sum.runs += part.runs;
+    sum.total += part.total;
+    sum.overhead_ns += part.overhead_ns;
+    sum.compensated = sum.compensated || part.compensated;
+    if (sum.total.ns < part.total.ns || sum.total.ops < part.total.ops ||
+        sum.total.samples < part.total.samples) {
+        throw std::runtime_error("the profiles' totals are too large to add up");
+    }
+    if (const auto start = start_time(part);
+        start != 0 && (start_time(sum) == 0 || start < start_time(sum))) {
+        sum.notes["start_time"] = std::to_string(start);
+    }
+    sum.notes.insert(part.notes.begin(), part.notes.end());
+    for (const auto& warning : part.warnings) {
+        builder.warn(warning);
+    }
+}
+
+void add_threads(Builder& builder, std::vector<Thread>& threads, const Moves& functions) {
+    auto& kept = builder.profile().threads;
+    const auto spans_of = [](const Thread& t) { return t.timeline.size() + t.frames.size(); };
+    std::size_t spans =
+        std::transform_reduce(kept.begin(), kept.end(), std::size_t{0}, std::plus{}, spans_of);
+    for (Thread& thread : threads) {
+        if (spans > 0 && spans_of(thread) > 0 && spans + spans_of(thread) > most_spans) {
+            thread.timeline = std::vector<Span>();
+            thread.frames = std::vector<Span>();
+            builder.warn("there are too many timelines: only the first are kept");
+        }
+        spans += spans_of(thread);
+        for (Span& span : thread.timeline) {
+            functions.follow(span.function);
+        }
+        for (Span& frame : thread.frames) {
+            functions.follow(frame.function);
+        }
+        kept.push_back(std::move(thread));
+    }
+}
+
+void add_sites(Builder& sum, Profile& part, const Moves& files, const Moves& functions) {
+    Moves ops;
+    Moves annotations;
+    for (const auto& op : part.ops) {
+        ops.add(sum.op(op));
+    }
+    for (const auto& set : part.annotations) {
+        annotations.add(sum.annotations(set));
+    }
+    for (Site& site : part.sites) {
+        functions.follow(site.function);
+        files.follow(site.file);
+        ops.follow(site.op);
+        annotations.follow(site.annotations);
+        sum.add(site);
+    }
+    for (Pair& pair : part.pairs) {
+        ops.follow(pair.first);
+        ops.follow(pair.second);
+        sum.add(pair);
+    }
+}
+
+void add_calls(Builder& sum, Profile& part, const Moves& functions) {
+    for (Call& call : part.calls) {
+        functions.follow(call.caller);
+        functions.follow(call.callee);
+        sum.add(call);
+    }
+    Moves nodes;
+    for (Node& node : part.tree) {
+        nodes.follow(node.parent);
+        functions.follow(node.function);
+        nodes.add(sum.add(node));
+    }
+}
+
+void add_part(Builder& sum, Profile part) {
+    add_header(sum, part);
+    Moves files;
+    for (const File& file : part.files) {
+        files.add(sum.add(file));
+    }
+    Moves functions;
+    for (Function& function : part.functions) {
+        files.follow(function.file);
+        functions.add(sum.add(function));
+    }
+    add_sites(sum, part, files, functions);
+    add_calls(sum, part, functions);
+    add_threads(sum, part.threads, functions);
+}
+
+Builder empty_sum(Mode mode, const std::string& clock, const Measured& measured) {
+    Builder sum;
+    sum.profile().mode = mode;
+    sum.profile().clock = clock;
+    sum.profile().measured = measured;
+    sum.profile().runs = 0;
+    return sum;
+}
+
+/// Sets to 0 every figure that is not `wanted`.
+void keep_only(Profile& profile, const Measured& wanted) {
+    const auto trim = [&](Cost& cost, bool time) {
+        cost = {wanted.ops ? cost.ops : 0, time ? cost.ns : 0,
+                time && wanted.samples ? cost.samples : 0};
+    };
+    const auto trim_count = [&](std::uint64_t& count) { count = wanted.calls ? count : 0; };
+    trim(profile.total, wanted.time);
+    for (Function& function : profile.functions) {
+        trim(function.self, wanted.time);
+        trim(function.inclusive, wanted.time);
+        trim_count(function.calls);
+    }
+    for (Site& site : profile.sites) {
+        trim(site.self, wanted.op_time);
+        site.escapes = wanted.ops ? site.escapes : 0;
+    }
+    for (Call& call : profile.calls) {
+        trim(call.inclusive, wanted.time);
+        trim_count(call.count);
+    }
+    for (Node& node : profile.tree) {
+        trim(node.self, wanted.time);
+        trim_count(node.calls);
+    }
+    for (Thread& thread : profile.threads) {
+        trim(thread.self, wanted.time);
+        thread.timeline.resize(wanted.time ? thread.timeline.size() : 0);
+    }
+    profile.sites.resize(wanted.ops || wanted.op_time ? profile.sites.size() : 0);
+    profile.pairs.resize(wanted.ops ? profile.pairs.size() : 0);
+    profile.overhead_ns = wanted.time ? profile.overhead_ns : 0;
+    profile.compensated = wanted.time && profile.compensated;
+}
+
+/// The two are views of the same work, so the work's threads and processes are there only once.
+Profile mix(Profile counted, Profile sampled) {
+    Measured measured = sampled.measured;
+    measured.ops = counted.measured.ops;
+    measured.calls = counted.measured.calls;
+    Builder sum = empty_sum(Mode::mixed, sampled.clock, measured);
+    if (counted.command != sampled.command) {
+        sum.warn(fmt::format("the counts are of `{}` but the times are of `{}`", counted.command,
+                             sampled.command));
+    }
+    if (counted.runs != sampled.runs) {
+        sum.warn(fmt::format("the counts are of {} processes but the times are of {}", counted.runs,
+                             sampled.runs));
+    }
+    if (std::ranges::equal(counted.threads, sampled.threads, {}, &Thread::number,
+                           &Thread::number)) {
+        for (std::size_t i = 0; i < counted.threads.size(); ++i) {
+            sampled.threads[i].self += counted.threads[i].self;
+        }
+        counted.threads.clear();
+    }
+    const std::uint32_t runs = std::max(counted.runs, sampled.runs);
+    add_part(sum, std::move(sampled));
+    add_part(sum, std::move(counted));
+    sum.profile().runs = runs;
+    return std::move(sum.profile());
+}
+
+Measured measured_by_all(const std::vector<Profile>& parts) {
+    Measured all = parts.front().measured;
+    for (const Profile& part : parts) {
+        all.ops = all.ops && part.measured.ops;
+        all.calls = all.calls && part.measured.calls;
+        all.time = all.time && part.measured.time && part.clock == parts.front().clock;
+        all.op_time = all.time && all.op_time && part.measured.op_time;
+        all.samples = all.time && all.samples && part.measured.samples;
+    }
+    return all;
+}
+
+Mode closest_mode(const Measured& measured) {
+    if (measured.ops) {
+        return measured.time ? Mode::mixed : Mode::count;
+    }
+    return measured.calls ? Mode::calls : Mode::sample;
+}
+
+Profile merge_unlike(std::vector<Profile> parts) {
+    std::string modes;
+    for (const Profile& part : parts) {
+        modes += modes.empty() ? "the profiles were recorded as " : " and ";
+        modes += name_of(part.mode);
+        modes += part.measured.time ? " (" + part.clock + " clock)" : "";
+    }
+    const Measured all = measured_by_all(parts);
+    if (!all.ops && !all.calls && !all.time) {
+        throw std::runtime_error(modes + ", which have no figure in common: report on them apart");
+    }
+    Builder sum = empty_sum(closest_mode(all), parts.front().clock, all);
+    if (std::ranges::any_of(parts, [&](const Profile& part) {
+            return part.mode != Mode::mixed || part.clock != sum.profile().clock;
+        })) {
+        sum.warn(modes + ": only the figures that they have in common are kept");
+    }
+    for (Profile& part : parts) {
+        keep_only(part, all);
+        add_part(sum, std::move(part));
+    }
+    return std::move(sum.profile());
+}
+
+} // namespace
+
+std::int64_t start_time(const Profile& profile) {
+    std::int64_t start = 0;
+    if (const auto noted = profile.notes.find("start_time"); noted != profile.notes.end()) {
+        std::from_chars(noted->second.data(), noted->second.data() + noted->second.size(), start);
+    }
+    return start;
+}
+
+void Merger::add(Profile part) {
+    if (!assumed_start_.empty()) {
+        part.notes.try_emplace("start_time", assumed_start_);
+    }
+    const auto [found, is_new] =
+        groups_.try_emplace({part.mode, part.measured.time ? part.clock : ""});
+    Group& group = found->second;
+    if (is_new) {
+        group.first = std::move(part);
+        return;
+    }
+    if (!group.sum) {
+        group.sum = empty_sum(part.mode, part.clock, group.first.measured);
+        add_part(*group.sum, std::move(group.first));
+    }
+    add_part(*group.sum, std::move(part));
+}
+
+Profile Merger::finish() && {
+    std::vector<Profile> parts;
+    parts.reserve(groups_.size());
+    for (auto& [kind, group] : groups_) {
+        parts.push_back(std::move(group.sum ? group.sum->profile() : group.first));
+    }
+    if (parts.empty()) {
+        throw std::runtime_error("there is no profile to read");
+    }
+    const auto counted = std::ranges::find(parts, Mode::count, &Profile::mode);
+    const auto sampled = std::ranges::find(parts, Mode::sample, &Profile::mode);
+    if (counted != parts.end() && sampled != parts.end()) {
+        *counted = mix(std::move(*counted), std::move(*sampled));
+        parts.erase(sampled);
+    }
+    return parts.size() == 1 ? std::move(parts.front()) : merge_unlike(std::move(parts));
+}
+
+Profile merge(std::vector<Profile> parts) {
+    Merger merger;
+    for (Profile& part : parts) {
+        merger.add(std::move(part));
+    }
+    return std::move(merger).finish();
+}
+
+} // namespace opscope::profile

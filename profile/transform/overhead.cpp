@@ -1,0 +1,145 @@
+// Timing an op costs several times what a cheap op does, and the two overlap in the processor, so
+// subtracting a constant leaves noise. Instead, the cheapest hot sites of the run show the floor.
+// An op near the floor gets the price of a cheap op, and time well above it is kept as measured.
+#include "profile/transform/overhead.hpp"
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+namespace opscope::profile {
+namespace {
+
+/// Nanoseconds on the machine of docs/modes.md, fitted to about 18 kinds of loop per language.
+/// Only their ratios matter: a run's own floor scales them to its machine.
+struct Prices {
+    std::string_view language;
+    double hook;       ///< The floor, less one read of the clock.
+    double margin;     ///< How far above the floor a cheap op can be.
+    double cheap_op;   ///< What an op at the top of that margin costs unprofiled.
+    double timed_call; ///< The overhead of a call and its return, beyond that of their ops.
+    double lone_call;  ///< The same in mode `calls`, less two reads of the clock.
+    double slowest;    ///< Past this multiple of the usual floor, the ops themselves are slow.
+    std::string_view entry_op; ///< Runs whenever a frame starts or resumes, if the VM has one.
+};
+
+constexpr std::array prices_by_language{
+    Prices{"lua", 13, 5, 4.4, 100, 70, 16, {}},
+    Prices{"perl", 2.5, 0.7, 4.8, 80, 55, 16, {}},
+    Prices{"python", 14.5, 11, 5.2, 125, 100, 16, "RESUME"},
+};
+/// Any other VM is taken to be like Perl, except that it may have no cheap ops at all.
+constexpr Prices other_prices{{}, 2.5, 0.7, 4.8, 80, 55, 4, {}};
+
+/// One read of the processor's counter, where the prices were fitted.
+constexpr double counter_ns = 11.5;
+
+const Prices& prices_for(const Profile& run) {
+    const auto noted = run.notes.find("language");
+    const auto found = std::ranges::find(
+        prices_by_language, noted == run.notes.end() ? "" : noted->second, &Prices::language);
+    return found == prices_by_language.end() ? other_prices : *found;
+}
+
+double real(std::uint64_t figure) {
+    return static_cast<double>(figure);
+}
+
+/// How much slower than the usual floor the lower quartile of the run's ops was. A rare wait for a
+/// core does not move it, and frequent ones stretch it as they do every site.
+double slowness(const Profile& run, double clock_ns, const Prices& prices) {
+    constexpr std::uint64_t warm = 100;
+    std::vector<std::pair<double, double>> means_and_counts;
+    double ops = 0;
+    for (const Site& site : run.sites) {
+        const double count = real(site.self.ops);
+        // An op that no hook sees is counted with no time.
+        if (site.self.ops >= warm && real(site.self.ns) > count * clock_ns / 2) {
+            means_and_counts.emplace_back(real(site.self.ns) / count, count);
+            ops += count;
+        }
+    }
+    std::ranges::sort(means_and_counts);
+    double below = 0;
+    for (const auto& [mean, count] : means_and_counts) {
+        below += count;
+        if (below >= ops / 4) {
+            return std::clamp(mean / (clock_ns + prices.hook), 0.25, prices.slowest);
+        }
+    }
+    return 1;
+}
+
+/// For each function, how often control went into a frame of it, or from one into a callee.
+std::vector<double> crossings(const Profile& run, const Prices& prices) {
+    std::vector<double> resumes(run.functions.size());
+    for (const Site& site : run.sites) {
+        if (!prices.entry_op.empty() && run.ops[site.op] == prices.entry_op) {
+            resumes[site.function] += real(site.self.ops);
+        }
+    }
+    std::vector<double> crossed(run.functions.size());
+    for (const Call& call : run.calls) {
+        // Resumes are not counted by caller, so they are shared out as the callee's ops were.
+        const Function& callee = run.functions[call.callee];
+        const double resumed = std::max(0.0, resumes[call.callee] - real(callee.calls));
+        const double count = real(call.count) + resumed * real(call.inclusive.ops) /
+                                                    std::max(1.0, real(callee.inclusive.ops));
+        crossed[call.callee] += count;
+        if (call.caller != no_index) {
+            crossed[call.caller] += count;
+        }
+    }
+    return crossed;
+}
+
+std::uint64_t at_most(double estimate, std::uint64_t limit) {
+    return std::min(static_cast<std::uint64_t>(std::clamp(estimate, 0.0, real(limit))), limit);
+}
+
+} // namespace
+
+std::vector<std::uint64_t> overhead_of_sites(const Profile& run, double clock_ns) {
+    const Prices& prices = prices_for(run);
+    const double scale = slowness(run, clock_ns, prices);
+    // A clock that is a system call varies by far more than an op costs.
+    const double margin = std::max(prices.margin, (clock_ns - counter_ns) * 0.3);
+    const double knee = scale * (clock_ns + prices.hook + margin);
+    const double half_call = scale * prices.timed_call / 2;
+
+    // A call's overhead lands on the ops around it, in caller and callee, and lifts them above
+    // the knee. So it comes out of the time there, a bounded amount from each execution.
+    const auto liable = [&](const Site& site) {
+        const double count = real(site.self.ops);
+        return std::clamp(real(site.self.ns) - count * knee, 0.0, count * half_call);
+    };
+    std::vector<double> all_liable(run.functions.size());
+    for (const Site& site : run.sites) {
+        all_liable[site.function] += liable(site);
+    }
+    const std::vector<double> crossed = crossings(run, prices);
+
+    std::vector<std::uint64_t> overheads;
+    overheads.reserve(run.sites.size());
+    for (const Site& site : run.sites) {
+        const double under_knee = std::min(real(site.self.ns), real(site.self.ops) * knee);
+        const double for_ops = under_knee * (1 - scale * prices.cheap_op / knee);
+        const double owed = crossed[site.function] * half_call;
+        const double for_calls =
+            liable(site) * std::min(1.0, owed / std::max(1.0, all_liable[site.function]));
+        overheads.push_back(at_most(for_ops + for_calls, site.self.ns));
+    }
+    return overheads;
+}
+
+std::uint64_t overhead_of_calls(const Profile& run, double clock_ns) {
+    constexpr double most = 0.95; // Even an empty function costs something unprofiled.
+    double calls = 0;
+    for (const Function& function : run.functions) {
+        calls += real(function.calls);
+    }
+    const double estimate = calls * (2 * clock_ns + prices_for(run).lone_call);
+    return at_most(std::min(estimate, most * real(run.total.ns)), run.total.ns);
+}
+
+} // namespace opscope::profile

@@ -1,0 +1,55 @@
+#include "reports/views/listing.hpp"
+
+#include <algorithm>
+
+namespace opscope::reports {
+namespace {
+
+ListedLine& charge(Listing& listing, std::uint32_t number, const Cost& cost, std::uint64_t hits) {
+    ListedLine& line = listing.lines[number];
+    line.hits = std::max(line.hits, hits);
+    line.self += cost;
+    listing.self += cost;
+    return line;
+}
+
+} // namespace
+
+std::vector<Listing> listings(const Profile& profile, const Kept& kept) {
+    const auto is_kept = [&](Index function) { return kept.empty() || kept[function]; };
+    std::vector<Listing> files(profile.files.size());
+    for (Index i = 0; i < files.size(); ++i) {
+        files[i].file = i;
+    }
+    // A call has a line but no file, and not all of a function's code is in the function's file.
+    std::map<std::pair<Index, std::uint32_t>, Index> foreign_lines;
+    for (const Index index : sites_by_line(profile, kept)) {
+        const profile::Site& site = profile.sites[index];
+        charge(files[site.file], site.line, site.self, site.self.ops).sites.push_back(index);
+        if (site.file != profile.functions[site.function].file) {
+            foreign_lines[{site.function, site.line}] = site.file;
+        }
+    }
+    for (Index i = 0; i < profile.functions.size(); ++i) {
+        const profile::Function& function = profile.functions[i];
+        if (!is_kept(i) || !ran(function)) {
+            continue;
+        }
+        files[function.file].lines[function.line].definitions.push_back(i);
+        if (!has_sites(profile)) {
+            charge(files[function.file], function.line, function.self, function.calls);
+        }
+    }
+    for (const profile::Call& call : calls_by_line(profile)) {
+        if (is_kept(call.caller) && call.line != 0) {
+            const auto foreign = foreign_lines.find({call.caller, call.line});
+            const Index file = foreign == foreign_lines.end() ? profile.functions[call.caller].file
+                                                              : foreign->second;
+            files[file].lines[call.line].calls.push_back(call);
+        }
+    }
+    std::erase_if(files, [](const Listing& listing) { return listing.lines.empty(); });
+    return files;
+}
+
+} // namespace opscope::reports

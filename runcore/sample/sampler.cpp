@@ -1,0 +1,138 @@
+#include "runcore/sample/sampler.hpp"
+
+#include "runcore/record/clock.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <random>
+#include <system_error>
+
+namespace opscope {
+
+void Sampler::start_if_wanted() {
+    if (thread_ || !wanted_ || suspensions_ > 0) {
+        return;
+    }
+    ending_ = false;
+    thread_id_ = 0;
+    // With these blocked, the kernel never gives the thread one of the program's signals. SIGBUS
+    // stays open for its own stores to the profile.
+    sigset_t blocked;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGBUS);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    const auto body = [](void* self) -> void* {
+        static_cast<Sampler*>(self)->run();
+        return nullptr;
+    };
+    pthread_t thread{};
+    int error = pthread_attr_setsigmask_np(&attributes, &blocked);
+    error = error != 0 ? error : pthread_create(&thread, &attributes, body, this);
+    pthread_attr_destroy(&attributes);
+    if (error != 0) {
+        throw std::system_error(error, std::generic_category(), "cannot start the sampler");
+    }
+    thread_ = thread;
+    // A thread that is starting may hold an allocator's lock, which a fork would leave held.
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [this] { return thread_id_ != 0; });
+}
+
+void Sampler::resume() {
+    const std::lock_guard control(control_);
+    suspensions_ =
+        std::max(suspensions_ - 1, 0); // A forked child resumes what its parent suspended.
+    start_if_wanted();
+}
+
+void Sampler::suspend() {
+    const std::lock_guard control(control_);
+    ++suspensions_;
+    if (!thread_) {
+        return;
+    }
+    {
+        const std::lock_guard lock(mutex_);
+        ending_ = true;
+    }
+    changed_.notify_one();
+    pthread_join(*std::exchange(thread_, std::nullopt), nullptr);
+    // The kernel counts a thread for a moment after it was joined. Under a debugger it does so
+    // until that has looked, hence the limit.
+    for (int tries = 0; tries < 1000 && tgkill(getpid(), thread_id_, 0) == 0; ++tries) {
+        usleep(20);
+    }
+}
+
+void Sampler::add(Mailbox& mailbox, Host& host, const totals::LongOp* long_op, pthread_t thread) {
+    clockid_t clock = CLOCK_MONOTONIC;
+    if (clock_ == ClockKind::cpu) {
+        pthread_getcpuclockid(thread, &clock);
+    }
+    const std::lock_guard control(control_);
+    wanted_ = true;
+    start_if_wanted();
+    const std::lock_guard lock(mutex_);
+    const Nanoseconds now = read_system_clock(clock);
+    targets_.push_back({&mailbox, &host, long_op, clock, now, now});
+    changed_.notify_one();
+}
+
+void Sampler::remove(const Mailbox& mailbox) {
+    const std::lock_guard lock(mutex_);
+    const auto found = std::ranges::find(targets_, &mailbox, &Target::mailbox);
+    if (found == targets_.end()) {
+        return;
+    }
+    if (found->long_op) {
+        found->long_op->clear();
+    }
+    targets_.erase(found);
+}
+
+// A tick weighs the time that really passed since the last one, however late it comes.
+void Sampler::tick(Target& target, Nanoseconds interval) const {
+    const Nanoseconds now = read_system_clock(target.clock);
+    const Nanoseconds before = std::exchange(target.seen_at_last_tick, now);
+    if (now <= target.counted_until) {
+        return;
+    }
+    // CPU time must not go to the op that the thread has since fallen asleep in. A thread is awake
+    // if its clock is moving, or if it ran until this thread took its core.
+    if (clock_ == ClockKind::cpu && now - before < interval * 9 / 10 &&
+        read_system_clock(target.clock) == now) {
+        return;
+    }
+    target.mailbox->post_tick(now - std::exchange(target.counted_until, now));
+    target.host->request_poll();
+    if (target.long_op) {
+        const Mailbox::Sample waiting = target.mailbox->waiting_sample();
+        target.long_op->show(waiting.time, waiting.ticks);
+    }
+}
+
+void Sampler::run() {
+    using Steady = std::chrono::steady_clock;
+    // Uneven intervals cannot fall into step with a loop in the program.
+    std::minstd_rand random; // NOLINT(cert-msc32-c,cert-msc51-cpp): any sequence will do.
+    std::uniform_int_distribution<Nanoseconds> intervals(period_ * 3 / 4, period_ * 5 / 4);
+    std::unique_lock lock(mutex_);
+    thread_id_ = gettid();
+    changed_.notify_one();
+    for (auto due = Steady::now(); !ending_;) {
+        const Nanoseconds interval = intervals(random);
+        const std::chrono::nanoseconds wait(interval);
+        changed_.wait(lock, [this] { return ending_ || !targets_.empty(); });
+        due = std::max(due, Steady::now() - wait / 2) + wait;
+        if (!changed_.wait_until(lock, due, [this] { return ending_; })) {
+            for (Target& target : targets_) {
+                tick(target, interval);
+            }
+        }
+    }
+}
+
+} // namespace opscope
