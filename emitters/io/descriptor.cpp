@@ -84,6 +84,11 @@ int move_out_of_the_way(int descriptor) {
     return moved;
 }
 
+void make_room_for_our_descriptors() {
+    const KeepErrno keep;
+    close(move_out_of_the_way(open("/", O_PATH | O_CLOEXEC)));
+}
+
 void tell_user(std::string_view text) {
     if (original_stderr.is_open_as(STDERR_FILENO)) {
         write_all(STDERR_FILENO, text);

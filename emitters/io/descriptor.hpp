@@ -52,6 +52,10 @@ int write_all(int descriptor, std::string_view bytes);
 /// Moves a descriptor far above the numbers that the program expects its own files to get.
 int move_out_of_the_way(int descriptor);
 
+/// Grows the process's table of descriptors for that, while it is cheap: once there is a second
+/// thread, the kernel takes about 10 ms over it.
+void make_room_for_our_descriptors();
+
 /// Writes to stderr, if that is still the file that it was when we were loaded.
 void tell_user(std::string_view text);
 /// The same, for a message that must be put together with no allocation.

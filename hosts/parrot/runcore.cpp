@@ -165,6 +165,7 @@ opcode_t* run_ops(Interp* interp, Parrot_runcore_t* core, opcode_t* pc) {
 
 /// Called whenever `interp` has switched to a runcore.
 extern "C" [[gnu::visibility("default")]] void opscope_parrot_attach(Interp* interp) {
+    make_room_for_our_descriptors(); // Parrot starts a thread before its first op.
     Parrot_runcore_t& core = *interp->run_core;
     if (core.id == PARROT_FAST_CORE || core.id == PARROT_PROFILING_CORE) {
         core.runops = run_ops;
