@@ -1,5 +1,6 @@
 // The opscope command: picks a subcommand from the table.
 #include "cli/subcommands.hpp"
+#include "lineinfo/languages.hpp"
 
 #include <fmt/format.h>
 
@@ -21,8 +22,11 @@ std::string_view word_for(const Command& command) {
 
 std::string overview() {
     std::string text = "Usage: opscope COMMAND [OPTION...] [ARGUMENT...]\n\n"
-                       "An opcode-level profiler for Perl, Lua, Python, Parrot and your own VM.\n\n"
-                       "Commands:\n";
+                       "An opcode-level profiler for";
+    for (const Language& language : languages) {
+        text += fmt::format(" {}{}", language.title, &language == &languages.back() ? "" : ",");
+    }
+    text += " and your own VM.\n\nCommands:\n";
     std::string examples;
     for (const Command& command : subcommands()) {
         text += fmt::format("  {:10}{}\n", word_for(command), command.summary);

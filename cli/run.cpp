@@ -3,6 +3,7 @@
 #include "cli/launch/recording.hpp"
 #include "cli/output_file.hpp"
 #include "cli/subcommands.hpp"
+#include "lineinfo/languages.hpp"
 
 #include <fcntl.h>
 
@@ -131,17 +132,29 @@ int run(const Arguments& arguments) {
     return end_as(record(arguments));
 }
 
+/// Such as `Lua and Python`.
+std::string languages_with(Method method) {
+    std::string titles;
+    for (const Language& language : languages) {
+        if (language.method == method) {
+            titles.append(titles.empty() ? "" : " and ").append(language.title);
+        }
+    }
+    return titles;
+}
+
 } // namespace
 
 Command run_command() {
+    static const std::string modes = "timed, count, calls, sample or mixed (default: mixed on " +
+                                     languages_with(Method::wrapper) + ", timed on " +
+                                     languages_with(Method::hook) + ")";
     return {"opscope run",
             "Run a program and record its profile.",
             "[OPTION...] [--] PROGRAM [ARG...]",
             {"opscope run script.pl input.txt", "opscope run -m count -o tests.opscope make check",
              "opscope run -m sample python3 -m json.tool big.json"},
-            {{"mode,m", "MODE",
-              "timed, count, calls, sample or mixed (default: mixed on Perl and Parrot, timed on "
-              "Lua and Python)"},
+            {{"mode,m", "MODE", modes.c_str()},
              {"format,f", "FORMAT", "totals (the default), trace, pprof or none"},
              {"output,o", "FILE",
               "a file, stdout or stderr (default: opscope.out.PID, or parrot.pprof.PID for pprof)"},

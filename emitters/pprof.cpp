@@ -1,5 +1,7 @@
 #include "emitters/pprof.hpp"
 
+#include "lineinfo/languages.hpp"
+
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/stat.h>
@@ -111,14 +113,15 @@ void allocate_ahead(int file, std::size_t size) {
 } // namespace
 
 std::string name_from_ns(std::string_view ns) {
-    const std::string_view language = ns.substr(0, ns.find(';') + 1);
-    const std::string_view rest = ns.substr(language.size());
-    if (language != "perl;") {
-        return std::string(language == "lua;" || language == "python;" ? rest : ns);
+    const std::size_t end = ns.find(';');
+    const Language* language =
+        end == std::string_view::npos ? nullptr : find_language(ns.substr(0, end));
+    if (language == nullptr || language->name_separator.empty()) {
+        return std::string(ns);
     }
     std::string name;
-    for (const char byte : rest) {
-        name += byte == ';' ? std::string_view("::") : std::string_view(&byte, 1);
+    for (const char byte : ns.substr(end + 1)) {
+        name += byte == ';' ? language->name_separator : std::string_view(&byte, 1);
     }
     return name;
 }

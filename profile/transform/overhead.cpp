@@ -3,42 +3,20 @@
 // An op near the floor gets the price of a cheap op, and time well above it is kept as measured.
 #include "profile/transform/overhead.hpp"
 
+#include "lineinfo/languages.hpp"
+
 #include <algorithm>
-#include <array>
-#include <string_view>
 
 namespace opscope::profile {
 namespace {
-
-/// Nanoseconds on the machine of docs/modes.md, fitted to about 18 kinds of loop per language.
-/// Only their ratios matter: a run's own floor scales them to its machine.
-struct Prices {
-    std::string_view language;
-    double hook;       ///< The floor, less one read of the clock.
-    double margin;     ///< How far above the floor a cheap op can be.
-    double cheap_op;   ///< What an op at the top of that margin costs unprofiled.
-    double timed_call; ///< The overhead of a call and its return, beyond that of their ops.
-    double lone_call;  ///< The same in mode `calls`, less two reads of the clock.
-    double slowest;    ///< Past this multiple of the usual floor, the ops themselves are slow.
-    std::string_view entry_op; ///< Runs whenever a frame starts or resumes, if the VM has one.
-};
-
-constexpr std::array prices_by_language{
-    Prices{"lua", 13, 5, 4.4, 100, 70, 16, {}},
-    Prices{"perl", 2.5, 0.7, 4.8, 80, 55, 16, {}},
-    Prices{"python", 14.5, 11, 5.2, 125, 100, 16, "RESUME"},
-};
-/// Any other VM is taken to be like Perl, except that it may have no cheap ops at all.
-constexpr Prices other_prices{{}, 2.5, 0.7, 4.8, 80, 55, 4, {}};
 
 /// One read of the processor's counter, where the prices were fitted.
 constexpr double counter_ns = 11.5;
 
 const Prices& prices_for(const Profile& run) {
     const auto noted = run.notes.find("language");
-    const auto found = std::ranges::find(
-        prices_by_language, noted == run.notes.end() ? "" : noted->second, &Prices::language);
-    return found == prices_by_language.end() ? other_prices : *found;
+    const Language* language = noted == run.notes.end() ? nullptr : find_language(noted->second);
+    return language == nullptr ? default_prices : language->prices;
 }
 
 double real(std::uint64_t figure) {

@@ -1,6 +1,7 @@
 // The rows written here are read by page/model.js.
 #include "reports/html/html.hpp"
 
+#include "lineinfo/languages.hpp"
 #include "reports/exports/json.hpp"
 #include "reports/html/page.hpp"
 #include "reports/match.hpp"
@@ -101,6 +102,11 @@ std::string row(const FunctionMatch& match) {
     return both ? fmt::format("[{},{}]", match.before, match.after) : "";
 }
 
+std::string row(const Language& language) {
+    return fmt::format("[{},{},{}]", text(language.extensions), text(language.comment),
+                       text(language.keywords));
+}
+
 /// An empty row is left out.
 template <class Row>
 std::string list(const std::vector<Row>& rows) {
@@ -165,6 +171,7 @@ void write_html(const Profile& profile, const Profile* base, std::ostream& out) 
         out << R"(,"matches":)" << list(match_functions(*base, profile));
         out << R"(,"time_mismatch":)" << text(mismatch(*base, profile, Metric::time));
     }
+    out << R"(,"languages":)" << list(std::vector(languages.begin(), languages.end()));
     out << '}' << page::after_data;
 }
 

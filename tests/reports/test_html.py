@@ -267,3 +267,19 @@ def test_a_profile_with_no_self_times_or_stacks_shows_what_it_has(sh, page):
     assert (first["Function"], first["With callees"]) == ("main", "75.0 ms")
     page.click("#hot-functions a", "fib")
     assert page.figures()["Calls"] == "21,891" and "Self time" not in page.figures()
+
+
+@pytest.mark.parametrize(
+    "name, source, comment, keywords",
+    [
+        ("a.lua", "local n = 1 + #arg -- one more", "-- one more", ["local"]),
+        ("a.pl", "my $n = 1; --$n unless @ARGV; # one less", "# one less", ["my", "unless"]),
+        ("tool", "#!/usr/bin/python3\nimport sys # at last", "# at last", ["import"]),
+    ],
+)
+def test_source_is_coloured_as_its_language_writes_it(sh, page, name, source, comment, keywords):
+    sh.run("opscope", "run", "-m", "count", "-o", "p", sh.write(name, source))
+    page.open("p", at="#lines")
+    (code,) = [each for each in page.all("td code") if comment in each.text]
+    assert [each.text for each in code.find_elements(By.CLASS_NAME, "comment")] == [comment]
+    assert [each.text for each in code.find_elements(By.CLASS_NAME, "keyword")] == keywords

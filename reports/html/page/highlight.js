@@ -1,26 +1,37 @@
 // Colours source a line at a time, so a wrong guess about a quote spoils no more than that line.
 
 import { h } from "./dom.js";
+import { languages } from "./report.js";
 
 const longestColoured = 400;
-const keywords = `and break class continue def do elif else elseif elsif end eq except finally for
-  foreach from function goto if import in lambda last local my ne next not or our package raise
-  repeat return sub then try unless until use while with yield`.split(/\s+/);
+
+// A script often has no extension to tell its language by, so every file gets all the keywords.
+const keywords = new Set(languages.flatMap((language) => language.keywords));
+
+function literal(text) {
+  return text.replace(/\W/g, "\\$&");
+}
 
 function grammar(comment) {
   const string = String.raw`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'`;
-  const keyword = String.raw`(?<![\w$@%.])(?:${keywords.join("|")})\b`;
-  return new RegExp(`((?<!\\S)${comment}.*)|(${string})|(${keyword})`, "g");
+  const keyword = String.raw`(?<![\w$@%.])(?:${[...keywords].map(literal).join("|")})\b`;
+  return new RegExp(`((?<!\\S)${literal(comment)}.*)|(${string})|(${keyword})`, "g");
 }
 
-const hashComments = grammar("#");
-const dashComments = grammar("--");
+const defaultGrammar = grammar("#");
+const grammars = new Map(
+  languages.flatMap(({ extensions, comment }) => extensions.map((end) => [end, grammar(comment)])),
+);
+
+function grammarOf({ name }) {
+  return grammars.get(name.slice(name.lastIndexOf("."))) ?? defaultGrammar;
+}
 
 export function highlighted(text, file) {
   if (text.length > longestColoured) return text;
   const parts = [];
   let done = 0;
-  for (const match of text.matchAll(file.name.endsWith(".lua") ? dashComments : hashComments)) {
+  for (const match of text.matchAll(grammarOf(file))) {
     const [token, comment, string] = match;
     const kind = (comment && "comment") || (string && "string") || "keyword";
     parts.push(text.slice(done, match.index), h(`span.${kind}`, {}, token));

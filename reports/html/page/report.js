@@ -15,6 +15,13 @@ for (const [oldId, newId] of data.matches ?? []) {
   profile.functions[newId].predecessor = base.functions[oldId];
 }
 
+/** How each language is written, from lineinfo/languages.hpp. */
+export const languages = data.languages.map(([extensions, comment, keywords]) => ({
+  extensions: extensions.split(" "),
+  comment,
+  keywords: keywords.split(" ").filter(Boolean),
+}));
+
 /** Why the times of the two do not compare; empty if they do. */
 export const timeMismatch = data.time_mismatch;
 

@@ -1,0 +1,99 @@
+// The table of languages: all that the code outside a host's folder knows about its language.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace opscope {
+
+/// How a host sees ops.
+enum class Method : std::uint8_t {
+    wrapper, ///< It replaces the VM's dispatch loop. Its default mode is `mixed`.
+    hook,    ///< The VM calls it, too slowly for sampling at the same time. Its default is `timed`.
+};
+
+/// What timing adds to a run, which profile/transform/overhead.cpp takes out again. These are
+/// nanoseconds on the machine of docs/modes.md, fitted to about 18 kinds of loop per language. Only
+/// their ratios matter: a run's floor, the time of its cheapest ops, scales them to its machine.
+struct Prices {
+    double hook;       ///< The floor, less one read of the clock.
+    double margin;     ///< How far above the floor a cheap op can be.
+    double cheap_op;   ///< What an op at the top of that margin costs unprofiled.
+    double timed_call; ///< The overhead of a call and its return, beyond that of their ops.
+    double lone_call;  ///< The same in mode `calls`, less two reads of the clock.
+    double slowest;    ///< Past this multiple of the usual floor, the ops themselves are slow.
+    std::string_view entry_op; ///< Runs whenever a frame starts or resumes, if the VM has one.
+};
+
+/// For a VM whose prices were not fitted: Perl's, except that it may have no cheap ops at all.
+inline constexpr Prices default_prices{2.5, 0.7, 4.8, 80, 55, 4, {}};
+
+struct Language {
+    /// The host's folder and Meson option, its interpreter without a version, and the `language`
+    /// that its profiles note.
+    std::string_view name;
+    std::string_view title; ///< As help texts write it.
+    Method method;
+    /// pprof text spells a function `perl;Foo;bar`. Its name is the parts after the language,
+    /// joined by this. If this is empty, its name is that whole spelling.
+    std::string_view name_separator;
+    std::string_view extensions; ///< Of its scripts, with spaces between.
+    std::string_view comment;    ///< Starts a comment that ends with the line.
+    std::string_view keywords;   ///< For the HTML report to colour, with spaces between.
+    Prices prices;
+};
+
+inline constexpr std::array languages{
+    Language{.name = "perl",
+             .title = "Perl",
+             .method = Method::wrapper,
+             .name_separator = "::",
+             .extensions = ".pl .PL .pm .t",
+             .comment = "#",
+             .keywords = "and continue do else elsif eq for foreach goto if last local my ne next "
+                         "not or our package return sub unless until use while",
+             .prices = {2.5, 0.7, 4.8, 80, 55, 16, {}}},
+    Language{.name = "lua",
+             .title = "Lua",
+             .method = Method::hook,
+             .name_separator = ";",
+             .extensions = ".lua",
+             .comment = "--",
+             .keywords = "and break do else elseif end for function goto if in local not or repeat "
+                         "return then until while",
+             .prices = {13, 5, 4.4, 100, 70, 16, {}}},
+    Language{.name = "python",
+             .title = "Python",
+             .method = Method::hook,
+             .name_separator = ";",
+             .extensions = ".py .pyz",
+             .comment = "#",
+             .keywords = "and break class continue def elif else except finally for from if import "
+                         "in lambda not or raise return try while with yield",
+             .prices = {14.5, 11, 5.2, 125, 100, 16, "RESUME"}},
+    Language{.name = "parrot",
+             .title = "Parrot",
+             .method = Method::wrapper,
+             .name_separator = "",
+             .extensions = ".pir .pbc .pasm",
+             .comment = "#",
+             .keywords = "goto if unless",
+             .prices = default_prices},
+};
+
+static_assert(std::ranges::none_of(languages,
+                                   [](const Language& row) {
+                                       return row.title.empty() || row.extensions.empty() ||
+                                              row.comment.empty() || row.prices.hook <= 0;
+                                   }),
+              "a language needs a title, extensions, a comment marker and prices");
+
+/// Null for a language with no row, such as an embedder's.
+constexpr const Language* find_language(std::string_view name) {
+    const auto* found = std::ranges::find(languages, name, &Language::name);
+    return found == languages.end() ? nullptr : found;
+}
+
+} // namespace opscope
