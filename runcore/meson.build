@@ -17,6 +17,7 @@ runcore_lib = static_library(
   'record/recorder_mail.cpp',
   'record/recorder_time.cpp',
   'sample/sampler.cpp',
+  'sample/snapshot.cpp',
   'session/destination.cpp',
   'session/libc_calls.cpp',
   'session/output.cpp',

@@ -6,6 +6,7 @@ test(
     'nesting_property_test.cpp',
     'recorder_test.cpp',
     'settings_test.cpp',
+    'snapshot_test.cpp',
     dependencies: [doctest_main, runcore_dep, profile_dep],
     override_options: test_options,
   ),
