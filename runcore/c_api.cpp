@@ -102,14 +102,14 @@ void opscope_stop(opscope_session* session) {
 }
 
 void opscope_profile(opscope_session* session, void (*block)(void*), void* argument) {
-    const Session::Block begun = session->session.begin_block();
+    const Region begun = session->session.begin_region();
     try { // No destructor, since `block` may longjmp.
         block(argument);
     } catch (...) {
-        session->session.end_block(begun);
+        session->session.end_region(begun);
         throw;
     }
-    session->session.end_block(begun);
+    session->session.end_region(begun);
 }
 
 void opscope_source(opscope_session* session, const char* file, const char* text, size_t size) {
@@ -197,7 +197,7 @@ void opscope_step_done(opscope_thread* thread, size_t level) {
     // Otherwise the next step or change of frames ends the op just as well. In mode `mixed`,
     // though, only this tells a sample in the op from one in the profiler.
     const Recorder* own = thread->recorder;
-    if (own && (own->levels() > level || own->gear() == Gear::mixed)) {
+    if (own && (own->levels() > level || own->is_in<plans::mixed>())) {
         thread->run([&](Recorder& recorder) { recorder.finish_op(level); });
     }
 }

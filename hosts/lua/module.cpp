@@ -3,9 +3,7 @@
 #include "hosts/lua/profiler.hpp"
 #include "hosts/lua/slots.hpp"
 #include "hosts/lua/stand_ins.hpp"
-#include "runcore/session/session.hpp"
-
-#include <unistd.h>
+#include "runcore/session/refuse.hpp"
 
 #include <cstdio>
 
@@ -22,34 +20,25 @@ Session& session(std::string_view options) {
             throw std::invalid_argument(
                 "in Lua, mode mixed takes two runs: use `opscope run -m mixed`, or another mode");
         }
-        return new Session(settings, "lua");
+        auto* opened = new Session(settings, "lua");
+        opened->set_recording(false); // Each state that starts is a region.
+        return opened;
     }();
     return *instance;
 }
 
-/// Lua's errors longjmp, so a C++ one is turned into text that needs no destructor.
-struct Failure {
-    std::array<char, 1024> text{};
-
-    template <class Action>
-    bool in(Action action) {
-        try {
-            const KeepErrno keep;
-            action();
-            return false;
-        } catch (const std::exception& error) {
-            std::snprintf(text.data(), text.size(), "%s", error.what());
-            return true;
-        }
-    }
-};
-
+/// Turns what `action` throws into a Lua error. That longjmps, so the text needs no destructor.
 template <class Action>
 void or_raise(lua_State* state, Action action) {
-    if (Failure failure; failure.in(action)) {
-        lua_pushfstring(state, "opscope: %s", failure.text.data());
-        lua_error(state);
+    std::array<char, 1024> text{};
+    try {
+        const KeepErrno keep;
+        return action();
+    } catch (const std::exception& error) {
+        std::snprintf(text.data(), text.size(), "%s", error.what());
     }
+    lua_pushfstring(state, "opscope: %s", text.data());
+    lua_error(state);
 }
 
 Fiber& main_fiber(lua_State* state) {
@@ -143,13 +132,11 @@ extern "C" [[gnu::visibility("default")]] int luaopen_opscope(lua_State* state) 
 extern "C" [[gnu::visibility("default")]] int opscope_attach(lua_State* state) {
     bool paused = false;
     const auto open = [&] {
+        const KeepErrno keep;
         check_vm();
         paused = session("").settings().paused;
     };
-    if (Failure failure; failure.in(open)) {
-        if (refuse_program(failure.text.data())) {
-            _exit(1);
-        }
+    if (!open_or_refuse(open)) {
         return 0;
     }
     luaL_getsubtable(state, LUA_REGISTRYINDEX, "_PRELOAD");

@@ -30,8 +30,8 @@ Profiler& Profiler::create(Session& session, const Handles& handles) {
 Profiler::Profiler(Session& session, const Handles& handles, std::size_t slot)
     : recorder_(
           session.open_thread(*this, slot == 0 ? "main" : "state " + std::to_string(slot + 1))),
-      usual_handler_(handler_for(gear_for(session.settings()))), handler_(usual_handler_),
-      functions_(recorder_), tracer_(recorder_, functions_, *handles.main, handles.yield),
+      usual_handler_(handler_for(session.plan())), handler_(usual_handler_), functions_(recorder_),
+      tracer_(recorder_, functions_, *handles.main, handles.yield),
       fibers_(*handles.main, handles.newest, Slots::hook(slot), mask_for(session.settings().mode)),
       samples_(recorder_, functions_, *handles.main), extra_space_(extra_space()), slot_(slot),
       mode_(session.settings().mode) {
@@ -55,7 +55,7 @@ void Profiler::start() {
         return;
     }
     awaited_ = nullptr;
-    Slots::set_started(recorder_.session(), true);
+    region_ = recorder_.session().begin_region();
     recorder_.guard([this] {
         recorder_.session().adopt_thread(recorder_);
         fibers_.arm(fibers_.main()); // It may have been armed only for `awaited_`.
@@ -85,7 +85,7 @@ void Profiler::stop() {
         tracer_.forget_all();
         recorder_.unwind_to(0);
     });
-    Slots::set_started(recorder_.session(), false);
+    recorder_.session().end_region(region_);
     recorder_.guard([this] { recorder_.block(); });
 }
 
@@ -161,24 +161,24 @@ void Profiler::describe(Pc pc, SiteInfo& site) {
 
 // In the other modes, the next event brings the frames up to date.
 void Profiler::rebuild_frames(Pc /*sampled*/) {
-    if (sampled_fiber_ && recorder_.gear() == Gear::sample) {
+    if (sampled_fiber_ && recorder_.plan().only_samples()) {
         samples_.rebuild_frames(*sampled_fiber_, sampled_event_, fibers_.take_glimpse());
     } else if (mode_ == Mode::sample) {
         recorder_.unwind_to(0);
     }
 }
 
-template <Gear G>
+template <Plan P>
 void Profiler::on_op(lua_State* state, lua_Debug* event, Profiler& self) try {
     Fiber& fiber = fiber_of(state);
-    if (self.recorder_.is_quiet_in<G>() && (G == Gear::count || event->event == LUA_HOOKCOUNT))
+    if (self.recorder_.is_quiet_in<P>() && (P.only_counts() || event->event == LUA_HOOKCOUNT))
         [[likely]] {
         // No op is usual while this state is stopped, since it has no frames then.
-        if (self.tracer_.is_usual<G>(fiber)) [[likely]] {
-            return self.tracer_.run_usual<G>(fiber);
+        if (self.tracer_.is_usual<P>(fiber)) [[likely]] {
+            return self.tracer_.run_usual<P>(fiber);
         }
         if (self.started_) {
-            return self.tracer_.on_op<G>(fiber);
+            return self.tracer_.on_op<P>(fiber);
         }
     }
     self.on_other_event(fiber, event->event);
@@ -186,21 +186,22 @@ void Profiler::on_op(lua_State* state, lua_Debug* event, Profiler& self) try {
     self.recorder_.give_up_for_lack_of_memory();
 }
 
+template <Plan P>
 void Profiler::on_call_or_return(lua_State* state, lua_Debug* event, Profiler& self) try {
-    if (self.started_ && self.recorder_.is_quiet_in<Gear::calls>()) [[likely]] {
-        return self.tracer_.on_call_or_return(fiber_of(state), event->event);
+    if (self.started_ && self.recorder_.is_quiet_in<P>()) [[likely]] {
+        return self.tracer_.on_call_or_return<P>(fiber_of(state), event->event);
     }
     self.on_other_event(fiber_of(state), event->event);
 } catch (const std::bad_alloc&) {
     self.recorder_.give_up_for_lack_of_memory();
 }
 
-Profiler::Handler Profiler::handler_for(Gear gear) {
-    return for_hooks_in(gear, [](auto known) -> Handler {
-        if constexpr (counts_ops(known)) {
-            return on_op<known>;
+Profiler::Handler Profiler::handler_for(Plan plan) {
+    return with_hook_plan(plan, []<Plan P>() -> Handler {
+        if constexpr (P.counts_ops) {
+            return on_op<P>;
         } else {
-            return on_call_or_return;
+            return on_call_or_return<P>;
         }
     });
 }
@@ -287,20 +288,18 @@ inline void Profiler::record_event(Fiber& fiber, int event) {
         return on_sample_event(fiber, event);
     }
     recorder_.poll();
-    const Gear gear = recorder_.gear();
-    if (gear == Gear::off) { // The profile has ended, or this process has none.
-        disarm(fiber);
-    } else if (gear == Gear::calls) {
-        tracer_.on_call_or_return(fiber, event);
-    } else if (event == LUA_HOOKRET) {
-        tracer_.on_return_to_c(fiber);
-    } else if (gear == Gear::stream) {
-        tracer_.on_op<Gear::stream>(fiber);
-    } else if (gear == Gear::timed) {
-        tracer_.on_op<Gear::timed>(fiber);
-    } else {
-        tracer_.on_op<Gear::count>(fiber);
+    if (!recorder_.plan().is_on()) { // The profile has ended, or this process has none.
+        return disarm(fiber);
     }
+    with_hook_plan(recorder_.plan(), [&]<Plan P>() {
+        if constexpr (!P.counts_ops) {
+            tracer_.on_call_or_return<P>(fiber, event);
+        } else if (event == LUA_HOOKRET) {
+            tracer_.on_return_to_c(fiber);
+        } else {
+            tracer_.on_op<P>(fiber);
+        }
+    });
 }
 
 void Profiler::on_sample_event(Fiber& fiber, int event) {

@@ -47,13 +47,14 @@ private:
     void rebuild_frames(Pc sampled) override;
     void request_poll() override;
 
-    /// What the hook calls. Each is quick at the events of one gear, and passes on all others.
+    /// What the hook calls. Each is quick at the events of one plan, and passes on all others.
     using Handler = void (*)(lua_State*, lua_Debug*, Profiler&);
-    static Handler handler_for(Gear gear);
-    template <Gear G>
+    static Handler handler_for(Plan plan);
+    template <Plan P>
     static void on_op(lua_State* state, lua_Debug* event, Profiler& self);
+    template <Plan P>
     static void on_call_or_return(lua_State* state, lua_Debug* event, Profiler& self);
-    /// For any gear, while the program's hook is waiting or has displaced ours, or a stack is full.
+    /// For any plan, while the program's hook is waiting or has displaced ours, or a stack is full.
     static void on_event_with_care(lua_State* state, lua_Debug* event, Profiler& self);
 
     void on_event(lua_State* state, lua_Debug* event) {
@@ -96,6 +97,7 @@ private:
     std::size_t slot_;
     Mode mode_;
     bool started_ = false;
+    Region region_; ///< While it is started.
     const Call* awaited_ = nullptr;
     Fiber* sampled_fiber_ = nullptr;
     int sampled_event_ = 0;

@@ -1,12 +1,9 @@
 #include "hosts/lua/slots.hpp"
 
 #include "hosts/lua/profiler.hpp"
-#include "runcore/session/session.hpp"
-
-#include <pthread.h>
+#include "runcore/session/process_hooks.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace opscope::lua {
 
@@ -41,34 +38,31 @@ void Slots::for_each(Action action) {
     }
 }
 
-void Slots::watch_process() {
-    std::atexit([] {
-        const std::lock_guard lock(mutex_);
-        for_each([](Profiler& each) { each.check_hook(); });
-    });
-    static constexpr auto before_fork = [] {
-        mutex_.lock();
-        for_each([](Profiler& each) { each.fibers_.lock(); });
-    };
-    static constexpr auto after_fork = [] {
-        for_each([](Profiler& each) { each.fibers_.unlock(); });
-        mutex_.unlock();
-    };
+void Slots::before_fork() {
+    mutex_.lock();
+    for_each([](Profiler& each) { each.fibers_.lock(); });
+}
+
+void Slots::after_fork(bool in_child) {
+    for_each([](Profiler& each) { each.fibers_.unlock(); });
+    mutex_.unlock();
     // The child has no sampler until its recorder has polled, which takes an event.
-    pthread_atfork(before_fork, after_fork, [] {
-        after_fork();
+    if (in_child) {
         for_each([](Profiler& each) {
             if (each.started_) {
                 each.recorder_.session().guard([&] { each.fibers_.arm_all(); });
             }
         });
-    });
+    }
+}
+
+void Slots::check_hooks() {
+    const std::lock_guard lock(mutex_);
+    for_each([](Profiler& each) { each.check_hook(); });
 }
 
 std::size_t Slots::reserve(const Fiber& main) {
-    // After the session's own handlers were registered, so that these run first.
-    static std::once_flag once;
-    std::call_once(once, watch_process);
+    ProcessHooks::set_host({before_fork, after_fork, check_hooks});
     const std::lock_guard lock(mutex_);
     auto* const free = std::ranges::find_if(states_, [](const auto& each) { return !each; });
     if (free == states_.end()) {
@@ -94,14 +88,6 @@ Profiler* Slots::find(const Fiber& fiber) {
     auto* const found =
         std::ranges::find_if(states_, [&](const auto& each) { return each == fiber.global; });
     return found == states_.end() ? nullptr : profilers_[found - states_.begin()];
-}
-
-void Slots::set_started(Session& session, bool started) {
-    const std::lock_guard lock(mutex_);
-    started_ = started ? started_ + 1 : started_ - 1;
-    if (started || started_ == 0) {
-        session.set_recording(started);
-    }
 }
 
 } // namespace opscope::lua

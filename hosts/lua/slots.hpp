@@ -7,10 +7,6 @@
 #include <atomic>
 #include <mutex>
 
-namespace opscope {
-class Session;
-}
-
 namespace opscope::lua {
 
 class Profiler;
@@ -30,9 +26,6 @@ public:
     static lua_Hook hook(std::size_t slot);
     static lua_Alloc allocator(std::size_t slot);
 
-    /// A state starts or stops. The session records while any is started.
-    static void set_started(Session& session, bool started);
-
 private:
     static constexpr std::size_t count = 256;
 
@@ -41,12 +34,13 @@ private:
     static std::pair<lua_Hook, lua_Alloc> entry(std::size_t slot);
     template <class Action>
     static void for_each(Action action);
-    static void watch_process();
+    static void before_fork();
+    static void after_fork(bool in_child);
+    static void check_hooks();
 
     static inline std::array<std::atomic<const void*>, count> states_{}; ///< Each `Fiber::global`.
     static inline std::array<Profiler*, count> profilers_{};
     static inline std::mutex mutex_;
-    static inline std::size_t started_ = 0;
 };
 
 } // namespace opscope::lua

@@ -21,7 +21,7 @@ bool ran_next_unseen(const Instruction* last, const Instruction* pc) {
 
 } // namespace
 
-template <Gear G>
+template <Plan P>
 inline void Tracer::push(Fiber& fiber, const Call& call, const Call& place, Entry entry) {
     const Call& caller = *place.previous;
     const bool nested = !caller.is_lua_and_not_hooked() || !is_any(caller.pc(), Family::call) ||
@@ -30,7 +30,7 @@ inline void Tracer::push(Fiber& fiber, const Call& call, const Call& place, Entr
     if (nested) [[unlikely]] {
         recorder_.push_nested(word(&place), function, entry);
     } else {
-        recorder_.push<G>(word(&place), function, entry);
+        recorder_.push<P>(word(&place), function, entry);
     }
     const Proto& proto = call.proto();
     const std::uintptr_t body = word(proto.first_seen() + 1);
@@ -49,9 +49,9 @@ inline void Tracer::push(Fiber& fiber, const Call& call, const Call& place, Entr
                       .fiber_base = fiber_base};
 }
 
-template <Gear G>
+template <Plan P>
 inline void Tracer::pop() {
-    recorder_.pop<G>();
+    recorder_.pop<P>();
     frames_.pop();
 }
 
@@ -117,7 +117,7 @@ void Tracer::switch_to(Fiber& fiber) {
                 resume_frames(*resumer, lua_call_from(resumer->call));
             }
         }
-    } else if (depth > 0 && top().fiber != &fiber && recorder_.gear() == Gear::calls &&
+    } else if (depth > 0 && top().fiber != &fiber && recorder_.plan().times_calls &&
                lua_call_from(top().fiber->call) == top().call) {
         recorder_.locate(top().call->pc());
     }
@@ -128,7 +128,7 @@ void Tracer::resume_frames(Fiber& fiber, Call* newest) {
     for (Call* call = &fiber.base_call; newest && call != newest;) {
         call = call->next;
         if (call->is_lua()) {
-            push<Gear::any>(fiber, *call, *call, Entry::resume);
+            push<any_plan>(fiber, *call, *call, Entry::resume);
             recorder_.locate(top().last);
         }
     }
@@ -148,15 +148,15 @@ bool Tracer::return_to_parked(Fiber& fiber, const Call* call, ParkedFrames::Numb
         return false;
     }
     for (const auto each : parked.path_to(number)) {
-        push<Gear::any>(fiber, *parked[each].call, *parked[each].call, Entry::resume);
+        push<any_plan>(fiber, *parked[each].call, *parked[each].call, Entry::resume);
         top().parked = each;
         recorder_.locate(top().last);
     }
-    if (number < from && counts_ops(recorder_.gear())) {
+    if (number < from && recorder_.plan().counts_ops) {
         // Its next op makes a pair with its last, which only a return makes the current one.
         recorder_.locate(top().last = parked[number].last);
         recorder_.push(word(parked[number + 1].call), *parked[number + 1].function, Entry::resume);
-        recorder_.pop<Gear::any>();
+        recorder_.pop<any_plan>();
     }
     return true;
 }
@@ -185,18 +185,19 @@ bool Tracer::return_to(Fiber& fiber, Call* call) {
 }
 
 /// `call` begins, and will run in `place`.
-template <Gear G>
+template <Plan P>
 inline void Tracer::start(Fiber& fiber, const Call& call, const Call& place) {
     Call* caller = lua_call_from(place.previous);
     if (!caller || caller != top().call) [[unlikely]] {
         return_to(fiber, caller);
     }
-    if (G == Gear::calls && caller) {
+    if (P.times_calls && caller) {
         recorder_.locate(caller->pc());
     }
-    push<G>(fiber, call, place, Entry::start);
+    push<P>(fiber, call, place, Entry::start);
 }
 
+template <Plan P>
 void Tracer::on_lua_call(Fiber& fiber, int event) {
     if (event == LUA_HOOKCOUNT) [[unlikely]] { // It came in place of a return: see stack_limit.hpp.
         fiber.hook_mask = LUA_MASKCALL | LUA_MASKRET;
@@ -205,18 +206,18 @@ void Tracer::on_lua_call(Fiber& fiber, int event) {
     }
     // Lua 5.3 moves a tail call into its caller's place only after the event.
     const Call& call = *fiber.call;
-    start<Gear::calls>(fiber, call, event == LUA_HOOKTAILCALL && !is_5_4 ? *call.previous : call);
+    start<P>(fiber, call, event == LUA_HOOKTAILCALL && !is_5_4 ? *call.previous : call);
 }
 
 /// The fiber's top call, of Lua or of C, returns.
-template <Gear G>
+template <Plan P>
 void Tracer::finish(Fiber& fiber) {
     Call* call = lua_call_from(fiber.call);
     if (!call || call != top().call) [[unlikely]] {
         return_to(fiber, call);
     }
     if (call == fiber.call && top().parked == 0) {
-        pop<G>();
+        pop<P>();
     } else if (call == fiber.call) {
         return_to(fiber, lua_call_from(call->previous));
     }
@@ -224,7 +225,7 @@ void Tracer::finish(Fiber& fiber) {
 
 void Tracer::on_return_to_c(Fiber& fiber) {
     if (fiber.call->is_lua()) {
-        finish<Gear::any>(fiber);
+        finish<any_plan>(fiber);
         // It may have been a `__close` method that ran inside its caller's return.
         if (frames_.empty() || !is_any(top().last, returns | tail_call)) {
             fiber.hook_mask = fiber.hook_mask & ~LUA_MASKRET;
@@ -258,101 +259,102 @@ inline bool Tracer::is_new_activation(const Fiber& fiber, const Call& call) {
 }
 
 /// The op is not simply a later one of the top frame.
-template <Gear G>
+template <Plan P>
 void Tracer::arrive(Fiber& fiber) {
     Call& call = *fiber.call;
     const Instruction* pc = call.pc();
     if (frames_.under_top().call == &call && frames_.under_top().goes_on_at(pc)) {
-        pop<G>();
+        pop<P>();
     } else if (pc == call.proto().first_seen() && is_new_activation(fiber, call)) {
-        start<G>(fiber, call, call);
+        start<P>(fiber, call, call);
         if (pc != top().proto->code) {
-            pass<G>(top().proto->code);
+            pass<P>(top().proto->code);
         }
         top().last = nullptr;
     } else if (!return_to(fiber, &call)) {
         recorder_.locate(nullptr); // From here on, its ops say where it is.
         top().last = nullptr;
     }
-    run<G>(fiber, pc);
+    run<P>(fiber, pc);
 }
 
 /// Ends the last op, and counts one that the VM ran unseen.
-template <Gear G>
+template <Plan P>
 void Tracer::pass(const Instruction* pc) {
-    recorder_.end_op<G>();
-    recorder_.begin_op<G>(pc);
-    recorder_.end_unseen_op<G>();
+    recorder_.end_op<P>();
+    recorder_.begin_op<P>(pc);
+    recorder_.end_unseen_op<P>();
 }
 
 /// What `run_with_care` does, as far as that takes no call.
-template <Gear G>
+template <Plan P>
 void Tracer::run(Fiber& fiber, const Instruction* pc) {
-    if (!recorder_.is_inline_in<G>()) [[unlikely]] {
-        return run_with_care<G>(fiber, pc);
+    if (!recorder_.is_inline_in<P>()) [[unlikely]] {
+        return run_with_care<P>(fiber, pc);
     }
-    recorder_.end_op<G>();
+    recorder_.end_op<P>();
     if (top().last && ran_next_unseen(top().last, pc)) {
-        if (!recorder_.try_begin_op<G>(top().last + 1)) [[unlikely]] {
-            return run_with_care<G>(fiber, pc);
+        if (!recorder_.try_begin_op<P>(top().last + 1)) [[unlikely]] {
+            return run_with_care<P>(fiber, pc);
         }
-        recorder_.end_unseen_op<G>();
+        recorder_.end_unseen_op<P>();
     }
-    if (!recorder_.try_begin_op<G>(pc)) [[unlikely]] {
+    if (!recorder_.try_begin_op<P>(pc)) [[unlikely]] {
         top().last = nullptr;
-        return run_with_care<G>(fiber, pc);
+        return run_with_care<P>(fiber, pc);
     }
-    follow_up<G>(fiber, pc);
+    follow_up<P>(fiber, pc);
 }
 
-template <Gear G>
+template <Plan P>
 void Tracer::run_with_care(Fiber& fiber, const Instruction* pc) {
     if (top().last && ran_next_unseen(top().last, pc)) {
-        pass<G>(top().last + 1);
+        pass<P>(top().last + 1);
     }
-    recorder_.end_op<G>();
-    recorder_.begin_op<G>(pc);
-    follow_up<G>(fiber, pc);
+    recorder_.end_op<P>();
+    recorder_.begin_op<P>(pc);
+    follow_up<P>(fiber, pc);
 }
 
 // What follows an inert op is sure to start, so Lua need not call the hook for it. Where the
 // recorder does not expect it, the hook will see it after all.
+template <Plan P>
 void Tracer::run_ahead(Fiber& fiber, const Instruction* pc) {
     int countdown = 1;
     for (; is_any(pc, inert) && recorder_.is_usual(pc + 1); ++pc, ++countdown) {
-        recorder_.begin_usual_op<Gear::count>();
+        recorder_.begin_usual_op<P>();
     }
     fiber.hook_countdown = countdown;
     top().last = pc;
     if (is_any(pc, top().watched)) [[unlikely]] {
-        watch<Gear::count>(fiber, pc);
+        watch<P>(fiber, pc);
     }
 }
 
-template <Gear G>
+template <Plan P>
 void Tracer::watch(Fiber& fiber, const Instruction* pc) {
     if (is_any(pc, start_iterating)) {
-        recorder_.end_op<G>();
-        recorder_.begin_op<G>(top().last = jump_target(pc));
+        recorder_.end_op<P>();
+        recorder_.begin_op<P>(top().last = jump_target(pc));
     } else if (is_any(pc, fallback)) {
         recorder_.escape();
-    } else if (G != Gear::count && is_any(pc, call | tail_call) &&
+    } else if (P.times_ops && is_any(pc, call | tail_call) &&
                is_yield(fiber.call->registers()[register_a(*pc)])) {
         leave(fiber); // Now, since C code may resume it next and much later.
-    } else if (G != Gear::count && is_any(pc, returns | tail_call) && top().nested) {
+    } else if (P.times_ops && is_any(pc, returns | tail_call) && top().nested) {
         fiber.hook_mask = fiber.hook_mask | LUA_MASKRET;
     }
 }
 
-template void Tracer::finish<Gear::calls>(Fiber&);
-template void Tracer::watch<Gear::stream>(Fiber&, const Instruction*);
-template void Tracer::watch<Gear::timed>(Fiber&, const Instruction*);
-template void Tracer::watch<Gear::count>(Fiber&, const Instruction*);
-template void Tracer::arrive<Gear::stream>(Fiber&);
-template void Tracer::arrive<Gear::timed>(Fiber&);
-template void Tracer::arrive<Gear::count>(Fiber&);
-template void Tracer::run<Gear::stream>(Fiber&, const Instruction*);
-template void Tracer::run<Gear::timed>(Fiber&, const Instruction*);
-template void Tracer::run<Gear::count>(Fiber&, const Instruction*);
+#define INSTANTIATE_OP_HOOK(P)                                                                     \
+    template void Tracer::watch<P>(Fiber&, const Instruction*);                                    \
+    template void Tracer::arrive<P>(Fiber&);                                                       \
+    template void Tracer::run<P>(Fiber&, const Instruction*);                                      \
+    template void Tracer::run_ahead<P>(Fiber&, const Instruction*);
+#define INSTANTIATE_CALL_HOOK(P)                                                                   \
+    template void Tracer::finish<P>(Fiber&);                                                       \
+    template void Tracer::on_lua_call<P>(Fiber&, int);
+OPSCOPE_EACH_OP_HOOK_PLAN(INSTANTIATE_OP_HOOK)
+OPSCOPE_EACH_CALL_HOOK_PLAN(INSTANTIATE_CALL_HOOK)
 
 } // namespace opscope::lua

@@ -18,41 +18,42 @@ public:
         : recorder_(recorder), functions_(functions), main_(main), yield_(yield) {}
 
     /// Whether the next op is the one that usually follows the last, and so can be `run_usual`.
-    template <Gear G>
+    template <Plan P>
     bool is_usual(const Fiber& fiber) const {
         return fiber.call == top().call && recorder_.is_usual(fiber.call->pc()) &&
-               recorder_.is_inline_in<G>();
+               recorder_.is_inline_in<P>();
     }
 
     /// One of these two comes before each op, unless the mode is `calls`. The recorder has been
-    /// polled and is in gear `G`.
-    template <Gear G>
+    /// polled and is in plan `P`.
+    template <Plan P>
     [[gnu::always_inline]] void run_usual(Fiber& fiber) {
         const Instruction* pc = fiber.call->pc();
-        recorder_.end_op<G>();
-        recorder_.begin_usual_op<G>();
-        follow_up<G>(fiber, pc);
+        recorder_.end_op<P>();
+        recorder_.begin_usual_op<P>();
+        follow_up<P>(fiber, pc);
     }
 
-    template <Gear G>
+    template <Plan P>
     [[gnu::always_inline]] void on_op(Fiber& fiber) {
         const Call* call = fiber.call;
         const Instruction* pc = call->pc();
         if (call != top().call || !top().goes_on_at(pc)) {
-            return arrive<G>(fiber);
+            return arrive<P>(fiber);
         }
-        run<G>(fiber, pc);
+        run<P>(fiber, pc);
     }
 
     /// In mode `calls`. Most events are those of a C function that the top frame calls.
+    template <Plan P>
     [[gnu::always_inline]] void on_call_or_return(Fiber& fiber, int event) {
         const Call& call = *fiber.call;
         if (event == LUA_HOOKRET) {
             if (call.is_lua() || call.previous != top().call || !call.previous->is_lua()) {
-                finish<Gear::calls>(fiber);
+                finish<P>(fiber);
             }
         } else if (call.is_lua()) {
-            on_lua_call(fiber, event);
+            on_lua_call<P>(fiber, event);
         } else if (is_yield(*call.function)) {
             leave(fiber);
         }
@@ -96,27 +97,28 @@ private:
         bool goes_on_at(const Instruction* pc) const { return word(pc) - body < body_size; }
     };
 
-    template <Gear G>
+    template <Plan P>
     [[gnu::noinline]] void run(Fiber& fiber, const Instruction* pc);
-    template <Gear G>
+    template <Plan P>
     [[gnu::noinline]] void run_with_care(Fiber& fiber, const Instruction* pc);
-    template <Gear G>
+    template <Plan P>
     void pass(const Instruction* pc);
     /// The op at `pc` has begun.
-    template <Gear G>
+    template <Plan P>
     [[gnu::always_inline]] void follow_up(Fiber& fiber, const Instruction* pc) {
-        if (G == Gear::count && is_any(pc, inert)) {
-            return run_ahead(fiber, pc);
+        if (P.only_counts() && is_any(pc, inert)) {
+            return run_ahead<P>(fiber, pc);
         }
         top().last = pc;
         if (is_any(pc, top().watched)) [[unlikely]] {
-            watch<G>(fiber, pc);
+            watch<P>(fiber, pc);
         }
     }
+    template <Plan P>
     [[gnu::noinline]] void run_ahead(Fiber& fiber, const Instruction* pc);
-    template <Gear G>
+    template <Plan P>
     [[gnu::noinline]] void watch(Fiber& fiber, const Instruction* pc);
-    template <Gear G>
+    template <Plan P>
     [[gnu::noinline]] void arrive(Fiber& fiber);
 
     Frame& top() const { return frames_.top(); }
@@ -132,15 +134,16 @@ private:
     bool return_to_parked(Fiber& fiber, const Call* call, ParkedFrames::Number from);
     bool return_to(Fiber& fiber, Call* call);
     void resume_frames(Fiber& fiber, Call* newest);
-    template <Gear G>
+    template <Plan P>
     [[gnu::always_inline]] void start(Fiber& fiber, const Call& call, const Call& place);
-    template <Gear G>
+    template <Plan P>
     [[gnu::noinline]] void finish(Fiber& fiber);
+    template <Plan P>
     [[gnu::noinline]] void on_lua_call(Fiber& fiber, int event);
-    template <Gear G>
+    template <Plan P>
     [[gnu::always_inline]] void push(Fiber& fiber, const Call& call, const Call& place,
                                      Entry entry);
-    template <Gear G>
+    template <Plan P>
     [[gnu::always_inline]] void pop();
 
     Stack<Frame> frames_;

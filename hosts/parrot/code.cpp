@@ -116,14 +116,14 @@ void Code::watch_for_free(PackFile& file) {
 
 void Code::look_up(PackFile_ByteCode& segment) {
     if (const std::size_t frees = frees_; frees != frees_seen_) {
-        const Untimed untimed(&recorder_);
+        const Untimed scope = recorder_.untimed();
         frees_seen_ = frees;
         layouts_.clear();
     }
     last_segment_ = &segment;
     last_ = &layouts_[&segment];
     if (last_->data != segment.base.data || last_->size != segment.base.size) {
-        const Untimed untimed(&recorder_);
+        const Untimed scope = recorder_.untimed();
         *last_ = {segment.base.data, segment.base.size};
         // Other code may have been here, and Parrot does not say when a segment moves.
         recorder_.forget(segment.base.data, segment.base.size * sizeof(opcode_t));

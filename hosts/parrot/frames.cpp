@@ -96,7 +96,7 @@ void Frames::rebuild(Interp* interp, PMC* context, bool starting) {
 
     for (std::size_t i = kept; i < chain_.size(); ++i) {
         // The recorder has not seen where the caller is, unless it followed its ops.
-        if (i > 0 && chain_[i - 1].sub && (i > kept || recorder_.gear() == Gear::sample)) {
+        if (i > 0 && chain_[i - 1].sub && (i > kept || recorder_.plan().only_samples())) {
             const opcode_t* pc = fields(chain_[i - 1].context).current_pc;
             recorder_.locate(holds(*chain_[i - 1].sub->seg, pc) ? pc : nullptr);
         }

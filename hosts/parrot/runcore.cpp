@@ -2,7 +2,7 @@
 // their names, which a program can see and by which a new thread finds its runcore.
 #include "hosts/parrot/settings.hpp"
 #include "runcore/dispatch/wrapper.hpp"
-#include "runcore/session/session.hpp"
+#include "runcore/session/refuse.hpp"
 
 // Last, for the sake of Parrot's macros.
 #include "hosts/parrot/frames.hpp"
@@ -12,14 +12,10 @@ namespace {
 
 Session* open_session(bool asked_for_profiling) {
     const KeepErrno keep;
-    try {
-        return new Session(choose_settings(asked_for_profiling), "parrot");
-    } catch (const std::exception& error) {
-        if (refuse_program(error.what())) {
-            std::exit(EXIT_FAILURE);
-        }
-        return nullptr;
-    }
+    Session* session = nullptr;
+    open_or_refuse([&] { session = new Session(choose_settings(asked_for_profiling), "parrot"); },
+                   [](int status) { std::exit(status); });
+    return session;
 }
 
 /// Every interpreter is born on `fast`, so the session waits for the first op, by when the runcore
@@ -49,7 +45,7 @@ public:
         std::size_t level = 1;
         recorder_.guard([&] {
             // A sample may be due in the op that is starting this runloop.
-            if (running_ && recorder_.gear() == Gear::sample) {
+            if (running_ && recorder_.plan().only_samples()) {
                 recorder_.locate(fields(running_).current_pc);
             }
             level = recorder_.begin_level(stack);
@@ -63,7 +59,7 @@ public:
                 [&] { frames_.rebuild(interp, interp->ctx, Frames::is_starting(interp, pc)); });
             followed_ = interp->ctx;
         }
-        while (pc && (recorder_.gear() == Gear::sample || recorder_.gear() == Gear::off)) {
+        while (pc && !recorder_.plan().follows_calls()) {
             next_ = pc = run_until_mail(interp, pc);
             recorder_.guard([&] { recorder_.finish_op(level); });
         }
@@ -79,7 +75,7 @@ public:
         }
     }
 
-    template <Gear G>
+    template <Plan P>
     void sync() {
         if (interp_->ctx != followed_) [[unlikely]] {
             followed_ = interp_->ctx;
@@ -87,7 +83,7 @@ public:
         }
     }
 
-    template <Gear G>
+    template <Plan P>
     static Pc pc_of(const opcode_t* pc) {
         return pc;
     }

@@ -5,7 +5,7 @@
 namespace opscope::perl {
 
 void Fibers::park() {
-    const bool is_native = PL_op && !is_coro_switch(PL_op) && recorder_.gear() != Gear::off;
+    const bool is_native = PL_op && !is_coro_switch(PL_op) && recorder_.plan().is_on();
     parked_[running_] = {PL_eval_root, is_native ? recorder_.current_pc() : nullptr};
     leave();
 }

@@ -1,4 +1,6 @@
 // Devel::Opscope's entry points, and the hooks that it puts into Perl.
+#include "runcore/session/refuse.hpp"
+
 #include "hosts/perl/coro.hpp"
 #include "hosts/perl/names.hpp"
 #include "hosts/perl/op_table.hpp"
@@ -161,25 +163,14 @@ void on_interpreter_end(pTHX_ void* /*unused*/) {
     }
 }
 
-/// Returns whether the program may go on, which a child does even without a session.
-bool open_session(std::string_view options) {
-    try {
-        session = new Session(Settings::resolve(options), "perl");
-        return true;
-    } catch (const std::exception& error) {
-        return !refuse_program(error.what());
-    }
-}
-
 XS_INTERNAL(xs_open) {
     dXSARGS;
     if (items != 1 || std::exchange(imported, true)) {
         XSRETURN_EMPTY;
     }
-    if (!open_session(SvPV_nolen(ST(0)))) {
-        my_exit(1);
-    }
-    if (!session) {
+    const std::string_view options = SvPV_nolen(ST(0));
+    if (!open_or_refuse([&] { session = new Session(Settings::resolve(options), "perl"); },
+                        [&](int status) { my_exit(static_cast<U32>(status)); })) {
         XSRETURN_EMPTY;
     }
     if (PL_e_script) { // The parser has not yet begun to eat it, if we came by -M.
@@ -188,6 +179,7 @@ XS_INTERNAL(xs_open) {
         });
     }
     main_interpreter = my_perl;
+    session->guard(OpTable::hold_across_forks);
     if (PL_runops == RUNOPS_DEFAULT) { // Any other is a module's, which must go on working.
         PL_runops = run_ops;
     }
@@ -231,13 +223,12 @@ XS_INTERNAL(xs_profile) {
     SV* block = ST(0);
     ENTER;
     if (imported_session(aTHX)) {
-        Session::Block* begun = nullptr;
-        Newx(begun, 1, Session::Block);
+        Region* begun = nullptr;
+        Newx(begun, 1, Region);
         SAVEFREEPV(begun);
-        *begun = session->begin_block();
+        *begun = session->begin_region();
         SAVEDESTRUCTOR_X(
-            [](pTHX_ void* ended) { session->end_block(*static_cast<Session::Block*>(ended)); },
-            begun);
+            [](pTHX_ void* ended) { session->end_region(*static_cast<Region*>(ended)); }, begun);
     }
     SP -= items;
     PUSHMARK(SP);

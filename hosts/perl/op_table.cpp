@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include "runcore/session/process_hooks.hpp"
+
 #include "hosts/perl/op_table.hpp"
 #include "hosts/perl/op_tree.hpp"
 
@@ -49,9 +51,10 @@ bool is_eval_name(std::string_view file) {
     return file.starts_with("(eval ");
 }
 
-OpTable::OpTable() {
-    const auto unlock = [] { instance().mutex_.unlock(); };
-    pthread_atfork([] { instance().mutex_.lock(); }, unlock, unlock);
+void OpTable::hold_across_forks() {
+    instance(); // A fork must not be the first to need it: that could fail.
+    ProcessHooks::set_host({.before_fork = [] { instance().mutex_.lock(); },
+                            .after_fork = [](bool /*in_child*/) { instance().mutex_.unlock(); }});
 }
 
 OpTable& OpTable::instance() {

@@ -24,6 +24,8 @@ struct Definition {
 class OpTable {
 public:
     static OpTable& instance();
+    /// So that no child is left with a lock that another thread held.
+    static void hold_across_forks();
 
     void define(const OP* root, Definition definition);
     std::optional<Definition> definition(const OP* root);
@@ -59,7 +61,7 @@ private:
         bool cached;
     };
 
-    OpTable();
+    OpTable() = default;
     void add_tree_locked(const OP* root, bool with_null_ops);
     Entry& find_or_add(const OP* op);
     const OP* describe_xs_call(Pc pc, SiteInfo& site);

@@ -114,11 +114,11 @@ void Runloop::enter_fiber() {
 /// Native code carries on in the op at `pc`, whose frame is at `depth` or is the newest. It may be
 /// an event loop, and wait for long before any op runs.
 void Runloop::continue_op(Pc pc, std::size_t depth) {
-    if (recorder_.gear() != Gear::off && recorder_.gear() != Gear::sample) {
+    if (recorder_.plan().follows_calls()) {
         push_all(frames());
         recorder_.unwind_to(depth); // A sort sub keeps its frame between comparisons.
     }
-    if (recorder_.gear() == Gear::calls && pc && owner_of(pc) != recorder_.site().function) {
+    if (recorder_.plan().times_calls && pc && owner_of(pc) != recorder_.site().function) {
         pc = nullptr; // The runloop outlived the op's frame. Other modes check this themselves.
     }
     if (!recorder_.continue_op(pc)) {
@@ -144,7 +144,7 @@ inline Function& Runloop::function_starting(const FrameWalk& frame) {
     return function;
 }
 
-template <Gear G>
+template <Plan P>
 inline void Runloop::follow_frames() {
     const PERL_SI* stack = PL_curstackinfo;
     const I32 index = stack->si_cxsubix;
@@ -154,12 +154,12 @@ inline void Runloop::follow_frames() {
         const FrameKey key = FrameWalk::key_of(stack, index);
         if (index < before) { // A plain return?
             if (recorder_.key_under_top() == key) {
-                recorder_.pop<G>();
+                recorder_.pop<P>();
                 return;
             }
         } else if (CxTYPE(&context) == CXt_SUB && context.blk_sub.old_cxsubix == before) {
             if (Function* callee = recorder_.known_function(CvSTART(context.blk_sub.cv))) {
-                recorder_.push<G>(key, *callee);
+                recorder_.push<P>(key, *callee);
                 return;
             }
         }
@@ -199,7 +199,7 @@ inline void Runloop::follow_frames() {
 
 /// Makes the recorder's frames those from `walk` down, keeping the ones that it has.
 void Runloop::push_all(FrameWalk walk) {
-    const Untimed untimed(&recorder_);
+    const Untimed scope = recorder_.untimed();
     std::vector<FrameWalk> newest_first;
     for (; walk.key() != 0; walk.next()) {
         newest_first.push_back(walk);
@@ -285,12 +285,12 @@ inline Pc Runloop::pc_of_call(const OP* op) {
     XsCall& call = xs_calls_[((word(op) ^ word(callee)) * hash_multiplier) >> 56];
     // A stale entry could name a pc in an op that has been freed, so the cache must know it too.
     if (call.op != op || call.callee != callee ||
-        (recorder_.gear() != Gear::calls && !recorder_.knows(call.pc))) [[unlikely]] {
-        const Untimed untimed(&recorder_);
+        (!recorder_.plan().times_calls && !recorder_.knows(call.pc))) [[unlikely]] {
+        const Untimed scope = recorder_.untimed();
         seen_stack_ = nullptr; // So that `search_frames` reads the probe after the call.
         probe_.set();
         call = {op, callee,
-                recorder_.gear() == Gear::calls
+                recorder_.plan().times_calls
                     ? op
                     : OpTable::instance().xs_call(op, name_of_sub(aTHX_ callee))};
     }

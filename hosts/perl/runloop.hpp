@@ -32,17 +32,17 @@ public:
 
     OP* dispatch(OP* op) { return PL_op = op->op_ppaddr(aTHX); }
 
-    template <Gear G>
+    template <Plan P>
     [[gnu::always_inline]] void sync() {
         const PERL_SI* stack = PL_curstackinfo;
         if (stack->si_cxsubix != seen_index_ || stack != seen_stack_) {
-            follow_frames<G>();
+            follow_frames<P>();
         }
     }
 
-    template <Gear G>
+    template <Plan P>
     [[gnu::always_inline]] Pc pc_of(const OP* op) {
-        if constexpr (G == Gear::calls) { // There a call has no site for each XS function.
+        if constexpr (P.times_calls) { // There a call has no site for each XS function.
             if (needs_a_look_[op->op_type]) [[unlikely]] {
                 look_at(op);
             }
@@ -109,7 +109,7 @@ private:
     Function& function_of(const FrameWalk& frame);
     Function& function_starting(const FrameWalk& frame);
     Function* owner_of(Pc op) const;
-    template <Gear G>
+    template <Plan P>
     [[gnu::always_inline]] void follow_frames();
     void search_frames();
     void push_all(FrameWalk walk);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "hosts/python/cpython.hpp"
-#include "runcore/record/gear.hpp"
+#include "runcore/record/policy.hpp"
 
 namespace opscope::python {
 
@@ -27,7 +27,7 @@ public:
 };
 
 /// From tracing.cpp on 3.11, and from monitoring.cpp after that.
-std::unique_ptr<Driver> make_hooks(Gear gear);
+std::unique_ptr<Driver> make_hooks(Plan plan);
 
 /// Throws with a message for the user.
 std::unique_ptr<Driver> make_sampling();

@@ -68,11 +68,8 @@ void register_with_python() {
 
 } // namespace
 
-// Handlers that were registered later prepare earlier, so our mutex is taken before the session's.
-void follow_forks() {
-    const auto unlock = [] { profiler().mutex().unlock(); };
-    pthread_atfork([] { profiler().mutex().lock(); }, unlock, unlock);
-    if (takes_samples(profiler().session().settings().mode)) {
+void keep_sampler_out_of_forks() {
+    if (profiler().session().plan().samples) {
         register_with_python();
     }
 }

@@ -6,7 +6,7 @@ namespace opscope::python {
 namespace {
 
 [[gnu::noinline]] const Code& decode(PyCodeObject* object, Recorder& recorder) {
-    const Untimed untimed(&recorder);
+    const Untimed scope = recorder.untimed();
     const KeepException keep;
     keep_op_listeners(object);
     // Unlike the live bytecode, this copy has no instrumentation in it.
@@ -52,7 +52,7 @@ inline const Code& HookedThread::code_for(const Frame& frame) {
     return known ? *known : decode(object, recorder());
 }
 
-template <Gear G>
+template <Plan P>
 inline void HookedThread::push(Frame& frame, Entry entry) {
     Frame* caller = started(frame.previous);
     if (caller != top().frame) [[unlikely]] {
@@ -73,21 +73,21 @@ inline void HookedThread::push(Frame& frame, Entry entry) {
     Function& function = function_of(code, code_of(frame));
     if (nested) {
         recorder().push_nested(word(&frame), function, entry);
-    } else if (recorder().gear() == G) [[likely]] {
-        recorder().push<G>(word(&frame), function, entry);
+    } else if (recorder().is_in<P>()) [[likely]] {
+        recorder().push<P>(word(&frame), function, entry);
     } else {
         recorder().push(word(&frame), function, entry);
     }
     pushed(&frame, &code);
 }
 
-template <Gear G>
+template <Plan P>
 void HookedThread::enter(Frame& frame, bool by_block) {
     const PyCodeObject* object = code_of(frame);
     const Unit* resume = pc_of(frame);
     const bool starts = resume == bytecode_of(object) + object->_co_firsttraceable;
     recorder().poll();
-    push<G>(frame, starts ? Entry::start : Entry::resume);
+    push<P>(frame, starts ? Entry::start : Entry::resume);
     if (counts_ops_) {
         // The ops that set up cells and generators ran before the frame was shown to anyone.
         const Code& code = *top().code;
@@ -95,21 +95,20 @@ void HookedThread::enter(Frame& frame, bool by_block) {
              pc += code.at(pc).size) {
             recorder().step(pc);
         }
-        if (!recorder().try_step<G>(resume)) {
+        if (!recorder().try_step<P>(resume)) {
             recorder().step(resume);
         }
         top().pc = by_block ? resume + code.at(resume).size : nullptr;
     }
 }
 
-template void HookedThread::enter<Gear::stream>(Frame&, bool);
-template void HookedThread::enter<Gear::timed>(Frame&, bool);
-template void HookedThread::enter<Gear::count>(Frame&, bool);
-template void HookedThread::enter<Gear::calls>(Frame&, bool);
+#define INSTANTIATE(P) template void HookedThread::enter<P>(Frame&, bool);
+OPSCOPE_EACH_OP_HOOK_PLAN(INSTANTIATE)
+OPSCOPE_EACH_CALL_HOOK_PLAN(INSTANTIATE)
 
 void HookedThread::enter_to_throw(Frame& frame) {
     recorder().poll();
-    push<Gear::any>(frame, Entry::resume);
+    push<any_plan>(frame, Entry::resume);
 }
 
 void HookedThread::leave_with_care(Frame& frame) {

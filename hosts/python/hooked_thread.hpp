@@ -13,20 +13,20 @@ public:
     /// The calling thread's, which lasts until the thread ends.
     static HookedThread& current() { return current_ ? *current_ : open(); }
 
-    /// For a hook before each op, in gear `G`: steps, if that is simple enough to take no call.
-    template <Gear G>
+    /// For a hook before each op, in plan `P`: steps, if that is simple enough to take no call.
+    template <Plan P>
     [[gnu::always_inline]] static bool try_step(const Frame& frame) try {
         HookedThread* thread = current_;
         return thread && thread->top().frame == &frame &&
-               thread->recorder().try_step<G>(pc_of(frame));
+               thread->recorder().try_step<P>(pc_of(frame));
     } catch (const std::bad_alloc&) {
         profiler().session().give_up_for_lack_of_memory();
         return true;
     }
 
     /// A frame starts or carries on at the RESUME where its pc is. With `by_block`, the ops after
-    /// that raise no events. It is quickest in gear `G`.
-    template <Gear G>
+    /// that raise no events. It is quickest in plan `P`.
+    template <Plan P>
     void enter(Frame& frame, bool by_block);
     /// An exception is thrown into a generator.
     void enter_to_throw(Frame& frame);
@@ -44,13 +44,13 @@ public:
         follow(frame);
         const Unit* pc = pc_of(frame);
         finish_block(pc);
-        count(pc);
+        recorder().count(pc);
         const Op& op = top().code->at(pc);
         top().pc = op.ends_block ? nullptr : pc + op.size;
         return op;
     }
 
-    /// For a gear that counts no ops: follows a greenlet's switch to `frame`. Returns its op.
+    /// For a plan that counts no ops: follows a greenlet's switch to `frame`. Returns its op.
     const Op& notice_switch(Frame& frame) {
         follow(frame);
         return top().code->at(pc_of(frame));
@@ -66,11 +66,11 @@ public:
     void raised(Frame& frame);
 
     /// The frame returns, yields or is unwound.
-    template <Gear G>
+    template <Plan P>
     void leave(Frame& frame) {
-        if (recorder().is_quiet_in<G>() && top().frame == &frame && !top().pc &&
+        if (recorder().is_quiet_in<P>() && top().frame == &frame && !top().pc &&
             !under_top().is_relay) [[likely]] {
-            return pop<G>();
+            return pop<P>();
         }
         leave_with_care(frame);
     }
@@ -106,21 +106,15 @@ private:
         }
     }
 
-    [[gnu::always_inline]] void count(const Unit* pc) {
-        if (!recorder().try_step<Gear::count>(pc)) [[unlikely]] {
-            recorder().step(pc);
-        }
-    }
-
     /// Returns the next op of the block.
     [[gnu::always_inline]] const Unit* count_unseen(const Code& code, const Unit* pc) {
-        count(pc);
+        recorder().count(pc);
         const Op& op = code.at(pc);
         return op.ends_block ? nullptr : pc + op.size;
     }
 
     const Code& code_for(const Frame& frame);
-    template <Gear G>
+    template <Plan P>
     [[gnu::always_inline]] void push(Frame& frame, Entry entry);
     void leave_with_care(Frame& frame);
     void resynchronise(Frame* innermost);

@@ -1,8 +1,7 @@
 // The extension module `_opscope`, on which opscope.py and the start-up hook are built.
 #include "hosts/python/profiler.hpp"
 #include "hosts/python/workers.hpp"
-
-#include <unistd.h>
+#include "runcore/session/refuse.hpp"
 
 namespace opscope::python {
 namespace {
@@ -20,7 +19,7 @@ bool in_main_interpreter() {
 }
 
 void begin_program() {
-    try {
+    open_or_refuse([] {
         if (Profiler::instance() == nullptr) {
             Profiler::open(Profiler::settings_from(""));
         }
@@ -30,11 +29,7 @@ void begin_program() {
         if (!profiler().session().settings().paused) {
             profiler().begin_region();
         }
-    } catch (const std::exception& error) {
-        if (refuse_program(error.what())) {
-            _exit(1);
-        }
-    }
+    });
 }
 
 int audit(const char* name, PyObject* arguments, void* /*unused*/) {
@@ -102,7 +97,7 @@ PyObject* guarded(Action action) {
         }
         Py_RETURN_NONE;
     } catch (const std::bad_alloc&) {
-        tell_user("opscope: out of memory. The program goes on, unprofiled.\n");
+        tell_not_profiled("out of memory");
         Py_RETURN_NONE;
     } catch (const std::invalid_argument& error) {
         return PyErr_Format(PyExc_ValueError, "opscope: %s", error.what());

@@ -42,18 +42,18 @@ PyObject* on_line(PyObject* /*unused*/, PyObject* const* arguments, std::size_t 
     return Py_None;
 }
 
-template <Gear G, bool by_block>
+template <Plan P, bool by_block>
 void on_enter(HookedThread& thread, Frame& frame) {
-    thread.enter<G>(frame, by_block);
+    thread.enter<P>(frame, by_block);
 }
 
 void on_throw(HookedThread& thread, Frame& frame) {
     thread.enter_to_throw(frame);
 }
 
-template <Gear G>
+template <Plan P>
 void on_leave(HookedThread& thread, Frame& frame) {
-    thread.leave<G>(frame);
+    thread.leave<P>(frame);
 }
 
 void on_raise(HookedThread& thread, Frame& frame) {
@@ -64,10 +64,10 @@ void on_raise(HookedThread& thread, Frame& frame) {
     guard([&] { HookedThread::current().step(frame); });
 }
 
-template <Gear G>
+template <Plan P>
 PyObject* on_op(PyObject* /*unused*/, PyObject* const* /*unused*/, std::size_t /*unused*/,
                 PyObject* /*unused*/) {
-    if (Frame& frame = *current_frame(PyThreadState_Get()); !HookedThread::try_step<G>(frame))
+    if (Frame& frame = *current_frame(PyThreadState_Get()); !HookedThread::try_step<P>(frame))
         [[unlikely]] {
         on_rare_op(frame);
     }
@@ -105,9 +105,9 @@ bool inspect_hooks_of_threads() {
 /// tools do. They also show where a debugger jumps.
 class Monitoring final : public Driver {
 public:
-    explicit Monitoring(Gear gear) : counts_ops_(counts_ops(gear)) {
+    explicit Monitoring(Plan plan) : counts_ops_(plan.counts_ops) {
         disable = tool_.disable();
-        for_hooks_in(gear, [&](auto known) { listen_in<known>(gear == Gear::count); });
+        with_hook_plan(plan, [&]<Plan P>() { listen_in<P>(plan.only_counts()); });
     }
 
     void start() override {
@@ -151,22 +151,22 @@ public:
 private:
     static inline Monitoring* running = nullptr;
 
-    template <Gear G>
+    template <Plan P>
     void listen_in(bool by_block) {
         for (const char* event : {"PY_START", "PY_RESUME"}) {
-            listen(event, by_block ? callback<on_enter<G, true>> : callback<on_enter<G, false>>);
+            listen(event, by_block ? callback<on_enter<P, true>> : callback<on_enter<P, false>>);
         }
         listen("PY_THROW", callback<on_throw>);
         for (const char* event : {"PY_RETURN", "PY_YIELD", "PY_UNWIND"}) {
-            listen(event, callback<on_leave<G>>);
+            listen(event, callback<on_leave<P>>);
         }
         if (by_block) {
             listen("INSTRUCTION", op_callback<on_op_of_block>);
             listen("RAISE", callback<on_raise>);
             listen("RERAISE", callback<on_raise>);
             line_event_ = tool_.listen("LINE", on_line);
-        } else if (counts_ops(G)) {
-            listen("INSTRUCTION", on_op<G>);
+        } else if (P.counts_ops) {
+            listen("INSTRUCTION", on_op<P>);
             line_event_ = tool_.listen("LINE", nullptr);
         } else {
             switch_event_ = tool_.listen("INSTRUCTION", op_callback<on_op_after_call>);
@@ -205,8 +205,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Driver> make_hooks(Gear gear) {
-    return std::make_unique<Monitoring>(gear);
+std::unique_ptr<Driver> make_hooks(Plan plan) {
+    return std::make_unique<Monitoring>(plan);
 }
 
 } // namespace opscope::python

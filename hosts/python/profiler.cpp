@@ -1,6 +1,7 @@
 #include "hosts/python/profiler.hpp"
 
 #include "hosts/python/forks.hpp"
+#include "runcore/session/process_hooks.hpp"
 
 namespace opscope::python {
 
@@ -24,22 +25,24 @@ void Profiler::open(const Settings& settings) {
     std::unique_ptr<Profiler> made(new Profiler(settings));
     made->session_.guard([&] {
         made->driver_ =
-            settings.mode == Mode::sample ? make_sampling() : make_hooks(gear_for(settings));
+            settings.mode == Mode::sample ? make_sampling() : make_hooks(made->session_.plan());
     });
     instance_ = made.release();
 
     // A code object's extra slot would do for hooks, but the sampler has no GIL to set one with.
     PyCode_Type.tp_dealloc = free_code;
-    follow_forks();
+    keep_sampler_out_of_forks();
     // After Ctrl-C, Python finalizes and then kills itself. A C library may call `exit` instead.
     Py_AtExit([] { instance_->finish(true); });
-    std::atexit([] { instance_->finish(false); });
+    ProcessHooks::set_host({.before_fork = [] { instance_->mutex_.lock(); },
+                            .after_fork = [](bool /*in_child*/) { instance_->mutex_.unlock(); },
+                            .before_finish = [] { instance_->finish(false); }});
 }
 
 void Profiler::begin_region() {
-    if (regions_++ == 0) {
+    change_regions([this] { region_ = session_.begin_region(); });
+    if (session_.open_regions() == 1) {
         guard([this] {
-            set_recording(true);
             driver_->start();
             if (PyDict_GetItemString(PyImport_GetModuleDict(), "greenlet") != nullptr) {
                 driver_->follow_greenlets();
@@ -49,27 +52,37 @@ void Profiler::begin_region() {
 }
 
 void Profiler::end_region() {
-    if (regions_ > 0 && --regions_ == 0 && driver_) {
-        guard([this] { set_recording(false); });
-        driver_->stop();
+    if (session_.open_regions() > 0) {
+        change_regions([this] { session_.end_region(region_); });
+        if (session_.open_regions() == 0 && driver_) {
+            driver_->stop();
+        }
     }
 }
 
-// We have the GIL, so we can act for threads that are blocked and would not notice.
-void Profiler::set_recording(bool on) {
+// We have the GIL, so we can act for threads that are blocked and would not notice. In mode
+// `sample` the mutex keeps the sampler's thread from doing so at the same time.
+template <class Change>
+void Profiler::change_regions(Change change) {
     const std::lock_guard lock(mutex_);
-    session_.set_recording(on);
-    for (Thread* thread : threads_) {
-        if (!on) {
+    const bool was_on = session_.recording();
+    change();
+    if (was_on == session_.recording()) {
+        return;
+    }
+    guard([&] {
+        for (Thread* thread : threads_) {
+            if (was_on) {
+                thread->recorder().poll();
+            }
+            thread->drop_frames();
             thread->recorder().poll();
         }
-        thread->drop_frames();
-        thread->recorder().poll();
-    }
+    });
 }
 
 void Profiler::audit(std::string_view event, PyObject* arguments) {
-    if (regions_ == 0) {
+    if (!session_.recording()) {
         return;
     }
     // The program can raise events of these names too, with any arguments.

@@ -35,21 +35,22 @@ public:
 private:
     explicit Profiler(const Settings& settings);
 
-    void set_recording(bool on);
+    template <class Change>
+    void change_regions(Change change);
     void name_text(PyCodeObject* code);
     void finish(bool other_threads_ended);
     static void free_code(PyObject* object);
 
     static inline Profiler* instance_ = nullptr;
 
-    Session session_;
     std::mutex mutex_;
     CodeTable codes_;
     std::vector<Thread*> threads_;
     CompiledTexts texts_;
     std::unique_ptr<Driver> driver_; ///< Null if there was no memory for it.
-    std::size_t regions_ = 0;
+    Region region_; ///< The latest. Nothing stops Python outright, so all are alike.
     destructor python_free_code_ = PyCode_Type.tp_dealloc;
+    Session session_; ///< Last, so that no profile is opened if another member cannot be made.
 };
 
 inline Profiler& profiler() {

@@ -47,9 +47,9 @@ protected:
         activations_.push() = {frame, code, nullptr, false};
     }
 
-    template <Gear G>
+    template <Plan P>
     [[gnu::always_inline]] void pop() {
-        recorder_.pop<G>();
+        recorder_.pop<P>();
         activations_.pop();
     }
 

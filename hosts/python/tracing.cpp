@@ -16,17 +16,17 @@ bool is_synthetic(const Frame& frame) {
            current_frame(PyThreadState_Get()) != &frame;
 }
 
-template <Gear G>
+template <Plan P>
 int on_profile_event(PyObject* /*unused*/, PyFrameObject* object, int event, PyObject* /*unused*/) {
     if (is_synthetic(*object->f_frame)) [[unlikely]] {
         return 0;
     }
     if (event == PyTrace_RETURN) {
-        guard([&] { HookedThread::current().leave<G>(*object->f_frame); });
+        guard([&] { HookedThread::current().leave<P>(*object->f_frame); });
     } else if (event == PyTrace_CALL) {
         guard([&frame = *object->f_frame] {
             if (opcodes[pc_of(frame)->opcode].number == RESUME) {
-                HookedThread::current().enter<G>(frame, false);
+                HookedThread::current().enter<P>(frame, false);
             } else {
                 HookedThread::current().enter_to_throw(frame);
             }
@@ -35,11 +35,11 @@ int on_profile_event(PyObject* /*unused*/, PyFrameObject* object, int event, PyO
     return 0;
 }
 
-template <Gear G>
+template <Plan P>
 [[gnu::noinline]] int on_frame_event(PyFrameObject* frame, int event) {
     // A generator must not keep our flags while it is suspended, or a debugger would get them.
     show_ops(frame, event != PyTrace_RETURN);
-    return on_profile_event<G>(nullptr, frame, event, nullptr);
+    return on_profile_event<P>(nullptr, frame, event, nullptr);
 }
 
 bool is_prefix(const Unit* pc) {
@@ -56,17 +56,17 @@ bool is_prefix(const Unit* pc) {
     return 0;
 }
 
-template <Gear G>
+template <Plan P>
 int on_trace_event(PyObject* /*unused*/, PyFrameObject* object, int event, PyObject* /*unused*/) {
     if (event != PyTrace_OPCODE) [[unlikely]] {
-        return on_frame_event<G>(object, event);
+        return on_frame_event<P>(object, event);
     }
     Frame& frame = *object->f_frame;
-    if constexpr (G == Gear::calls) {
+    if constexpr (P.times_calls) {
         guard([&] { HookedThread::current().notice_switch(frame); });
         return 0;
     }
-    if (!is_prefix(pc_of(frame)) && HookedThread::try_step<G>(frame)) [[likely]] {
+    if (!is_prefix(pc_of(frame)) && HookedThread::try_step<P>(frame)) [[likely]] {
         return 0;
     }
     return on_rare_op(frame);
@@ -75,7 +75,7 @@ int on_trace_event(PyObject* /*unused*/, PyFrameObject* object, int event, PyObj
 /// It leaves the hook's object null, so `sys.gettrace()` is None as it would be without us.
 class Tracing final : public Driver {
 public:
-    explicit Tracing(Gear gear) : gear_(gear) { choose_hook(counts_ops(gear)); }
+    explicit Tracing(Plan plan) : plan_(plan) { choose_hook(plan.counts_ops); }
 
     void start() override {
         running = this;
@@ -124,8 +124,8 @@ private:
     void choose_hook(bool ops) {
         ops_ = ops;
         slot_ = ops ? &PyThreadState::c_tracefunc : &PyThreadState::c_profilefunc;
-        hook_ = for_hooks_in(gear_, [ops](auto known) -> Py_tracefunc {
-            return ops ? on_trace_event<known> : on_profile_event<known>;
+        hook_ = with_hook_plan(plan_, [ops]<Plan P>() -> Py_tracefunc {
+            return ops ? on_trace_event<P> : on_profile_event<P>;
         });
         setter_ = ops ? "sys.settrace" : "sys.setprofile";
     }
@@ -173,7 +173,7 @@ private:
         }
     }
 
-    Gear gear_;
+    Plan plan_;
     bool ops_ = false;
     Py_tracefunc PyThreadState::*slot_ = nullptr;
     Py_tracefunc hook_ = nullptr;
@@ -182,8 +182,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Driver> make_hooks(Gear gear) {
-    return std::make_unique<Tracing>(gear);
+std::unique_ptr<Driver> make_hooks(Plan plan) {
+    return std::make_unique<Tracing>(plan);
 }
 
 } // namespace opscope::python

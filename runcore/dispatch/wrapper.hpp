@@ -1,5 +1,5 @@
 // The dispatch wrapper for our own hosts: the public one's loop, with the recorder inlined into it
-// once for each gear.
+// once for each plan.
 #pragma once
 
 #include "runcore/record/recorder.hpp"
@@ -8,27 +8,27 @@
 
 namespace opscope {
 
-/// `Vm` has `dispatch(op)` and `sync<G>()` as in the public wrapper, and `pc_of<G>(op)`, the cache
+/// `Vm` has `dispatch(op)` and `sync<P>()` as in the public wrapper, and `pc_of<P>(op)`, the cache
 /// key of an op that is about to run. It implements `Host::rebuild_frames`, so it needs no `sync`
 /// while stopped or sampling. With `marks_watched_ops`, it needs neither `sync` nor `pc_of` between
 /// two ops that it has not described as `watched`.
-template <Gear G>
+template <Plan P>
 struct InlineSteps {
     Recorder& recorder;
     std::uint32_t stamp;
 
     template <class Vm, class Op>
     [[gnu::always_inline]] void begin_op(Vm& vm, Op* op) const try {
-        if constexpr (G == Gear::sample) {
-            recorder.begin_op<G>(op);
-        } else if constexpr (G != Gear::off) {
-            if constexpr (Vm::marks_watched_ops && counts_ops(G)) {
+        if constexpr (P.only_samples()) {
+            recorder.begin_op<P>(op);
+        } else if constexpr (P.is_on()) {
+            if constexpr (Vm::marks_watched_ops && P.counts_ops) {
                 if (recorder.is_usual(op)) [[likely]] {
-                    return recorder.begin_usual_op<G>();
+                    return recorder.begin_usual_op<P>();
                 }
             }
-            vm.template sync<G>();
-            recorder.begin_op<G>(vm.template pc_of<G>(op));
+            vm.template sync<P>();
+            recorder.begin_op<P>(vm.template pc_of<P>(op));
         }
     } catch (const std::bad_alloc&) {
         recorder.give_up_for_lack_of_memory();
@@ -39,7 +39,7 @@ struct InlineSteps {
         if (recorder.disturbed_since(stamp)) [[unlikely]] {
             return false;
         }
-        recorder.end_op<G>();
+        recorder.end_op<P>();
         return true;
     } catch (const std::bad_alloc&) {
         recorder.give_up_for_lack_of_memory();
@@ -47,25 +47,30 @@ struct InlineSteps {
     }
 };
 
-template <Gear G, class Vm, class Op>
-[[gnu::noinline]] Op* run_in_gear(Recorder& recorder, Vm& vm, Op* op) {
+template <Plan P, class Vm, class Op>
+[[gnu::noinline]] Op* run_in_plan(Recorder& recorder, Vm& vm, Op* op) {
     // A longjmp may have led here.
-    if (counts_ops(G) && !recorder.guard([&] { vm.template sync<G>(); })) {
+    if (P.counts_ops && !recorder.guard([&] { vm.template sync<P>(); })) {
         return op;
     }
-    return detail::wrap(InlineSteps<G>{recorder, recorder.stamp()}, vm, op);
+    return detail::wrap(InlineSteps<P>{recorder, recorder.stamp()}, vm, op);
+}
+
+template <class Vm, class Op, Plan... P>
+constexpr auto loops_by_code() {
+    std::array<Op* (*)(Recorder&, Vm&, Op*), 1 << Plan::code_bits> loops{};
+    ((loops[P.code()] = run_in_plan<P, Vm, Op>), ...);
+    return loops;
 }
 
 /// Runs ops until `dispatch` returns null or the recorder is disturbed, and returns the next one.
 /// `finish_op` must follow.
 template <class Vm, class Op>
 Op* run_until_disturbed(Recorder& recorder, Vm& vm, Op* op) {
-    static constexpr std::array loops{
-        run_in_gear<Gear::off, Vm, Op>,   run_in_gear<Gear::stream, Vm, Op>,
-        run_in_gear<Gear::timed, Vm, Op>, run_in_gear<Gear::count, Vm, Op>,
-        run_in_gear<Gear::mixed, Vm, Op>, run_in_gear<Gear::calls, Vm, Op>,
-        run_in_gear<Gear::sample, Vm, Op>};
-    return loops[static_cast<std::size_t>(recorder.gear())](recorder, vm, op);
+    static constexpr auto loops =
+        loops_by_code<Vm, Op, plans::off, plans::stream, plans::timed, plans::count, plans::mixed,
+                      plans::calls, plans::sample>();
+    return loops[recorder.plan_code()](recorder, vm, op);
 }
 
 /// Runs ops at `level`, which `begin_level` gave, until `dispatch` returns null.

@@ -16,7 +16,8 @@ public:
     enum Flag : std::uint32_t {
         sample_due = 1,
         code_freed = 2,
-        session_changed = 4, ///< It started, stopped, ended or forked.
+        session_changed = 4,    ///< It started, stopped, ended or forked.
+        general_paths_only = 8, ///< It is never taken, so no fast path is: for tests.
     };
 
     struct Sample {
@@ -40,7 +41,8 @@ public:
     }
 
     void raise(Flag flag) { flags_.fetch_or(flag); }
-    bool take(Flag flag) { return (flags() & flag) != 0 && (flags_.fetch_and(~flag) & flag) != 0; }
+    bool has(Flag flag) const { return (word() & flag) != 0; }
+    bool take(Flag flag) { return has(flag) && (flags_.fetch_and(~flag) & flag) != 0; }
 
     /// Ticks add up until they are taken, so an op that outlasts many gets them all.
     void post_tick(Nanoseconds weight) {
@@ -65,7 +67,7 @@ public:
     std::optional<Ranges> take_freed() { return std::exchange(freed_, Ranges{}); }
 
 private:
-    static constexpr std::uint32_t all_flags = 7;
+    static constexpr std::uint32_t all_flags = 15;
 
     std::atomic<std::uint32_t> flags_{0};
     std::atomic<Nanoseconds> time_{0};

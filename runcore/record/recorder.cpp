@@ -1,15 +1,14 @@
-// The recorder's cold paths at an op: new functions and sites, and escapes.
+// The recorder's cold paths: a new site, a nested runloop, mail, starting and stopping.
 #include "runcore/record/recorder.hpp"
 
-#include "runcore/session/session.hpp"
+#include <algorithm>
 
 namespace opscope {
 
-Recorder::Recorder(Session& session, Clock clock)
-    : site_(&outside_), clock_(clock), session_(session), forks_(session.forks_) {}
+// Functions and sites.
 
 Function& Recorder::function(const FunctionInfo& info) {
-    const Untimed untimed(this);
+    const Untimed scope = untimed();
     if (!info.ns.empty()) {
         return catalog_.function(info);
     }
@@ -18,108 +17,387 @@ Function& Recorder::function(const FunctionInfo& info) {
 }
 
 void Recorder::define(Function& function) {
-    const Untimed untimed(this);
+    const Untimed scope = untimed();
     session_.add_source(function.file);
-    emitter_->define(function);
+    meter_.emitter().define(function);
 }
 
-Site& Recorder::resolve(Pc pc) {
-    const Untimed untimed(this);
+Site& Recorder::describe(Pc pc) {
+    const Untimed scope = untimed();
     if (frames_.empty()) { // Ops are never lost, even from a VM that has entered no frame.
-        unresolved_ = nullptr;
+        locate(nullptr);
         push(0, function({.name = "[no function]", .file = ""}), Entry::resume);
     }
     SiteInfo info;
     host_->describe(pc, info);
-    Site& site = catalog_.site(*site_->function, info);
-    if (!site.prepared) {
-        if (!site.traits->file.empty()) {
-            session_.add_source(site.traits->file);
+    Site& described = catalog_.site(*site().function, info);
+    if (!described.prepared) {
+        if (!described.traits->file.empty()) {
+            session_.add_source(described.traits->file);
         }
-        emitter_->define(site);
+        meter_.emitter().define(described);
     }
-    cache_.insert(pc, site);
-    return site;
+    cache_.insert(pc, described);
+    return described;
 }
 
-void Recorder::step(Pc pc) {
-    poll();
-    if (gear_ == Gear::timed) {
-        end_op<Gear::timed>();
-        begin_op<Gear::timed>(pc);
-    } else if (gear_ == Gear::count) {
-        begin_op<Gear::count>(pc);
-    } else if (gear_ == Gear::stream) {
-        end_op<Gear::stream>();
-        begin_op<Gear::stream>(pc);
-    } else if (gear_ == Gear::mixed) {
-        begin_op<Gear::mixed>(pc);
-    } else if (gear_ != Gear::off) {
-        unresolved_ = pc;
+/// The site of `pc`, which is predicted after the current site from now on.
+inline Site& Recorder::site_after_last(Pc pc, bool may_be_usual) {
+    if (Site* predicted = SiteCache::predict(site(), pc)) {
+        return *predicted;
     }
-}
-
-Site& Recorder::find(Pc pc) {
-    Site* found = cache_.find(site_->function, pc);
-    return found ? *found : resolve(pc);
+    Site* known = cache_.find(site().function, pc);
+    Site& next = known ? *known : describe(pc); // That may make up a frame, and so change `site()`.
+    if (!mailbox_.has(Mailbox::general_paths_only)) {
+        SiteCache::link(frames_.site(), next,
+                        may_be_usual && !site().traits->watched && !next.traits->watched &&
+                            meter_.is_usual(site(), next));
+    }
+    return next;
 }
 
 Site& Recorder::count_rare_op(Pc pc) {
-    Site* site = SiteCache::predict(*site_, pc);
-    if (!site) {
-        site = &find(pc); // It may make up a frame, and so change `site_`.
-        SiteCache::link(*site_, *site,
-                        !site_->traits->watched && !site->traits->watched &&
-                            (!totals_ || Totals::is_usual(*site_, *site)));
-    }
-    if (totals_) {
-        totals_->count(*site_, *site);
-    } else if (site->traits->kind == OpKind::fatal) {
-        flush();
-    }
-    return *site;
+    Site& next = site_after_last(pc, true);
+    meter_.count(site(), next);
+    return next;
 }
 
-void Recorder::resolve_location() {
-    const Pc pc = std::exchange(unresolved_, nullptr);
-    if (frames_.empty()) {
-        return;
+void Recorder::look_up_pending_pc() {
+    const Pc pc = frames_.pending_pc();
+    locate(nullptr);
+    if (!frames_.empty()) {
+        frames_.set_site(site_after_last(pc, false));
     }
-    Site* site = SiteCache::predict(*site_, pc);
-    if (!site) {
-        site = &find(pc);
-        SiteCache::link(*site_, *site, false);
-    }
-    site_ = site;
 }
 
 void Recorder::forget(Pc begin, std::size_t size) {
     cache_.forget(begin, size);
-    if (word(unresolved_) - word(begin) < size) {
-        unresolved_ = nullptr;
+    if (word(frames_.pending_pc()) - word(begin) < size) {
+        locate(nullptr);
     }
     session_.forget(begin, size, this);
 }
 
-void Recorder::flush() {
-    if (gear_ != Gear::off) {
-        const Untimed untimed(this);
-        emitter_->flush();
+// Ops and frames, under any plan.
+
+void Recorder::step(Pc pc) {
+    poll();
+    if (is_in<plans::timed>()) {
+        end_op<plans::timed>();
+        begin_op<plans::timed>(pc);
+    } else if (is_in<plans::count>()) {
+        begin_op<plans::count>(pc);
+    } else if (is_in<plans::stream>()) {
+        end_op<plans::stream>();
+        begin_op<plans::stream>(pc);
+    } else if (is_in<plans::mixed>()) {
+        begin_op<plans::mixed>(pc);
+    } else if (!is_in<plans::off>()) {
+        locate(pc);
     }
 }
 
-/// A number that changes between two executions of the current op, and not during one.
-std::uint64_t Recorder::executions() const {
-    return totals_ ? Totals::executions(*site_) : streamed_ops_;
+inline void Recorder::settle() {
+    meter_.settle<any_plan>(site());
 }
 
-void Recorder::escape() {
-    if (op_is_open_) {
-        const std::pair<const Site*, std::uint64_t> execution(site_, executions());
-        if (std::exchange(escaped_, execution) != execution) {
-            emitter_->escape(*site_);
+void Recorder::block() {
+    poll();
+    pause();
+    meter_.show_running(nullptr);
+}
+
+void Recorder::unblock() {
+    drop_sample(false);
+    resume();
+    meter_.show_running(meter_.op_is_open() && !meter_.clock().is_paused() ? &site() : nullptr);
+}
+
+void Recorder::unblock_since_last_op() {
+    meter_.clock().pause_since_last_lap();
+    unblock();
+}
+
+void Recorder::push(FrameKey frame, Function& function, Entry entry) {
+    push<any_plan>(frame, function, entry);
+}
+
+void Recorder::push_nested(FrameKey frame, Function& function, Entry entry) {
+    nest(0);
+    push(frame, function, entry);
+}
+
+void Recorder::unwind_to(std::size_t depth) {
+    if (depth >= frames_.depth()) {
+        return;
+    }
+    if (depth <= levels_.floor()) {
+        return unwind_through_levels(depth);
+    }
+    settle();
+    do {
+        drop_frame();
+    } while (frames_.depth() > depth);
+}
+
+// Levels, which keep a nested runloop's time out of the op that started it.
+
+void Recorder::update_stamp() {
+    mailbox_.set_stamp(static_cast<std::uint32_t>(levels_.runloops() << Plan::code_bits) |
+                       meter_.plan_code());
+}
+
+void Recorder::nest(std::uintptr_t stack) {
+    InterruptedOp op;
+    if (levels_.empty()) {
+        meter_.settle_outside();
+    } else if (meter_.op_is_open()) {
+        op = meter_.interrupt(site());
+    } else if (frames_.pending_pc() && plan().follows_calls()) {
+        look_up_pending_pc();
+    }
+    levels_.push({stack, frames_.depth(), &frames_.site(), frames_.pending_pc(), op});
+    update_stamp();
+}
+
+/// The top level's ops have ended and its frames are gone: the op that it interrupted runs on.
+void Recorder::unnest() {
+    const Level level = levels_.pop();
+    update_stamp();
+    if (levels_.empty()) {
+        if (plan().is_on()) {
+            meter_.emitter().end_runloop();
+        }
+        meter_.show_running(nullptr);
+        return;
+    }
+    if (level.site) {
+        frames_.set_site(*level.site);
+    }
+    // A sampling host rebuilds the frames, so there the op goes on even though they were popped.
+    if (level.site || plan().only_samples()) {
+        locate(level.pending_pc);
+    }
+    meter_.carry_on(site(), level.op);
+}
+
+void Recorder::abandon_op_of(Level& level) {
+    if (const Site* interrupted = std::exchange(level.site, nullptr)) {
+        meter_.abandon(*interrupted, level.op);
+    }
+}
+
+// A runloop can outlive the frame that it began in, as when an exception handler runs in it.
+void Recorder::unwind_through_levels(std::size_t depth) {
+    while (frames_.depth() > depth) {
+        settle();
+        levels_.lower_from(frames_.depth(), [this](Level& level) { abandon_op_of(level); });
+        drop_frame();
+        if (levels_.top_ends_with_frame() && levels_.floor() == frames_.depth()) {
+            unnest();
         }
     }
+}
+
+std::size_t Recorder::begin_level(const void* stack) {
+    if (levels_.empty()) {
+        drop_sample(false);
+    }
+    poll();
+    if (const std::size_t alive = levels_.alive_beneath(word(stack)); alive == levels_.size()) {
+        nest(word(stack));
+    } else { // The oldest dead level is the one that carries on after the longjmp.
+        finish_op(alive + 1);
+        levels_.move_top_to(word(stack));
+    }
+    return levels_.size();
+}
+
+void Recorder::finish_op(std::size_t level) {
+    poll();
+    if (levels_.size() > level) [[unlikely]] {
+        end_level(level + 1);
+    }
+    if (plan().counts_ops) {
+        settle();
+    }
+}
+
+void Recorder::end_level(std::size_t level) {
+    while (levels_.size() >= std::max<std::size_t>(level, 1)) {
+        const std::size_t count = levels_.size();
+        if (count > 1 || levels_.top_ends_with_frame()) {
+            unwind_to(levels_.floor());
+        }
+        if (levels_.size() == count) {
+            if (plan().counts_ops || count == 1) {
+                settle();
+            }
+            unnest();
+        }
+    }
+}
+
+void Recorder::leave_fiber() {
+    finish_op(1);
+    unwind_to(0);
+    locate(nullptr);
+    meter_.show_running(nullptr);
+    levels_.keep_first_alive();
+    // A runloop on another C stack may have the stamp that we now have, so only mail can stop it.
+    mailbox_.raise(Mailbox::session_changed);
+}
+
+bool Recorder::continue_op(Pc pc) {
+    mailbox_.raise(Mailbox::session_changed); // As in `leave_fiber`.
+    if (!plan().counts_ops) {
+        locate(pc);
+    } else if (Site* known = pc ? cache_.find(site().function, pc) : nullptr) {
+        frames_.set_site(*known);
+        meter_.reopen_op(*known);
+    }
+    return !plan().streams;
+}
+
+// Mail.
+
+void Recorder::read_mail() {
+    const KeepErrno keep;
+    if (mailbox_.take(Mailbox::code_freed)) {
+        const Untimed scope = untimed();
+        if (const auto ranges = session_.take_freed(mailbox_)) {
+            for (const auto& [begin, size] : *ranges) {
+                cache_.forget(begin, size);
+            }
+        } else {
+            cache_.clear();
+        }
+    }
+    if (mailbox_.take(Mailbox::sample_due) && host_) {
+        take_sample();
+    }
+    if (mailbox_.take(Mailbox::session_changed)) {
+        follow_session_();
+    }
+}
+
+void Recorder::take_sample() {
+    if (!plan().samples || mailbox_.ticks() < ticks_to_await_) {
+        return;
+    }
+    const Mailbox::Sample sample = mailbox_.take_sample();
+    const Pc sampled = frames_.pending_pc();
+    const bool reads_stack = plan().only_samples();
+    if (reads_stack) {
+        host_->rebuild_frames(sampled);
+        if (frames_.pending_pc()) {
+            look_up_pending_pc();
+        }
+    } else {
+        meter_.clear_long_op();
+    }
+    if (reads_stack ? !frames_.empty() : meter_.op_is_open()) {
+        meter_.charge_sample(site(), sample);
+    } else if (frames_.empty()) {
+        meter_.skip_sample(sample.time);
+    }
+    locate(sampled);
+
+    // A stack so deep that reading it takes several ticks is read less often, or the program would
+    // never get to run.
+    constexpr std::uint64_t ticks_per_tick_spent = 20;
+    constexpr std::size_t deep = 1000;
+    ticks_to_await_ =
+        reads_stack && frames_.depth() > deep ? mailbox_.ticks() * ticks_per_tick_spent : 0;
+    drop_sample();
+}
+
+// The timeline shows time outside guest code, but like the totals it leaves out our own.
+void Recorder::drop_sample(bool in_guest) {
+    if (mailbox_.take(Mailbox::sample_due)) {
+        const Nanoseconds time = mailbox_.take_sample().time;
+        if (!in_guest) {
+            meter_.skip_sample(time);
+        }
+    }
+}
+
+// Starting and stopping.
+
+void Recorder::open(Host& host) {
+    host_ = &host;
+    cache_ = SiteCache(host.pc_grain());
+}
+
+void Recorder::close() {
+    host_ = nullptr;
+    guard([this] {
+        frames_.clear();
+        levels_.clear();
+        update_stamp();
+        meter_.clock().forget_pauses();
+        cache_.clear();
+    });
+}
+
+void Recorder::start(Plan plan, Target target, bool is_new_target) {
+    target.emitter->set_stopwatch(meter_.clock());
+    host_->rebuild_frames(nullptr);
+    meter_.switch_on(plan, target);
+    update_stamp();
+    frames_.forget_sites();
+    for (std::size_t depth = 1; depth <= frames_.depth(); ++depth) {
+        const FrameStack::Frame& frame = frames_.at(depth);
+        enter(*frame.function, depth == 1 ? nullptr : frame.callers_site, Entry::resume);
+    }
+    for (Level& level : levels_) {
+        level.site = nullptr;
+    }
+    if (is_new_target) {
+        meter_.start_timeline();
+    }
+    drop_sample(false);
+    meter_.settle_outside();
+}
+
+void Recorder::stop() {
+    if (!levels_.empty()) {
+        settle();
+    }
+    auto level = levels_.begin();
+    for (std::size_t depth = frames_.depth(); depth > 0; --depth) {
+        for (; level != levels_.end() && level->depth >= depth; ++level) {
+            abandon_op_of(*level);
+        }
+        meter_.leave<any_plan>();
+    }
+    if (!levels_.empty()) {
+        meter_.emitter().end_runloop();
+    }
+    meter_.emitter().flush();
+    meter_.switch_off();
+    update_stamp();
+}
+
+void Recorder::forget_definitions() {
+    cache_.clear();
+    catalog_.unprepare();
+}
+
+// The recorder and its emitter may be halfway through a change, so the emitter is told no more.
+// Its calls stay open, as those of a killed process do.
+void Recorder::give_up_for_lack_of_memory() {
+    if (!session_.is_out_of_memory()) {
+        session_.give_up_for_lack_of_memory();
+    }
+    for (const auto flag : {Mailbox::sample_due, Mailbox::code_freed, Mailbox::session_changed}) {
+        mailbox_.take(flag);
+    }
+    if (plan().is_on() && session_.settings().format == Format::pprof) {
+        meter_.emitter().flush();
+    }
+    meter_.switch_off();
+    update_stamp();
 }
 
 } // namespace opscope

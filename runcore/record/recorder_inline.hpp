@@ -14,172 +14,101 @@ inline bool Recorder::guard(Work work) {
     return false;
 }
 
-template <Gear G>
+template <Plan P>
 inline void Recorder::open_op(Site& site) {
-    site_ = &site;
-    if constexpr (G == Gear::mixed) {
-        totals_->note_running(&site);
+    frames_.set_site(site);
+    if constexpr (P.samples) {
+        meter_.show_running<P>(&site);
         // A sample that came since the last op ended fell in the profiler's own code.
         if (needs_poll()) [[unlikely]] {
             drop_sample();
         }
     }
-    op_is_open_ = true;
+    meter_.open_op();
 }
 
-template <Gear G>
+template <Plan P>
 inline void Recorder::begin_usual_op() {
-    Site& site = *site_->usual_next;
-    if constexpr (G != Gear::stream) {
-        totals_->count_usual(site);
-    }
-    open_op<G>(site);
+    Site& next = *site().usual_next;
+    meter_.count_usual<P>(next);
+    open_op<P>(next);
 }
 
-template <Gear G>
+template <Plan P>
 inline bool Recorder::try_begin_op(Pc pc) {
     if (is_usual(pc)) [[likely]] {
-        begin_usual_op<G>();
+        begin_usual_op<P>();
         return true;
     }
-    Site* site = SiteCache::predict(*site_, pc);
-    if (!site) [[unlikely]] {
+    Site* next = SiteCache::predict(site(), pc);
+    if (!next || !meter_.try_count<P>(site(), *next)) [[unlikely]] {
         return false;
     }
-    if constexpr (G == Gear::stream) {
-        if (site->traits->kind == OpKind::fatal) {
-            return false;
-        }
-    } else if (!totals_->try_count(*site_, *site)) [[unlikely]] {
-        return false;
-    }
-    open_op<G>(*site);
+    open_op<P>(*next);
     return true;
 }
 
-template <Gear G>
+template <Plan P>
 inline void Recorder::begin_op([[maybe_unused]] Pc pc) {
-    if constexpr (G == Gear::calls || G == Gear::sample) {
-        unresolved_ = pc;
-    } else if constexpr (G != Gear::off) {
-        if (!try_begin_op<G>(pc)) [[unlikely]] {
-            open_op<G>(count_rare_op(pc));
+    if constexpr (P.counts_ops) {
+        if (!try_begin_op<P>(pc)) [[unlikely]] {
+            open_op<P>(count_rare_op(pc));
         }
+    } else if constexpr (P.is_on()) {
+        locate(pc);
     }
 }
 
-template <Gear G>
-inline void Recorder::end_op() {
-    if constexpr (G == Gear::timed) {
-        if (op_is_open_) [[likely]] {
-            totals_->charge(*site_, lap());
-        }
-    } else if constexpr (G == Gear::stream) {
-        if (op_is_open_) [[likely]] {
-            ++streamed_ops_;
-            emitter_->op(*site_, lap());
-        }
-    }
-    // With no clock and no samples, nothing depends on when an op ends.
-    if constexpr (G == Gear::stream || G == Gear::timed || G == Gear::mixed) {
-        op_is_open_ = false;
-    }
-}
-
-template <Gear G>
-inline void Recorder::end_unseen_op() {
-    if constexpr (G == Gear::stream) {
-        ++streamed_ops_;
-        emitter_->op(*site_, 0);
-    }
-    op_is_open_ = false;
-}
-
-template <Gear G>
+template <Plan P>
 inline bool Recorder::try_step([[maybe_unused]] Pc pc) {
-    if constexpr (counts_ops(G)) {
-        if (is_quiet_in<G>() && is_inline_in<G>()) [[likely]] {
-            end_op<G>();
-            return try_begin_op<G>(pc);
+    if constexpr (P.counts_ops) {
+        if (is_quiet_in<P>() && is_inline_in<P>()) [[likely]] {
+            end_op<P>();
+            return try_begin_op<P>(pc);
         }
     }
     return false;
 }
 
-/// Ends the open op, and charges all time that is the top frame's.
-template <Gear G>
-inline void Recorder::settle() {
-    if (is_in<G>(Gear::timed)) {
-        end_op<Gear::timed>();
-        totals_->mark(last_ - origin_);
-    } else if (is_in<G>(Gear::stream)) {
-        end_op<Gear::stream>();
-    } else if (is_in<G>(Gear::calls)) {
-        const Nanoseconds time = lap();
-        if (!frames_.empty()) {
-            totals_->charge(frames_.top().function->entry, time);
-        }
-        totals_->mark(last_ - origin_);
+inline void Recorder::count(Pc pc) {
+    if (!try_step<plans::count>(pc)) [[unlikely]] {
+        step(pc);
     }
-    op_is_open_ = false;
 }
 
-template <Gear G>
-inline void Recorder::tell_enter(Function& function, const Site* from, Entry entry) {
+template <Plan P>
+inline void Recorder::enter(Function& function, const Site* from, Entry entry) {
     if (!function.prepared) [[unlikely]] {
         define(function);
     }
-    if (is_in<G>(Gear::stream)) {
-        emitter_->enter(function, from, entry);
-    } else {
-        totals_->open_call(function, from, entry);
-    }
-    if (is_in<G>(Gear::mixed)) {
-        totals_->note_node();
-    }
+    meter_.enter<P>(function, from, entry);
 }
 
-template <Gear G>
-inline void Recorder::tell_leave() {
-    if (is_in<G>(Gear::stream)) {
-        emitter_->leave();
-    } else if (!is_in<G>(Gear::off)) {
-        totals_->close_call();
-    }
-    if (is_in<G>(Gear::mixed)) {
-        totals_->note_node();
-    }
-}
-
-template <Gear G>
+template <Plan P>
 inline void Recorder::push(FrameKey frame, Function& function, Entry entry) {
-    settle<G>();
-    if (!is_in<G>(Gear::off)) {
-        if (unresolved_) {
-            resolve_location();
+    meter_.settle<P>(site());
+    if (P.is_any ? !is_in<plans::off>() : P.is_on()) {
+        if (frames_.pending_pc()) {
+            look_up_pending_pc();
         }
-        tell_enter<G>(function, frames_.empty() ? nullptr : site_, entry);
+        enter<P>(function, frames_.calling_site(), entry);
     }
-    frames_.push() = {frame, &function, site_};
-    site_ = &function.entry;
-    unresolved_ = nullptr;
+    frames_.push(frame, function);
 }
 
-template <Gear G>
+template <Plan P>
 inline void Recorder::drop_frame() {
-    tell_leave<G>();
-    site_ = frames_.top().callers_site;
-    unresolved_ = nullptr;
+    meter_.leave<P>();
     frames_.pop();
 }
 
-template <Gear G>
+template <Plan P>
 inline void Recorder::pop() {
-    if (frames_.depth() - 1 <= level_depth_) [[unlikely]] {
+    if (frames_.depth() - 1 <= levels_.floor()) [[unlikely]] {
         return unwind_through_levels(frames_.depth() - 1);
     }
-    settle<G>();
-    drop_frame<G>();
+    meter_.settle<P>(site());
+    drop_frame<P>();
 }
 
 } // namespace opscope

@@ -116,15 +116,17 @@ void Output::add_source(std::string_view file, const Sources& sources) {
     }
 }
 
-std::unique_ptr<Emitter> Output::add_thread(std::string_view name) {
+ThreadOutput Output::add_thread(std::string_view name) {
     const auto number = static_cast<std::uint32_t>(threads_.size());
     std::unique_ptr<Emitter> emitter;
+    Totals* totals = nullptr;
     switch (settings_.format) {
     case Format::none:
         emitter = std::make_unique<NoneEmitter>();
         break;
     case Format::totals:
-        emitter = std::make_unique<Totals>(*container_, ThreadId{number});
+        totals = new Totals(*container_, ThreadId{number});
+        emitter.reset(totals);
         break;
     case Format::trace:
         emitter = std::make_unique<TraceEmitter>(*container_, ThreadId{number});
@@ -143,7 +145,7 @@ std::unique_ptr<Emitter> Output::add_thread(std::string_view name) {
     for (const std::string& text : std::exchange(early_warnings_, {})) {
         comment("warning", text);
     }
-    return emitter;
+    return {std::move(emitter), totals};
 }
 
 void Output::rename_thread(const Emitter& emitter, std::string_view name) {

@@ -10,6 +10,14 @@
 
 namespace opscope {
 
+class Totals;
+
+/// One thread's emitter. It must not outlive the `Output` that made it.
+struct ThreadOutput {
+    std::unique_ptr<Emitter> emitter;
+    Totals* totals = nullptr; ///< The same emitter, if it is of that kind.
+};
+
 /// The session's mutex guards it.
 class Output {
 public:
@@ -19,8 +27,7 @@ public:
     Output(const Settings& settings, const Destination& destination, std::unique_ptr<FileSink> sink,
            const Notes& notes);
 
-    /// For format `totals` it is a `Totals`. It must not outlive this.
-    std::unique_ptr<Emitter> add_thread(std::string_view name);
+    ThreadOutput add_thread(std::string_view name);
     void rename_thread(const Emitter& emitter, std::string_view name);
 
     void note(std::string_view key, std::string_view value);

@@ -14,6 +14,7 @@ namespace {
 struct Registry {
     std::mutex mutex;
     std::vector<Session*> sessions;
+    const HostHooks* forking_host = nullptr; ///< The hooks that the fork under way began with.
     pid_t pid = getpid(); ///< A child of `vfork` shares this memory, but not the pid.
 };
 
@@ -22,6 +23,8 @@ Registry& registry() {
     static auto* const instance = new Registry;
     return *instance;
 }
+
+std::atomic<const HostHooks*> host_hooks{nullptr};
 
 /// A handler runs with its signal blocked, and may have interrupted code that holds any lock.
 bool may_be_in_signal_handler() {
@@ -46,7 +49,45 @@ void for_each_session(Visit visit) {
     }
 }
 
+void before_fork() {
+    const HostHooks* host = host_hooks;
+    if (host && host->before_fork) {
+        host->before_fork();
+    }
+    registry().mutex.lock();
+    registry().forking_host = host;
+    std::ranges::for_each(registry().sessions, std::mem_fn(&Session::before_fork));
+}
+
+void after_fork(bool in_child) {
+    const KeepErrno keep;
+    if (in_child) {
+        registry().pid = getpid();
+    }
+    for (Session* session : registry().sessions) {
+        session->after_fork(in_child);
+    }
+    const HostHooks* host = registry().forking_host;
+    registry().mutex.unlock();
+    if (host && host->after_fork) {
+        host->after_fork(in_child);
+    }
+}
+
+void at_exit() {
+    if (const HostHooks* host = host_hooks; host && host->before_finish) {
+        host->before_finish();
+    }
+    const std::lock_guard lock(registry().mutex);
+    std::ranges::for_each(registry().sessions, std::mem_fn(&Session::finish));
+}
+
 } // namespace
+
+void ProcessHooks::set_host(const HostHooks& hooks) {
+    static const HostHooks kept = hooks;
+    host_hooks = &kept;
+}
 
 void ProcessHooks::add(Session& session) {
     {
@@ -68,16 +109,14 @@ void ProcessHooks::remove(Session& session) {
 }
 
 void ProcessHooks::before_end(container::Ending ending) {
-    for_each_session([ending](Session* session) {
-        if (!may_be_in_signal_handler()) {
-            if (ending == container::Ending::exit) {
-                session->finish();
-            } else {
-                session->prepare_for_exec();
-            }
+    if (registry().pid == getpid() && !may_be_in_signal_handler()) {
+        if (ending == container::Ending::exit) {
+            at_exit();
+        } else {
+            for_each_session(std::mem_fn(&Session::prepare_for_exec));
         }
-        session->set_ending(ending);
-    });
+    }
+    for_each_session([ending](Session* session) { session->set_ending(ending); });
 }
 
 void ProcessHooks::after_failed_exec() {
@@ -85,7 +124,7 @@ void ProcessHooks::after_failed_exec() {
 }
 
 void ProcessHooks::after_terminating(pid_t child) {
-    for_each_session([child](Session* session) { session->destination_.mark_terminated(child); });
+    for_each_session([child](Session* session) { session->mark_terminated(child); });
 }
 
 void ProcessHooks::suspend_samplers() {
@@ -94,31 +133,6 @@ void ProcessHooks::suspend_samplers() {
 
 void ProcessHooks::resume_samplers() {
     for_each_session(std::mem_fn(&Session::resume_sampler));
-}
-
-void ProcessHooks::before_fork() {
-    registry().mutex.lock();
-    for (Session* session : registry().sessions) {
-        session->before_fork();
-    }
-}
-
-void ProcessHooks::after_fork(bool in_child) {
-    const KeepErrno keep;
-    if (in_child) {
-        registry().pid = getpid();
-    }
-    for (Session* session : registry().sessions) {
-        session->after_fork(in_child);
-    }
-    registry().mutex.unlock();
-}
-
-void ProcessHooks::at_exit() {
-    const std::lock_guard lock(registry().mutex);
-    for (Session* session : registry().sessions) {
-        session->finish();
-    }
 }
 
 } // namespace opscope

@@ -9,11 +9,23 @@ namespace opscope {
 
 class Session;
 
+/// What a host must do beside its session. Any may be null.
+struct HostHooks {
+    /// These take and release the host's locks. A host may call the session with them held, so they
+    /// are taken before the session's, and released after them.
+    void (*before_fork)() = nullptr;
+    void (*after_fork)(bool in_child) = nullptr;
+    /// The process is exiting, and its sessions are about to be finished.
+    void (*before_finish)() = nullptr;
+};
+
 /// The handlers cannot be taken back, so a module that holds them must never be unloaded.
 class ProcessHooks {
 public:
     static void add(Session& session);
     static void remove(Session& session);
+    /// A module has one host. Call it after that has opened its session.
+    static void set_host(const HostHooks& hooks);
 
     /// For the stand-ins of libc_calls.cpp. They keep `errno`, may be called in a signal handler,
     /// and do nothing in a child of `vfork`.
@@ -22,11 +34,6 @@ public:
     static void after_terminating(pid_t child);
     static void suspend_samplers();
     static void resume_samplers();
-
-private:
-    static void before_fork();
-    static void after_fork(bool in_child);
-    static void at_exit();
 };
 
 } // namespace opscope

@@ -1,21 +1,16 @@
-// What the threads of one profiled process share: settings, output, sampler and the on/off state.
+// What the threads of one profiled process share: settings, profile, sampler and regions.
 #pragma once
 
 #include "runcore/record/clock.hpp"
-#include "runcore/record/mailbox.hpp"
+#include "runcore/record/policy.hpp"
 #include "runcore/sample/sampler.hpp"
-#include "runcore/session/output.hpp"
-
-#include <map>
+#include "runcore/session/process_profile.hpp"
+#include "runcore/session/regions.hpp"
 
 namespace opscope {
 
+class RecordedThread;
 class Recorder;
-
-/// Says why a program cannot be profiled, and returns whether it must end, with status 1. Only the
-/// one that the user started does: a child is part of that program's behaviour, and goes on. So
-/// does a program that leaves us no memory.
-[[nodiscard]] bool refuse_program(std::string_view cause);
 
 /// A thread's first exception allocates the runtime's state for it, and aborts if that fails. This
 /// does it early, for a thread that will use `Session::guard`. `open_thread` calls it.
@@ -35,6 +30,8 @@ public:
 
     const Settings& settings() const { return settings_; }
     const std::string& language() const { return language_; }
+    /// What its recorders do while recording is on.
+    Plan plan() const { return {policy_of(settings_.mode), settings_.format != Format::totals}; }
 
     /// The recorder lives as long as the session, and is the caller's until `close_thread`.
     /// `owner` is the thread that it records, whose CPU clock the sampler reads.
@@ -46,29 +43,20 @@ public:
     /// `Recorder::forget`, for a thread that has no recorder or has told its own.
     void forget(Pc begin, std::size_t size, const Recorder* told = nullptr);
 
-    /// Starts or stops all threads, each at its next `poll`.
+    /// See `Regions`. Each thread follows at its next `poll`.
     void set_recording(bool on);
+    Region begin_region();
+    void end_region(Region region);
     bool recording() const { return recording_; }
-
-    /// Records from the first `begin_block` to the last `end_block`, on whichever threads, and then
-    /// goes back to the state before.
-    struct Block {
-        bool was_recording;
-        std::uint32_t stops; ///< How often recording had been stopped outright.
-    };
-    Block begin_block();
-    void end_block(Block block);
+    std::size_t open_regions();
 
     /// Between these the process has no thread of ours. The time goes to the next sample.
     void suspend_sampler();
     void resume_sampler();
 
-    /// Stored in the profile, and in those of forked children.
+    /// See `ProcessProfile` and `Sources`.
     void note(std::string_view key, std::string_view value);
-    /// Said once on stderr, and stored in the profile.
     void warn(std::string_view text);
-
-    /// See `Sources`.
     void keep_source(std::string_view file, std::string_view text);
     std::string name_source(std::string_view origin, std::string_view text);
     std::string source_text(std::string_view file);
@@ -94,36 +82,38 @@ public:
     /// Ends the calling thread's recording and the profile. Returns whether all was written.
     bool finish();
 
-private:
-    friend class Recorder;
-    friend class ProcessHooks;
+    // For its threads and their recorders.
 
-    struct Thread {
-        std::unique_ptr<Recorder> recorder;
-        pthread_t owner;
-        bool open;
-    };
-
-    // For recorders.
-    bool connect(Recorder& recorder);
-    void disconnect(Recorder& recorder);
+    /// How many forks lie between the opening of the session and this process.
+    std::uint32_t forks() const { return forks_; }
+    /// Makes `output` if it is empty. False if the process records nothing.
+    bool prepare_output(ThreadOutput& output, std::string_view name, bool is_renamed);
+    void start_sampling(Recorder& recorder, const totals::LongOp* long_op, pthread_t owner);
+    void stop_sampling(Recorder& recorder);
     void add_source(std::string_view file);
     std::optional<Mailbox::Ranges> take_freed(Mailbox& mailbox);
 
-    // With the mutex held.
-    void open_output(bool forked);
-    void notify_threads();
-    void switch_recording(bool on);
-    void give_up_sampling(const std::exception& error);
-    Thread& thread_of(const Recorder& recorder);
+    // For `ProcessHooks`.
 
-    // For the process's hooks.
-    template <class Visit>
-    void for_each_own_recorder(Visit visit);
     void prepare_for_exec();
-    void set_ending(container::Ending ending);
+    void set_ending(container::Ending ending) { profile_.set_ending(ending); }
+    void mark_terminated(pid_t child) const { profile_.mark_terminated(child); }
     void before_fork();
     void after_fork(bool in_child);
+
+private:
+    struct Slot {
+        std::unique_ptr<RecordedThread> thread;
+        bool is_open = false;
+    };
+
+    template <class Visit>
+    void for_each_own_thread(Visit visit);
+    void give_up_sampling(const std::exception& error);
+
+    // With the mutex held.
+    Slot& slot_of(const Recorder& recorder);
+    void tell_threads();
 
     Settings settings_;
     std::string language_;
@@ -131,22 +121,12 @@ private:
     std::atomic<bool> recording_;
     std::atomic<bool> is_out_of_memory_{false};
     std::atomic<std::size_t> open_threads_{0};
-    std::atomic<std::uint32_t> forks_{0}; ///< Emitters made before the last one are the parent's.
+    std::atomic<std::uint32_t> forks_{0};
 
     std::mutex mutex_;
-    Destination destination_;
-    Sources sources_;
-    Output::Notes notes_;
-    std::set<std::string, std::less<>> warnings_;
-    std::size_t open_blocks_ = 0;
-    bool recording_outside_blocks_ = false;
-    std::uint32_t stops_ = 0;
-    bool needs_output_ = false; ///< Forked, and no guest code has run since.
-    bool finished_ = false;
-    bool whole_ = true;
-    std::vector<std::unique_ptr<Output>> parents_outputs_;
-    std::unique_ptr<Output> output_;
-    std::vector<Thread> threads_;
+    Regions regions_;
+    ProcessProfile profile_;
+    std::vector<Slot> slots_;
     Sampler sampler_; ///< Its thread may wait for the mutex, so it is called without that.
 };
 

@@ -63,12 +63,12 @@ public:
         return next_op();
     }
 
-    template <opscope::Gear G>
+    template <opscope::Plan P>
     void sync() {
         match_frames();
     }
 
-    template <opscope::Gear G>
+    template <opscope::Plan P>
     static Pc pc_of(const char* op) {
         return op;
     }
