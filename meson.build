@@ -31,13 +31,26 @@ subdir('lineinfo')
 subdir('emitters')
 subdir('runcore')
 
+# Each folder in hosts/ is a host. Meson does not notice a new folder, but it does look again when a
+# file that it has read changes, and a new host comes with a new row.
+import('fs').read('lineinfo/languages.hpp')
+host_names = run_command(
+  'sh',
+  '-c', 'cd "$0/hosts" && dirname */meson.build',
+  meson.current_source_dir(),
+  check: true,
+).stdout().split()
+
 # A parent project gets only the library, unless it asks for more.
 hosts_wanted = not meson.is_subproject()
-foreach feature : ['tools', 'perl', 'lua', 'python', 'parrot']
-  hosts_wanted = hosts_wanted or get_option(feature).enabled()
+foreach feature : ['tools'] + host_names
+  # The option is read first, so that a host without one in meson_options.txt is always an error.
+  hosts_wanted = get_option(feature).enabled() or hosts_wanted
 endforeach
 if hosts_wanted
-  subdir('hosts')
+  foreach host : host_names
+    subdir('hosts' / host)
+  endforeach
 endif
 
 # Afterwards.

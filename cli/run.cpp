@@ -60,8 +60,7 @@ bool wants_append(const Arguments& arguments) {
     return arguments.has("append") || value == "1";
 }
 
-/// Whether the user said what to record or where. If so, a Parrot that is the program itself obeys,
-/// even with `-R profiling`; otherwise it writes what Parrot would.
+/// Whether the user said what to record or where.
 bool chooses_output(const Arguments& arguments, const Launch& launch) {
     return wants_append(arguments) || arguments.has("html") ||
            std::ranges::any_of(std::array{"OPSCOPE_MODE", "OPSCOPE_FORMAT", "OPSCOPE_OUTPUT"},
@@ -97,16 +96,15 @@ Ending record(const Arguments& arguments) {
     Settings settings = resolve_settings(arguments, variables);
     Program program = prepare_program(arguments.operands, settings.children);
     program.launch.environment.merge(variables);
-    const bool parrot_obeys =
-        program.host != nullptr && program.host->name == "parrot" &&
-        (settings.format != Format::totals || chooses_output(arguments, program.launch));
-    program.launch.environment["OPSCOPE_PARROT_OBEYS"] = std::string(parrot_obeys ? "1" : "0");
+    const bool is_explicit =
+        settings.format != Format::totals || chooses_output(arguments, program.launch);
     const std::optional<std::string> page = arguments.text("html");
     if (page) {
         check_html(*page, settings, program);
     }
 
-    Recording recording(std::move(program), std::move(settings), wants_append(arguments));
+    Recording recording(std::move(program), std::move(settings),
+                        {.append = wants_append(arguments), .is_explicit = is_explicit});
     const Ending ending = recording.run();
     // From here on, no trouble of ours may change how the run ends.
     std::signal(SIGPIPE, SIG_IGN);

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterator
+from fnmatch import fnmatch
 from pathlib import Path
 
 RECORDER = ("opscope/", "runcore/", "emitters/", "lineinfo/")
@@ -14,6 +15,8 @@ ALLOWED = {
     "emitters": ("emitters/", "lineinfo/"),
     "runcore/include": ("opscope/",),
     "runcore": RECORDER,
+    # A host's launcher is part of the command, and never runs in the profiled process.
+    "hosts/*/launch.cpp": ("cli/launch/", "cli/command.hpp", "lineinfo/languages.hpp"),
     "hosts": ("hosts/", *RECORDER),
     "profile": MODEL,
     "reports": ("reports/", *MODEL),
@@ -25,13 +28,13 @@ INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)')
 
 
 def faults(path: Path) -> Iterator[str]:
-    folder = next((folder for folder in ALLOWED if path.is_relative_to(folder)), None)
+    folder = next((each for each in ALLOWED if fnmatch(f"{path}/", f"{each}/*")), None)
     if folder is None:
         return
     for number, line in enumerate(path.read_text().splitlines(), 1):
         found = INCLUDE.match(line)
         if found and found[1].startswith(OURS) and not found[1].startswith(ALLOWED[folder]):
-            yield f"{path}:{number}: {folder}/ may not include {found[1]}"
+            yield f"{path}:{number}: {folder} may not include {found[1]}"
 
 
 if __name__ == "__main__":

@@ -26,9 +26,17 @@ python_tool() {
     PYTHONPATH=/usr/lib/python3/dist-packages "$python" -m "$@"
 }
 
+# The hosts whose VM comes from Debian, and which CI therefore requires.
+debian_hosts() {
+    local list
+    for list in "$root"/hosts/*/packages.txt; do
+        basename "$(dirname "$list")"
+    done
+}
+
 packages_in() {
     awk -v groups=" $* " '!/^#/ && NF && index(groups, " " $1 " ") { print $2 }' \
-        "$root/scripts/packages.txt" | sort -u
+        "$root/scripts/packages.txt" "$root"/hosts/*/packages.txt | sort -u
 }
 
 installed_packages() {
@@ -84,10 +92,13 @@ need_newest_python() {
 
 # configure FOLDER [MESON_OPTION...]
 configure() {
-    local folder=$1
+    local folder=$1 host
     shift
     if [[ ${CI:-} ]]; then
-        set -- -Dwerror=true -Dperl=enabled -Dlua=enabled -Dpython=enabled "$@"
+        for host in $(debian_hosts); do
+            set -- "-D$host=enabled" "$@"
+        done
+        set -- -Dwerror=true "$@"
     fi
     if [[ -f $folder/build.ninja ]]; then
         # Unlike `meson configure`, this finds the interpreters anew, and takes over a folder that

@@ -29,7 +29,8 @@ void copy_to_end(const std::string& part, int target, const std::string& failure
     }
 }
 
-/// A merge keeps only what all its runs measured, so one odd run would hide the others' figures.
+/// A merge keeps only what all its runs measured, so to append a run in another mode or on
+/// another clock would hide the figures of those before it.
 void check_alike(const std::string& path, const std::string& part, const std::string& failure) {
     const auto kind_of = [](profile::Notes& run) {
         return "mode " + run["mode"] + " on the " + run["clock"] + " clock";

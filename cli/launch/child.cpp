@@ -1,6 +1,6 @@
 #include "cli/launch/child.hpp"
 
-#include "cli/launch/witness.hpp"
+#include "cli/launch/group_signals.hpp"
 #include "emitters/io/descriptor.hpp"
 
 #include <fcntl.h>
@@ -55,7 +55,7 @@ Child::Child(const Launch& launch, int input) : name_(launch.argv[0]) {
     if (pid_ == 0) {
         std::swap(channel_, childs_end);
         childs_end.reset();
-        become(launch, input);
+        exec_program(launch, input);
     }
 }
 
@@ -68,8 +68,8 @@ Child::~Child() {
     sigprocmask(SIG_SETMASK, &inherited_mask_, nullptr);
 }
 
-void Child::become(const Launch& launch, int input) {
-    // SIGKILL cannot be passed on, but whoever sends it to us means the program.
+void Child::exec_program(const Launch& launch, int input) {
+    // We cannot pass SIGKILL on, so the kernel must kill the program when we are killed.
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     std::istringstream variables(read_to_end(channel_.get()));
     if (variables.view().empty()) {
@@ -112,7 +112,7 @@ void Child::await_exec() {
 
 Ending Child::run(const Variables& variables) {
     release(variables);
-    Witness witness; // It starts while the program does.
+    GroupSignals group_signals; // Made here, so that its helper starts while the program does.
     await_exec();
 
     const sigset_t awaited = awaited_signals();
@@ -125,14 +125,15 @@ Ending Child::run(const Variables& variables) {
             continue;
         }
         interrupted |= asks_to_stop(signal);
-        const bool got_it_too = witness.also_got(info) && getpgid(pid_) == getpgrp();
+        const bool got_it_too = group_signals.went_to_group(info) && getpgid(pid_) == getpgrp();
         if (!got_it_too) {
             kill(pid_, signal);
         }
     }
     pid_ = 0;
 
-    // The signal that ended the program may still be pending here, and would cost the summary.
+    // The signal that ended the program may still be pending here, and would end us before we
+    // print the summary.
     const timespec no_wait{};
     for (int signal = 0; (signal = sigtimedwait(&awaited, nullptr, &no_wait)) > 0;) {
         interrupted |= asks_to_stop(signal);
@@ -145,7 +146,7 @@ int end_as(const Ending& ending) {
     if (ending.signal == 0) {
         return ending.status;
     }
-    prctl(PR_SET_DUMPABLE, 0); // Our core would replace the program's.
+    prctl(PR_SET_DUMPABLE, 0); // Our core dump would replace the program's.
     std::signal(ending.signal, SIG_DFL);
     sigset_t none;
     sigemptyset(&none);

@@ -1,4 +1,4 @@
-// The profiled process: starts it, stands in for it towards signals, and ends as it did.
+// The profiled process: starts it, passes signals on to it, and ends as it did.
 #pragma once
 
 #include "cli/launch/launch.hpp"
@@ -11,7 +11,7 @@ namespace opscope::cli {
 struct Ending {
     int status = 0;
     int signal = 0;           ///< The one that killed it, or 0.
-    bool interrupted = false; ///< It was asked to stop, whatever it made of that.
+    bool interrupted = false; ///< A signal asked it to stop, even if it then exited by itself.
 };
 
 /// Made in two steps, since the output's name depends on the pid and must be known before `exec`.
@@ -30,7 +30,7 @@ public:
     Ending run(const Variables& variables);
 
 private:
-    [[noreturn]] void become(const Launch& launch, int input);
+    [[noreturn]] void exec_program(const Launch& launch, int input);
     void release(const Variables& variables);
     void await_exec();
 

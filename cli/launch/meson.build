@@ -1,19 +1,19 @@
 launch_sources = files(
   'append.cpp',
   'child.cpp',
-  'closing.cpp',
-  'host.cpp',
-  'lua.cpp',
-  'parrot.cpp',
-    'parrot_profiles.cpp',
-  'perl.cpp',
+  'collector.cpp',
+  'group_signals.cpp',
+  'launcher.cpp',
   'program.cpp',
-  'python.cpp',
   'recording.cpp',
-  'replay.cpp',
+  'repeated_input.cpp',
   'run_files.cpp',
-  'witness.cpp',
+  'summary.cpp',
 )
+# Also those of the hosts that are left out, so that `opscope run` can say which one it lacks.
+foreach host : host_names
+  launch_sources += files(meson.project_source_root() / 'hosts' / host / 'launch.cpp')
+endforeach
 
 # The way from the installed commands to the installed host modules.
 modules_from_bin = run_command(
@@ -29,7 +29,10 @@ launch_dep = declare_dependency(
   link_with: static_library(
     'launch',
     launch_sources,
-    cpp_args: '-DOPSCOPE_MODULES_FROM_BIN="@0@"'.format(modules_from_bin),
+    cpp_args: [
+      '-DOPSCOPE_MODULES_FROM_BIN="@0@"'.format(modules_from_bin),
+      '-DOPSCOPE_HOST_FOLDERS=@0@'.format(host_names.length()),
+    ],
     dependencies: [cli_dep, settings_dep],
   ),
   dependencies: settings_dep,

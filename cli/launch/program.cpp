@@ -45,9 +45,9 @@ std::optional<std::string> find_executable(const std::string& name) {
     return std::nullopt;
 }
 
-/// As a shell would, except that a script in the current folder needs no `./`.
+/// Finds the program as a shell would, except that a script in the current folder needs no `./`.
 std::string locate(const std::string& name) {
-    if (host_of_script(name) != nullptr && is_file(name)) {
+    if (launcher_of_script(name) != nullptr && is_file(name)) {
         return name;
     }
     if (auto file = find_executable(name)) {
@@ -67,7 +67,8 @@ struct Shebang {
     bool suits_kernel = false; ///< The script would start if it were executed.
 };
 
-/// `env perl` and `env -S perl -w` become the command that they run. Subtler uses stay env's.
+/// `env perl` and `env -S perl -w` become the command that they run. A line with quotes,
+/// variables or other options is left for `env` to work out.
 Words without_env(Words words) {
     if (words.size() != 2 || fs::path(words[0]).filename() != "env" ||
         words[1].find_first_of("\"'\\$#") != std::string::npos) {
@@ -75,7 +76,7 @@ Words without_env(Words words) {
     }
     std::istringstream rest(words[1].substr(words[1].starts_with("-S") ? 2 : 0));
     Words command(std::istream_iterator<std::string>{rest}, {});
-    return !command.empty() && host_of_interpreter(command[0]) != nullptr ? command : words;
+    return !command.empty() && launcher_of_interpreter(command[0]) != nullptr ? command : words;
 }
 
 Shebang read_shebang(const std::string& file) {
@@ -100,10 +101,10 @@ Shebang read_shebang(const std::string& file) {
     return {std::move(interpreter), is_clean && has_folder(words[0]) && !env_would_fail};
 }
 
-std::string default_interpreter(const Host& host, const std::string& script) {
-    const auto language = host.languages.find(fs::path(script).extension());
+std::string default_interpreter(const Launcher& launcher, const std::string& script) {
+    const auto front_end = launcher.front_ends.find(fs::path(script).extension());
     const Words names =
-        language == host.languages.end() ? host.interpreters : Words{language->second};
+        front_end == launcher.front_ends.end() ? launcher.interpreters : Words{front_end->second};
     for (const std::string& name : names) {
         if (find_executable(name)) {
             return name;
@@ -124,8 +125,8 @@ Words interpreter_for(const std::string& file, const Shebang& shebang) {
         }
         return shebang.interpreter;
     }
-    if (const Host* host = host_of_script(file)) {
-        return {default_interpreter(*host, file)};
+    if (const Launcher* launcher = launcher_of_script(file)) {
+        return {default_interpreter(*launcher, file)};
     }
     if (!is_executable(file)) {
         throw std::runtime_error(
@@ -143,10 +144,10 @@ Program prepare_program(const Words& words, bool children) {
     const std::string& file = program.file;
     Words& argv = program.launch.argv;
 
-    // By name first: a version manager's `python3` is a shell script.
-    if (host_of_interpreter(file) != nullptr && has_folder(file) && is_executable(file)) {
-        program.host = host_of_interpreter(file);
-        attach(program.launch, program.host, children);
+    // The name counts before the `#!` line, since a version manager's `python3` is a shell script.
+    if (launcher_of_interpreter(file) != nullptr && has_folder(file) && is_executable(file)) {
+        program.launcher = launcher_of_interpreter(file);
+        load_recorder(program.launch, program.launcher, children);
         return program;
     }
 
@@ -155,12 +156,12 @@ Program prepare_program(const Words& words, bool children) {
     if (interpreter.empty()) {
         argv[0] = has_folder(file) ? words[0] : "./" + file;
     } else {
-        program.host = host_of_interpreter(interpreter[0]);
+        program.launcher = launcher_of_interpreter(interpreter[0]);
         argv[0] = file.starts_with('-') ? "./" + file : file;
         argv.insert(argv.begin(), interpreter.begin(), interpreter.end());
     }
     const Words before = argv;
-    attach(program.launch, program.host, children);
+    load_recorder(program.launch, program.launcher, children);
     // A script that is executed itself keeps its own name in `ps`.
     if (argv == before && shebang.suits_kernel && has_folder(file) && is_executable(file)) {
         argv = words;

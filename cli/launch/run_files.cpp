@@ -18,9 +18,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A recorder holds `flock` only while it runs. This other kind of lock leaves that free, and
-/// covers the time before the first recorder and after the last. Over a network the two kinds are
-/// one, so there we do without.
+/// Keeps other runs off the file for the whole run, where a recorder's `flock` lasts only while it
+/// records. This is an `fcntl` lock, which does not block our own recorders' `flock`. On a network
+/// file system it would, so there we take no lock.
 bool lock_against_other_runs(const OwnedFd& file) {
     struct statfs system {};
     fstatfs(file.get(), &system);
@@ -41,8 +41,8 @@ bool is_still_named(const OwnedFd& file, const std::string& path) {
            opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
 }
 
-/// Truncating would pull the pages from under a report that is reading the old profile, so that
-/// is only for a folder that we may not write.
+/// Renames an empty file over the old profile, since a report that has the old one mapped would
+/// crash if it were truncated. Truncates only where we may not write to the folder.
 void replace_with_empty(OwnedFd& file, const std::string& path) {
     const std::string target = fs::canonical(path);
     std::string scratch = target + ".XXXXXX";
@@ -67,7 +67,8 @@ bool is_childs_suffix(std::string_view suffix) {
            std::isdigit(static_cast<unsigned char>(suffix.back())) != 0;
 }
 
-/// The notes come first in a container, so there is no need to parse it. Text has none.
+/// Looks for the run's id among a container's notes, which are at its start. pprof text has no
+/// notes, so it is always taken for this run's.
 bool is_from_another_run(const std::string& path, const std::string& run) {
     std::string start(std::size_t{1} << 16, '\0');
     std::ifstream(path).read(start.data(), std::ssize(start));
@@ -128,7 +129,8 @@ bool RunFiles::reserve() {
         replace_with_empty(file, path_);
     }
     reservation_ = std::move(file);
-    // A file's times are coarse, so it is dated back for a write to show.
+    // `was_truncated` looks for a newer modification time. Those times are coarse, so the file is
+    // dated back: otherwise a write just after this could leave its time the same.
     const std::array<timespec, 2> times{{{0, UTIME_OMIT}, {time(nullptr) - 2, 0}}};
     reserved_at_ = futimens(reservation_.get(), times.data()) == 0 ? times[1] : timespec{};
     return true;

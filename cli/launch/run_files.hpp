@@ -27,7 +27,8 @@ public:
 
     [[nodiscard]] const std::string& path() const { return path_; }
 
-    /// That file, then those of child processes and threads. A container must name `run`.
+    /// That file, then those of child processes and threads. Leaves out a container that does not
+    /// have the id `run`.
     [[nodiscard]] std::vector<std::string> written(const std::string& run) const;
 
     /// Whether that file was written and is now empty.

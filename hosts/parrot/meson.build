@@ -48,6 +48,8 @@ shared_module(
   c_args: ['-D_GNU_SOURCE', '-DLIBPARROT="@0@"'.format(parrot['libparrot_shared'])],
   dependencies: [dependency('dl'), threads],
   gnu_symbol_visibility: 'hidden',
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'preload.map',
+  link_depends: 'preload.map',
   override_options: ['b_sanitize=none'],
   install: true,
   install_dir: module_dir / 'parrot',

@@ -178,13 +178,15 @@ def test_the_library_exports_exactly_the_listed_symbols(sh, prefix):
 
 
 def test_a_host_module_exports_only_its_entry_points(sh, prefix):
-    entry_point = re.compile(
-        r"boot_Devel__\w+|luaopen_\w+|PyInit_\w+|Parrot_\w+|opscope_(parrot_)?attach"
-    )
-    modules = list(prefix.glob("**/opscope/**/*.so"))
-    assert modules
-    for module in modules:
-        assert [name for name in exported(sh, module) if not entry_point.fullmatch(name)] == []
+    """Those are the names that the linker scripts in the host's folder make global."""
+    checked = []
+    for folder in (sh.root / "hosts").iterdir():
+        scripts = "".join(path.read_text() for path in folder.glob("*.map"))
+        entry_points = re.findall(r"\w+", " ".join(re.findall(r"(?s)global:(.*?)local:", scripts)))
+        for module in prefix.glob(f"**/opscope/{folder.name}/**/*.so"):
+            assert [name for name in exported(sh, module) if name not in entry_points] == []
+            checked.append(module)
+    assert checked and sorted(checked) == sorted(prefix.glob("**/opscope/**/*.so"))
 
 
 @pytest.mark.parametrize(

@@ -70,18 +70,23 @@ def test_ci_fails_when_it_cannot_get_a_newer_python(sh):
 
 
 @pytest.mark.parametrize(
-    "folder, header, allowed",
+    "source, header, allowed",
     [
-        ("hosts", "runcore/record/recorder.hpp", True),
-        ("cli", "runcore/session/settings.hpp", True),
-        ("cli", "runcore/record/recorder.hpp", False),
-        ("emitters", "profile/profile.hpp", False),
-        ("lineinfo", "../emitters/mode.hpp", False),
+        ("hosts/lua/module.cpp", "runcore/record/recorder.hpp", True),
+        ("hosts/lua/module.cpp", "cli/launch/launcher.hpp", False),
+        ("hosts/lua/launch.cpp", "cli/launch/launcher.hpp", True),
+        ("hosts/lua/launch.cpp", "runcore/record/recorder.hpp", False),
+        ("hosts/lua/launch.cpp", "hosts/lua/vm.hpp", False),
+        ("cli/a.cpp", "runcore/session/settings.hpp", True),
+        ("cli/a.cpp", "runcore/record/recorder.hpp", False),
+        ("cli/launch/a.cpp", "hosts/lua/vm.hpp", False),
+        ("emitters/a.cpp", "profile/profile.hpp", False),
+        ("lineinfo/a.cpp", "../emitters/mode.hpp", False),
     ],
 )
-def test_an_include_against_the_arrows_is_refused(sh, folder, header, allowed):
-    (sh.folder / folder).mkdir()
-    sh.write(f"{folder}/a.cpp", f'#include <vector>\n#include "{header}"\n')
+def test_an_include_against_the_arrows_is_refused(sh, source, header, allowed):
+    (sh.folder / source).parent.mkdir(parents=True)
+    sh.write(source, f'#include <vector>\n#include "{header}"\n')
     checker = sh.root / "scripts/check_includes.py"
-    done = sh.run(sys.executable, checker, f"{folder}/a.cpp", status=0 if allowed else 1)
-    assert (f"{folder}/a.cpp:2:" in done.stderr) != allowed
+    done = sh.run(sys.executable, checker, source, status=0 if allowed else 1)
+    assert (f"{source}:2:" in done.stderr) != allowed

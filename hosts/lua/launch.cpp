@@ -1,5 +1,5 @@
-// Loads the recorder into lua.
-#include "cli/launch/host.hpp"
+// How `opscope run` loads the recorder into lua.
+#include "cli/launch/launcher.hpp"
 
 #include <fmt/format.h>
 
@@ -15,14 +15,14 @@ std::string literal_of(std::string_view text) {
     return '"' + literal + '"';
 }
 
-/// One line that any Lua can run. One that has no module of its own gets another's, which refuses
-/// it by name.
+/// A line of Lua that loads the module for the version that runs it. A version that has no module
+/// loads that of another, which then says that this Lua is not supported.
 std::string loader(const std::filesystem::path& modules) {
     return fmt::format("do local f, e for _, v in ipairs{{_VERSION:sub(5), '5.4', '5.3'}} do "
                        "if not f then f, e = package.loadlib({} .. v .. '/opscope.so', "
                        "'opscope_attach') end end "
                        "if f then f() else io.stderr:write('opscope: ', e, '\\n') end end ",
-                       literal_of((modules / "lua/").string()));
+                       literal_of((modules / "").string()));
 }
 
 /// Lua reads only the versioned variable if that is set, so we set one only where the user has.
@@ -67,13 +67,12 @@ void add_loader_if_isolated(Launch& launch, const std::filesystem::path& modules
 
 } // namespace
 
-Host lua_host() {
-    return {.name = "lua",
-            .kind = Host::Kind::hook,
-            .extensions = {".lua"},
+template <>
+Launcher make_launcher<row_of("lua")>() {
+    return {.language = languages[row_of("lua")],
             .interpreters = {"lua5.4", "lua5.3", "lua"},
-            .attach_below = set_lua_init,
-            .attach_program = add_loader_if_isolated};
+            .prepare_environment = set_lua_init,
+            .prepare_interpreter = add_loader_if_isolated};
 }
 
 } // namespace opscope::cli

@@ -1,4 +1,4 @@
-#include "cli/launch/replay.hpp"
+#include "cli/launch/repeated_input.hpp"
 
 #include "cli/command.hpp"
 #include "emitters/io/descriptor.hpp"
@@ -48,13 +48,13 @@ OwnedFd temporary_file() {
 
 } // namespace
 
-InputReplay::InputReplay() : start_(lseek(STDIN_FILENO, 0, SEEK_CUR)) {
+RepeatedInput::RepeatedInput() : start_(lseek(STDIN_FILENO, 0, SEEK_CUR)) {
     if (start_ < 0 && isatty(STDIN_FILENO) == 0) {
         start_copier();
     }
 }
 
-void InputReplay::start_copier() {
+void RepeatedInput::start_copier() {
     copy_ = temporary_file();
     std::array<int, 2> ends{};
     checked(pipe2(ends.data(), O_CLOEXEC), "cannot keep a copy of stdin");
@@ -67,14 +67,14 @@ void InputReplay::start_copier() {
     }
 }
 
-void InputReplay::stop_copier() {
+void RepeatedInput::stop_copier() {
     if (copier_ > 0) {
         kill(copier_, SIGKILL);
         waitpid(std::exchange(copier_, 0), nullptr, 0);
     }
 }
 
-int InputReplay::second() {
+int RepeatedInput::second() {
     stop_copier();
     if (copy_) {
         lseek(copy_.get(), 0, SEEK_SET);

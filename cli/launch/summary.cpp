@@ -1,4 +1,4 @@
-#include "cli/launch/closing.hpp"
+#include "cli/launch/summary.hpp"
 
 #include "cli/command.hpp"
 #include "profile/read/read.hpp"
@@ -14,7 +14,7 @@
 namespace opscope::cli {
 namespace {
 
-/// A stream of events is as long as the run, and nobody asked to wait while it is read.
+/// A trace or pprof text grows with the run. Past this size, a summary would keep the user waiting.
 constexpr std::uintmax_t longest_events_to_read = 16'000'000;
 
 void name_files(const std::vector<std::string>& kept, std::uintmax_t bytes) {
@@ -26,7 +26,7 @@ void name_files(const std::vector<std::string>& kept, std::uintmax_t bytes) {
 
 } // namespace
 
-void print_closing(const std::vector<std::string>& recorded, const std::vector<std::string>& kept,
+void print_summary(const std::vector<std::string>& recorded, const std::vector<std::string>& kept,
                    Format format) {
     std::uintmax_t bytes = 0;
     for (const std::string& path : recorded) {

@@ -1,4 +1,4 @@
-#include "cli/launch/witness.hpp"
+#include "cli/launch/group_signals.hpp"
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -24,15 +24,15 @@ std::optional<bool> is_pending(pid_t pid, int signal) {
 
 } // namespace
 
-void Witness::start() {
+void GroupSignals::start() {
     std::array<int, 2> ends{};
     if (pipe2(ends.data(), O_CLOEXEC) != 0) {
         return;
     }
     const OwnedFd input(ends[0]);
-    lifeline_ = OwnedFd(ends[1]);
+    helpers_input_ = OwnedFd(ends[1]);
 
-    // It must hold open none of the pipes that the program may close.
+    // The helper must hold open none of the pipes that the program may close.
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, input.get(), STDIN_FILENO);
@@ -46,21 +46,21 @@ void Witness::start() {
     posix_spawn_file_actions_destroy(&actions);
 }
 
-void Witness::stop() {
+void GroupSignals::stop() {
     if (pid_ > 0) {
         kill(pid_, SIGKILL);
         waitpid(std::exchange(pid_, 0), nullptr, 0);
     }
 }
 
-bool Witness::also_got(const siginfo_t& signal) {
+bool GroupSignals::went_to_group(const siginfo_t& signal) {
     const std::optional<bool> pending = is_pending(pid_, signal.si_signo);
     if (pending.value_or(false)) {
-        // Only its owner can take a pending signal, so the next one needs a new witness.
+        // We cannot clear another process's pending signal, so the next one needs a new helper.
         stop();
         start();
     }
-    // Without a witness, we can still tell the terminal's signals.
+    // With no helper, a signal from the kernel is taken for the terminal's, which go to the group.
     return pending.value_or(signal.si_code == SI_KERNEL);
 }
 

@@ -8,7 +8,7 @@
 namespace opscope::cli {
 
 /// Sums up the profiles in `recorded` on stderr, and says that they are kept in `kept`.
-void print_closing(const std::vector<std::string>& recorded, const std::vector<std::string>& kept,
+void print_summary(const std::vector<std::string>& recorded, const std::vector<std::string>& kept,
                    Format format);
 
 } // namespace opscope::cli

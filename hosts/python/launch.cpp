@@ -1,6 +1,7 @@
-// Loads the recorder into CPython. The start-up hook picks the module that fits the interpreter.
+// How `opscope run` loads the recorder into CPython. The start-up hook picks the module that fits
+// the interpreter.
 #include "cli/command.hpp"
-#include "cli/launch/host.hpp"
+#include "cli/launch/launcher.hpp"
 #include "cli/launch/system.hpp"
 
 #include <fcntl.h>
@@ -9,14 +10,15 @@ namespace opscope::cli {
 namespace {
 
 std::filesystem::path boot_folder(const std::filesystem::path& modules) {
-    return modules / "python" / "boot";
+    return modules / "boot";
 }
 
 bool suits_pythonpath(const std::string& folder) {
     return folder.find(':') == std::string::npos;
 }
 
-/// First, so that its `sitecustomize` is found before any of the user's, which it then runs.
+/// Our folder goes first, so that its `sitecustomize` is found before any of the user's, which it
+/// then runs.
 void set_pythonpath(Launch& launch, const std::filesystem::path& modules) {
     const std::string boot = boot_folder(modules);
     const std::string path = launch.variable("PYTHONPATH");
@@ -68,13 +70,12 @@ void preload_if_needed(Launch& launch, const std::filesystem::path& modules) {
 
 } // namespace
 
-Host python_host() {
-    return {.name = "python",
-            .kind = Host::Kind::hook,
-            .extensions = {".py", ".pyz"},
+template <>
+Launcher make_launcher<row_of("python")>() {
+    return {.language = languages[row_of("python")],
             .interpreters = {"python3", "python"},
-            .attach_below = set_pythonpath,
-            .attach_program = preload_if_needed};
+            .prepare_environment = set_pythonpath,
+            .prepare_interpreter = preload_if_needed};
 }
 
 } // namespace opscope::cli

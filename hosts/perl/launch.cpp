@@ -1,5 +1,5 @@
-// Loads the recorder into perl.
-#include "cli/launch/host.hpp"
+// How `opscope run` loads the recorder into perl.
+#include "cli/launch/launcher.hpp"
 
 #include <fmt/format.h>
 
@@ -10,9 +10,10 @@ namespace {
 
 constexpr const char* use_module = "-MDevel::Opscope";
 
-/// Not PERL5LIB: a program that replaced it would start children that cannot find the module.
+/// The folder goes into PERL5OPT beside `-M`, and not into PERL5LIB: if a program replaced
+/// PERL5LIB, its children would be told to load a module that they cannot find.
 std::string include_switch(const std::filesystem::path& modules) {
-    const std::string folder = modules / "perl";
+    const std::string folder = modules;
     if (folder.find_first_of(" \t\n\v\f\r") == std::string::npos) {
         return "-I" + folder;
     }
@@ -28,7 +29,8 @@ void set_perl5opt(Launch& launch, const std::filesystem::path& modules) {
     launch.extend("PERL5OPT", include_switch(modules) + ' ' + use_module, ' ');
 }
 
-/// Taint mode ignores PERL5OPT. To load the module twice is harmless, so a guess is enough.
+/// Taint mode ignores PERL5OPT, so there the switches go on the command line. Any switch with a `T`
+/// or `t` counts as taint mode, since it is harmless to load the module twice.
 void add_switches_if_tainted(Launch& launch, const std::filesystem::path& modules) {
     const auto may_taint = [](const std::string& word) {
         return word.starts_with('-') && !word.starts_with("--") &&
@@ -48,13 +50,12 @@ void add_switches_if_tainted(Launch& launch, const std::filesystem::path& module
 
 } // namespace
 
-Host perl_host() {
-    return {.name = "perl",
-            .kind = Host::Kind::wrapper,
-            .extensions = {".pl", ".PL", ".pm", ".t"},
+template <>
+Launcher make_launcher<row_of("perl")>() {
+    return {.language = languages[row_of("perl")],
             .interpreters = {"perl"},
-            .attach_below = set_perl5opt,
-            .attach_program = add_switches_if_tainted};
+            .prepare_environment = set_perl5opt,
+            .prepare_interpreter = add_switches_if_tainted};
 }
 
 } // namespace opscope::cli

@@ -7,12 +7,12 @@ namespace opscope::cli {
 
 /// A file is rewound. A pipe is copied to a temporary file as the first run reads it, so that
 /// nothing waits for its end. A terminal is left alone, and the user types again.
-class InputReplay {
+class RepeatedInput {
 public:
-    InputReplay();
-    InputReplay(const InputReplay&) = delete;
-    InputReplay& operator=(const InputReplay&) = delete;
-    ~InputReplay() { stop_copier(); }
+    RepeatedInput();
+    RepeatedInput(const RepeatedInput&) = delete;
+    RepeatedInput& operator=(const RepeatedInput&) = delete;
+    ~RepeatedInput() { stop_copier(); }
 
     [[nodiscard]] int first() const { return pipe_ ? pipe_.get() : STDIN_FILENO; }
 

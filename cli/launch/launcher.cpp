@@ -1,0 +1,93 @@
+#include "cli/launch/launcher.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace opscope::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+static_assert(languages.size() == OPSCOPE_HOST_FOLDERS,
+              "each row of lineinfo/languages.hpp needs a folder in hosts/, and each folder a row");
+
+template <std::size_t... Rows>
+std::vector<Launcher> make_launchers(std::index_sequence<Rows...> /*rows*/) {
+    return {make_launcher<Rows>()...};
+}
+
+/// Nothing, `3`, `5.36.0` or `3.13t`; but not the rest of `perldoc` or `lua2html`.
+bool is_version(std::string_view text) {
+    const std::size_t end = text.find_first_not_of("0123456789.");
+    return end == std::string_view::npos || (end > 0 && end + 1 == text.size());
+}
+
+/// Found from the executable, so that an installed tree can be moved.
+fs::path module_root() {
+    const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
+    const bool in_build_folder = fs::exists(folder / "opscope.p");
+    return (folder / (in_build_folder ? "../hosts" : OPSCOPE_MODULES_FROM_BIN)).lexically_normal();
+}
+
+/// The folder alone says nothing: Meson makes it even for a host that it leaves out.
+bool is_built(const fs::path& modules) {
+    std::error_code missing;
+    return std::any_of(fs::recursive_directory_iterator(modules, missing), {},
+                       [](const auto& entry) { return entry.path().extension() == ".so"; });
+}
+
+bool has_word(std::string_view words, const std::string& word) {
+    return fmt::format(" {} ", words).find(' ' + word + ' ') != std::string::npos;
+}
+
+} // namespace
+
+std::span<const Launcher> launchers() {
+    static const auto all = make_launchers(std::make_index_sequence<languages.size()>());
+    return all;
+}
+
+const Launcher* launcher_of_interpreter(const fs::path& interpreter) {
+    const std::string name = interpreter.filename();
+    const auto found = std::ranges::find_if(launchers(), [&](const Launcher& launcher) {
+        const std::string_view stem = launcher.language.name;
+        return (name.starts_with(stem) && is_version(name.substr(stem.size()))) ||
+               std::ranges::count(launcher.interpreters, name) > 0 ||
+               std::ranges::any_of(launcher.front_ends,
+                                   [&](const auto& front_end) { return front_end.second == name; });
+    });
+    return found == launchers().end() ? nullptr : &*found;
+}
+
+const Launcher* launcher_of_script(const fs::path& script) {
+    const std::string extension = script.extension();
+    const auto found = std::ranges::find_if(launchers(), [&](const Launcher& launcher) {
+        return has_word(launcher.language.extensions, extension) ||
+               launcher.front_ends.contains(extension);
+    });
+    return found == launchers().end() ? nullptr : &*found;
+}
+
+void load_recorder(Launch& launch, const Launcher* own, bool children) {
+    const fs::path root = module_root();
+    if (own != nullptr && !is_built(root / own->language.name)) {
+        throw std::runtime_error(
+            fmt::format("this opscope was built without its {0} host (no module in {1}): install "
+                        "{0}'s development files and build with -D{0}=enabled",
+                        own->language.name, (root / own->language.name).string()));
+    }
+    for (const Launcher& launcher : launchers()) {
+        const fs::path modules = root / launcher.language.name;
+        const bool wanted = children || own == nullptr || own == &launcher;
+        if (wanted && launcher.prepare_environment != nullptr && is_built(modules)) {
+            launcher.prepare_environment(launch, modules);
+        }
+    }
+    if (own != nullptr && own->prepare_interpreter != nullptr) {
+        own->prepare_interpreter(launch, root / own->language.name);
+    }
+}
+
+} // namespace opscope::cli

@@ -1,0 +1,74 @@
+// How `opscope run` recognises a VM and loads the recorder into it. Each host has a launcher, in
+// hosts/NAME/launch.cpp, which is built into the command even if the host's module is not built.
+#pragma once
+
+#include "cli/launch/launch.hpp"
+#include "lineinfo/languages.hpp"
+
+#include <filesystem>
+#include <memory>
+#include <set>
+#include <span>
+
+namespace opscope::cli {
+
+/// For a VM that comes with a profiler, which our host replaces. A process that asks for that
+/// profiler writes the file that it would have written, apart from the run's own files.
+class BuiltinProfiler {
+public:
+    virtual ~BuiltinProfiler() = default;
+
+    /// How a user asks for it, for messages.
+    [[nodiscard]] virtual std::string command() const = 0;
+
+    /// What to add to the program's environment. With `redirect`, the program itself is this VM,
+    /// and must write what the user asked of us even if it asks for the built-in profiler.
+    [[nodiscard]] virtual Variables variables(bool redirect) const = 0;
+
+    /// The files that such processes wrote; an empty name for one that was told to write nothing.
+    [[nodiscard]] virtual std::set<std::string> outputs() const = 0;
+};
+
+struct Launcher {
+    /// `modules` is the host's own folder of modules.
+    using Edit = void (*)(Launch& launch, const std::filesystem::path& modules);
+
+    const Language& language;
+    std::vector<std::string> interpreters; ///< For a script without `#!`: the first on PATH.
+    /// Sets the variables that load the recorder into any such interpreter, however far below the
+    /// program it starts. Called whatever the program is, so they must harm no other. May be null.
+    Edit prepare_environment = nullptr;
+    /// Called after that, only if `argv[0]` is this host's interpreter. May be null.
+    Edit prepare_interpreter = nullptr;
+    /// For other languages that run on this VM: each one's extension, and its interpreter.
+    std::map<std::string, std::string> front_ends{};
+    std::unique_ptr<BuiltinProfiler> (*builtin_profiler)() = nullptr;
+};
+
+/// A language's position in the table. It does not compile if there is no such row.
+consteval std::size_t row_of(std::string_view name) {
+    const auto* found = std::ranges::find(languages, name, &Language::name);
+    if (found == languages.end()) {
+        throw std::invalid_argument("this host needs a row in lineinfo/languages.hpp");
+    }
+    return static_cast<std::size_t>(found - languages.begin());
+}
+
+/// Each host defines this for its own row. The command does not link if one is missing.
+template <std::size_t Row>
+Launcher make_launcher();
+
+/// One for each language, in the table's order.
+std::span<const Launcher> launchers();
+
+/// The launcher of an interpreter such as `/usr/bin/lua5.4`, or null.
+const Launcher* launcher_of_interpreter(const std::filesystem::path& interpreter);
+
+/// The launcher of a script by its extension, or null.
+const Launcher* launcher_of_script(const std::filesystem::path& script);
+
+/// Has `launch` load the recorder into the VM of `own`, the program's launcher if it has one, and
+/// with `children` into every other VM too. Throws if the host of `own` was not built.
+void load_recorder(Launch& launch, const Launcher* own, bool children);
+
+} // namespace opscope::cli

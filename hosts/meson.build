@@ -1,4 +1,0 @@
-subdir('perl')
-subdir('parrot')
-subdir('python')
-subdir('lua')
