@@ -40,7 +40,7 @@ reports_sources += custom_target(
   input: ['html/embed.py', 'html/page/index.html'],
   output: 'page.cpp',
   depfile: 'page.d',
-  command: [find_program('python3'), '@INPUT@', '@OUTPUT@', '@DEPFILE@'],
+  command: [find_program('python3'), '@INPUT@', find_program('esbuild'), '@OUTPUT@', '@DEPFILE@'],
 )
 
 meson.get_compiler('cpp').has_header('protozero/pbf_builder.hpp', required: true)
