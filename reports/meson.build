@@ -44,8 +44,9 @@ reports_sources += custom_target(
 )
 
 meson.get_compiler('cpp').has_header('protozero/pbf_builder.hpp', required: true)
+utf8proc = meson.get_compiler('cpp').find_library('utf8proc', has_headers: 'utf8proc.h')
 
-reports_deps = [profile_dep, fmt]
+reports_deps = [profile_dep, fmt, utf8proc]
 reports_dep = declare_dependency(
   link_with: static_library('reports', reports_sources, dependencies: [reports_deps, json, zlib]),
   dependencies: reports_deps,

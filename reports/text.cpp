@@ -3,6 +3,7 @@
 #include "profile/read/parse.hpp"
 
 #include <fmt/format.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <array>
@@ -12,67 +13,34 @@ namespace opscope::reports {
 namespace {
 
 constexpr std::string_view ellipsis = "…";
-constexpr char32_t invalid = 0xffffffff;
+
+using CodePoint = utf8proc_int32_t;
+constexpr CodePoint invalid = -1;
 
 struct Character {
-    char32_t code;
+    CodePoint code;
     std::size_t size;
 };
 
-struct Range {
-    char32_t first;
-    char32_t last;
-};
-
-template <std::size_t N>
-bool within(char32_t code, const std::array<Range, N>& ranges) {
-    return std::ranges::any_of(ranges, [&](Range r) { return r.first <= code && code <= r.last; });
-}
-
 /// The first character of `text`, or one invalid byte.
 Character decode(std::string_view text) {
-    const auto lead = static_cast<unsigned char>(text.front());
-    if (lead < 0x80) {
-        return {lead, 1};
-    }
-    const std::size_t size = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-    if (lead < 0xc2 || lead > 0xf4 || size > text.size()) {
-        return {invalid, 1};
-    }
-    char32_t code = lead & (0x7fU >> size);
-    for (const unsigned char next : text.substr(1, size - 1)) {
-        if ((next & 0xc0U) != 0x80) {
-            return {invalid, 1};
-        }
-        code = code << 6U | (next & 0x3fU);
-    }
-    const bool overlong = (size == 3 && code < 0x800) || (size == 4 && code < 0x10000);
-    const bool surrogate = code >= 0xd800 && code <= 0xdfff;
-    return overlong || surrogate || code > 0x10ffff ? Character{invalid, 1} : Character{code, size};
+    CodePoint code = invalid;
+    const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
+    const auto size = utf8proc_iterate(bytes, std::ssize(text), &code);
+    return size > 0 ? Character{code, static_cast<std::size_t>(size)} : Character{invalid, 1};
 }
 
-/// C0, C1, and the characters that break a line or reorder the text around them.
-bool is_control(char32_t code) {
-    constexpr std::array<Range, 4> ranges{
-        {{0, 0x1f}, {0x7f, 0x9f}, {0x2028, 0x202e}, {0x2066, 0x2069}}};
-    return within(code, ranges);
+/// Control characters, and the characters that break a line or reorder the text around them.
+bool is_control(CodePoint code) {
+    return utf8proc_category(code) == UTF8PROC_CATEGORY_CC || (code >= 0x2028 && code <= 0x202e) ||
+           (code >= 0x2066 && code <= 0x2069);
 }
 
-/// Not `wcwidth`, which needs a UTF-8 locale: a report should be the same everywhere.
-std::size_t columns_of(char32_t code) {
-    constexpr std::array<Range, 3> combining{{{0x300, 0x36f}, {0x200b, 0x200f}, {0xfe00, 0xfe0f}}};
-    constexpr std::array<Range, 8> wide{{{0x1100, 0x115f},
-                                         {0x2e80, 0xa4cf},
-                                         {0xac00, 0xd7a3},
-                                         {0xf900, 0xfaff},
-                                         {0xff00, 0xff60},
-                                         {0xffe0, 0xffe6},
-                                         {0x1f300, 0x1faff},
-                                         {0x20000, 0x3fffd}}};
-    if (code < 0x300) {
-        return 1;
-    }
-    return within(code, combining) ? 0 : within(code, wide) ? 2 : 1;
+/// Not `wcwidth`, which needs a UTF-8 locale: a report should not depend on the locale.
+std::size_t columns_of(CodePoint code) {
+    // utf8proc gives no width to spacing marks, such as Indic vowel signs, but terminals do.
+    const int width = utf8proc_charwidth(code);
+    return width == 0 && utf8proc_category(code) == UTF8PROC_CATEGORY_MC ? 1 : width;
 }
 
 bool looks_escaped(std::string_view text) {
@@ -102,13 +70,13 @@ std::string escape(std::string_view bytes, Unsafe unsafe) {
 } // namespace
 
 std::string printable(std::string_view bytes) {
-    return escape(bytes, [](char32_t code, std::string_view rest) {
+    return escape(bytes, [](CodePoint code, std::string_view rest) {
         return is_control(code) || looks_escaped(rest);
     });
 }
 
 std::string valid_utf8(std::string_view bytes) {
-    return escape(bytes, [](char32_t, std::string_view rest) { return looks_escaped(rest); });
+    return escape(bytes, [](CodePoint, std::string_view rest) { return looks_escaped(rest); });
 }
 
 std::string printable_source(std::string_view line) {
@@ -117,7 +85,7 @@ std::string printable_source(std::string_view line) {
     for (;;) {
         const std::size_t tab = line.find('\t');
         const std::string piece = escape(
-            line.substr(0, tab), [](char32_t code, std::string_view) { return is_control(code); });
+            line.substr(0, tab), [](CodePoint code, std::string_view) { return is_control(code); });
         text += piece;
         if (tab == std::string_view::npos) {
             return text;

@@ -19,6 +19,7 @@ TEST_CASE("control characters and invalid bytes are escaped") {
     CHECK(printable("\xed\xa0\x80") == R"(\xed\xa0\x80)"); // a surrogate
     CHECK(printable("\xf4\x90\x80\x80") == R"(\xf4\x90\x80\x80)");
     CHECK(printable("a\xe6\x97") == R"(a\xe6\x97)");
+    CHECK(printable("\xe2\x80\xa8") == R"(\xe2\x80\xa8)"); // the line separator
     CHECK(valid_utf8("a\n\xff") == "a\n\\xff");
 }
 
@@ -51,6 +52,15 @@ TEST_CASE("clipping counts columns and never splits a character") {
     CHECK(clip_end("abc", 3) == "abc");
     CHECK(clip_end("日本語", 4) == "日…");
     CHECK(clip_start("日本語", 5) == "…本語");
+}
+
+TEST_CASE("a character is as wide as a terminal shows it, in any script") {
+    CHECK(width_of("\u0e01\u0e34") == 1); // Thai, with a vowel above the letter
+    CHECK(width_of("\u05d1\u05bc") == 1); // Hebrew, with a point
+    CHECK(width_of("\u304b\u3099") == 2); // kana, with a combining voicing mark
+    CHECK(width_of("\u0915\u093e") == 2); // Devanagari, with a vowel beside the letter
+    CHECK(width_of("\u2705") == 2);       // an emoji among the dingbats
+    CHECK(width_of("\U0001f700") == 1);   // an alchemical symbol among the emoji
 }
 
 TEST_CASE("a duration has three digits and rounds up into the next unit") {
