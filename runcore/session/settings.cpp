@@ -11,8 +11,6 @@
 namespace opscope {
 namespace {
 
-constexpr std::array<std::string_view, 4> format_names{"pprof", "none", "totals", "trace"};
-constexpr std::array<std::string_view, 2> clock_names{"wall", "cpu"};
 constexpr std::array<std::string_view, 2> switch_names{"0", "1"};
 constexpr std::array<std::string_view, 11> keys{"mode",   "format",      "clock",     "output",
                                                 "rate",   "annotations", "canonical", "sources",

@@ -10,6 +10,9 @@ namespace opscope {
 enum class Format : std::uint8_t { pprof, none, totals, trace };
 enum class ClockKind : std::uint8_t { wall, cpu };
 
+inline constexpr std::array<std::string_view, 4> format_names{"pprof", "none", "totals", "trace"};
+inline constexpr std::array<std::string_view, 2> clock_names{"wall", "cpu"};
+
 std::string_view name_of(Format format);
 std::string_view name_of(ClockKind clock);
 
