@@ -37,9 +37,9 @@ Command annotate_command() {
         "[OPTION...] [PROFILE...]",
         {"opscope annotate --function parse --ops", "opscope annotate --file Text.pm app.opscope"},
         with_load_options({
-            {"function", "NAME", "show this function"},
-            {"file", "PATH", "show all of this file; the end of its path will do"},
-            {"ops", nullptr, "show each line's opcodes beneath it"},
+            {"function", text("NAME"), "show this function"},
+            {"file", text("PATH"), "show all of this file; the end of its path will do"},
+            {"ops", no_value(), "show each line's opcodes beneath it"},
         }),
         annotate};
 }

@@ -1,16 +1,14 @@
 #include "cli/command.hpp"
 
-#include "profile/read/parse.hpp"
 #include "reports/text.hpp"
 
 #include <boost/program_options.hpp>
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cerrno>
-#include <cmath>
 #include <cstdio>
 #include <iostream>
+#include <map>
 #include <system_error>
 
 namespace opscope::cli {
@@ -18,14 +16,44 @@ namespace {
 
 namespace po = boost::program_options;
 
+/// Has Program_options validate and convert an option's value as its `Value` says.
+class ValidatedValue : public po::typed_value<std::string> {
+public:
+    explicit ValidatedValue(const Option& option) : typed_value(nullptr), option_(option) {
+        value_name(option.value.name);
+    }
+
+    void xparse(boost::any& stored, const std::vector<std::string>& words) const override {
+        try {
+            stored = option_.value.validate(words.front());
+        } catch (const std::invalid_argument& error) {
+            const std::string_view names = option_.names;
+            throw UsageError(
+                fmt::format("--{} takes {}", names.substr(0, names.find(',')), error.what()));
+        }
+    }
+
+private:
+    const Option& option_;
+};
+
+/// packaging/completion.bash finds an option's choices by the words `one of`.
+std::string help_of(const Option& option) {
+    const auto& choices = option.value.choices;
+    return choices.empty()
+               ? option.help
+               : fmt::format("one of {}; {}", reports::joined(choices, ", "), option.help);
+}
+
 po::options_description describe(const Command& command) {
     po::options_description description("Options");
     for (const Option& option : command.options) {
-        if (option.value == nullptr) {
-            description.add_options()(option.names, option.help);
+        if (option.value.name == nullptr) {
+            description.add_options()(option.names, option.help.c_str());
         } else {
-            description.add_options()(
-                option.names, po::value<std::string>()->value_name(option.value), option.help);
+            // The description owns the value.
+            description.add_options()(option.names, new ValidatedValue(option),
+                                      help_of(option).c_str());
         }
     }
     description.add_options()("help,h", "show this help");
@@ -56,14 +84,21 @@ Arguments parse(const Command& command, const std::vector<std::string>& words) {
     }
     Arguments arguments;
     try {
+        std::map<std::string, po::option> latest; // Of a repeated option, the last one counts.
         for (const po::option& option : parser.run().options) {
-            const std::string value = option.value.empty() ? "" : option.value.front();
             if (option.string_key.empty()) {
-                arguments.operands.push_back(value);
+                arguments.operands.push_back(option.value.front());
             } else {
-                arguments.options[option.string_key] = value;
+                latest[option.string_key] = option;
             }
         }
+        po::parsed_options wanted(&description);
+        for (const auto& [name, option] : latest) {
+            if (name == "help" || !latest.contains("help")) { // A bad value must not hide the help.
+                wanted.options.push_back(option);
+            }
+        }
+        po::store(wanted, arguments.options);
     } catch (const po::error& error) {
         throw UsageError(error.what());
     }
@@ -87,47 +122,6 @@ void print_error(std::string_view prefix, std::string_view message) {
 }
 
 } // namespace
-
-std::optional<std::string> Arguments::text(const std::string& name) const {
-    return has(name) ? std::optional(options.at(name)) : std::nullopt;
-}
-
-std::optional<std::uint32_t> Arguments::whole_number(const std::string& name) const {
-    if (!has(name)) {
-        return std::nullopt;
-    }
-    if (const auto number = profile::parsed<std::uint32_t>(options.at(name))) {
-        return number;
-    }
-    throw UsageError(fmt::format("--{} takes a whole number, not '{}'", name, options.at(name)));
-}
-
-std::optional<double> Arguments::percentage(const std::string& name) const {
-    if (!has(name)) {
-        return std::nullopt;
-    }
-    std::string_view value = options.at(name);
-    value.remove_suffix(value.ends_with('%') ? 1 : 0);
-    const auto number = profile::parsed<double>(value);
-    if (number && std::isfinite(*number) && *number >= 0) {
-        return number;
-    }
-    throw UsageError(
-        fmt::format("--{} takes a percentage such as 2.5, not '{}'", name, options.at(name)));
-}
-
-std::optional<std::size_t> Arguments::choice(const std::string& name,
-                                             std::span<const std::string_view> choices) const {
-    if (!has(name)) {
-        return std::nullopt;
-    }
-    const auto found = std::ranges::find(choices, options.at(name));
-    if (found == choices.end()) {
-        throw UsageError(fmt::format("--{} takes one of {}, not '{}'", name,
-                                     reports::joined(choices, ", "), options.at(name)));
-    }
-    return static_cast<std::size_t>(found - choices.begin());
-}
 
 int execute(const Command& command, const std::vector<std::string>& words) {
     const std::string_view name = command.name;

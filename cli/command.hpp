@@ -1,10 +1,11 @@
 // What a command is: its options, its help, and how its failures become exit statuses.
 #pragma once
 
-#include <cstdint>
-#include <map>
+#include "cli/values.hpp"
+
+#include <boost/program_options/variables_map.hpp>
+
 #include <optional>
-#include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -20,25 +21,29 @@ struct UsageError : std::runtime_error {
     using std::runtime_error::runtime_error;
 };
 
-/// A parsed command line. Options go by their long names, and a bad value throws `UsageError`.
+/// A parsed command line, whose values have been validated. Options go by their long names.
 struct Arguments {
-    std::map<std::string, std::string> options;
+    boost::program_options::variables_map options;
     std::vector<std::string> operands;
 
     [[nodiscard]] bool has(const std::string& name) const { return options.contains(name); }
-    [[nodiscard]] std::optional<std::string> text(const std::string& name) const;
-    [[nodiscard]] std::optional<std::uint32_t> whole_number(const std::string& name) const;
-    /// Not negative; a `%` may follow.
-    [[nodiscard]] std::optional<double> percentage(const std::string& name) const;
-    /// The value's position among `choices`.
-    [[nodiscard]] std::optional<std::size_t>
-    choice(const std::string& name, std::span<const std::string_view> choices) const;
+
+    /// `T` is the type that the option's `Value` yields.
+    template <class T>
+    [[nodiscard]] std::optional<T> get(const std::string& name) const {
+        return has(name) ? std::optional(options[name].as<T>()) : std::nullopt;
+    }
+
+    /// The text of a switch is empty.
+    [[nodiscard]] std::optional<std::string> text(const std::string& name) const {
+        return get<std::string>(name);
+    }
 };
 
 struct Option {
     const char* names; ///< `output`, or `output,o` with a short form.
-    const char* value; ///< What help calls the value; null for a switch.
-    const char* help;
+    Value value;
+    std::string help; ///< Follows the list of the value's choices, if it has any.
 };
 
 struct Command {

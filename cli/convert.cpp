@@ -68,7 +68,7 @@ void to_chicken(const Job& job, std::ostream& out) {
 
 void to_pprof(const Job& job, std::ostream& out) {
     profile::ReadOptions options;
-    options.thread = job.arguments.whole_number("thread");
+    options.thread = job.arguments.get<std::uint32_t>("thread");
     std::ranges::for_each(profile::replay_as_pprof(job.paths, out, options), warn);
 }
 
@@ -91,11 +91,9 @@ constexpr std::array<Target, 8> targets{{
     {"chicken", to_chicken, {"PROFILE", "PROFILE.*", "*.chicken"}},
 }};
 
-const Target& chosen_target(const Arguments& arguments, const std::string& output) {
-    std::array<std::string_view, targets.size()> names;
-    std::ranges::transform(targets, names.begin(), &Target::name);
-    if (const auto index = arguments.choice("to", names)) {
-        return targets.at(*index);
+Target chosen_target(const Arguments& arguments, const std::string& output) {
+    if (const auto named = arguments.get<Target>("to")) {
+        return *named;
     }
     const std::string file = std::filesystem::path(output).filename();
     for (const Target& target : targets) {
@@ -124,7 +122,7 @@ int convert(const Arguments& arguments) {
     if (!output) {
         throw UsageError("name the output with -o FILE, or -o - for standard output");
     }
-    const Target& target = chosen_target(arguments, *output);
+    const Target target = chosen_target(arguments, *output);
     if (arguments.has("base") && target.name != "html") {
         throw UsageError("--base is for -t html: on a terminal, use 'opscope diff'");
     }
@@ -154,11 +152,9 @@ Command convert_command() {
              "opscope convert --base old.opscope -o change.html new.opscope",
              "opscope convert -t folded -o - app.opscope"},
             with_load_options({
-                {"to,t", "FORMAT",
-                 "html, callgrind, proto, folded, speedscope, chrome, chicken or pprof (default: "
-                 "by the output's name)"},
-                {"output,o", "FILE", "the file to write; - is standard output"},
-                {"base", "PROFILE", "for html: also show what changed since this profile"},
+                {"to,t", one_of("FORMAT", targets), "by default the output's name decides"},
+                {"output,o", text("FILE"), "the file to write; - is standard output"},
+                {"base", text("PROFILE"), "for html: also show what changed since this profile"},
             }),
             convert};
 }

@@ -12,21 +12,25 @@
 namespace opscope::cli {
 namespace {
 
-/// In the order of `reports::Metric`.
-constexpr std::array<std::string_view, 2> metrics{"time", "ops"};
+struct MetricName {
+    std::string_view name;
+    reports::Metric metric;
+};
+
+constexpr std::array<MetricName, 2> metrics{
+    {{"time", reports::Metric::time}, {"ops", reports::Metric::ops}}};
 constexpr std::uint32_t default_limit = 15;
 
 int diff(const Arguments& arguments) {
     if (arguments.operands.size() != 2) {
         throw UsageError("diff takes two profiles, the old and the new");
     }
-    const auto chosen = arguments.choice("metric", metrics);
-    const auto allowed = arguments.percentage("fail-above");
-    const std::uint32_t limit = arguments.whole_number("limit").value_or(default_limit);
+    const auto chosen = arguments.get<MetricName>("metric");
+    const auto allowed = arguments.get<double>("fail-above");
+    const std::uint32_t limit = arguments.get<std::uint32_t>("limit").value_or(default_limit);
     const profile::Profile before = load(with_children(arguments.operands[0]), arguments);
     const profile::Profile after = load(with_children(arguments.operands[1]), arguments);
-    const reports::Metric metric =
-        chosen ? static_cast<reports::Metric>(*chosen) : reports::common_metric(before, after);
+    const reports::Metric metric = chosen ? chosen->metric : reports::common_metric(before, after);
 
     std::cout << reports::diff(before, after, metric, limit, reports::Terminal::of(STDOUT_FILENO));
     if (!allowed) {
@@ -49,9 +53,9 @@ Command diff_command() {
             {"opscope diff old.opscope new.opscope",
              "opscope diff --metric ops --fail-above 2 old.opscope new.opscope"},
             with_load_options({
-                {"metric", "METRIC", "time or ops; by default time, if both have it"},
-                {"fail-above", "PERCENT", "exit with status 1 if the total grew by more"},
-                {"limit,n", "ROWS", "show this many rows in each table; 0 shows all"},
+                {"metric", one_of("METRIC", metrics), "by default time, if both have it"},
+                {"fail-above", percentage(), "exit with status 1 if the total grew by more"},
+                {"limit,n", whole_number("ROWS"), "show this many rows in each table; 0 shows all"},
             }),
             diff};
 }

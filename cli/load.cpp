@@ -60,9 +60,9 @@ void warn_about_children(const std::vector<std::string>& paths) {
 } // namespace
 
 std::vector<Option> with_load_options(std::vector<Option> own) {
-    own.push_back({"thread", "N", "keep only the threads numbered N"});
-    own.push_back({"high-level", nullptr, "place ops by their 'file' and 'line' annotations"});
-    own.push_back({"raw", nullptr, "leave the profiler's overhead in the times of mode timed"});
+    own.push_back({"thread", whole_number("N"), "keep only the threads numbered N"});
+    own.push_back({"high-level", no_value(), "place ops by their 'file' and 'line' annotations"});
+    own.push_back({"raw", no_value(), "leave the profiler's overhead in the times of mode timed"});
     return own;
 }
 
@@ -85,7 +85,7 @@ profile::Profile load(const std::vector<std::string>& paths, const Arguments& ar
     profile::Profile loaded;
     {
         Progress progress;
-        options.thread = arguments.whole_number("thread");
+        options.thread = arguments.get<std::uint32_t>("thread");
         options.compensate = options.compensate && !arguments.has("raw");
         if (isatty(STDERR_FILENO) != 0) {
             options.progress = std::bind_front(&Progress::update, &progress);

@@ -9,6 +9,7 @@ cli_dep = declare_dependency(
     'command.cpp',
     'load.cpp',
     'newest.cpp',
+    'values.cpp',
     dependencies: [reports_dep, program_options],
   ),
   dependencies: [reports_dep, program_options],

@@ -56,11 +56,11 @@ int main(int argc, char** argv) {
          "[-o OUT] [--high-level] FILE|-",
          {"pprof2cg app.pprof && callgrind_annotate app.out",
           "PARROT_PROFILING_FILENAME=stdout opscope run script.pl | pprof2cg -o script.out -"},
-         {{"output,o", "OUT",
+         {{"output,o", text("OUT"),
            "where to write, - for standard output (default: FILE with its first 'pprof' turned "
            "into 'out', else FILE.out)"},
-          {"high-level", nullptr, "place ops by their 'file' and 'line' annotations"},
-          {"version", nullptr, "print the version"}},
+          {"high-level", no_value(), "place ops by their 'file' and 'line' annotations"},
+          {"version", no_value(), "print the version"}},
          convert},
         {argv + 1, argv + argc});
 }

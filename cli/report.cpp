@@ -9,7 +9,6 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <iostream>
 
@@ -34,13 +33,21 @@ constexpr std::array<View, 9> views{{
     {"thread", reports::thread_view},
 }};
 
-/// In the order of `reports::Sort`.
-constexpr std::array<std::string_view, 5> sort_keys{"self", "inclusive", "count", "ops", "name"};
+struct SortKey {
+    std::string_view name;
+    reports::Sort sort;
+};
 
-const View& chosen_view(const Arguments& arguments) {
-    std::array<std::string_view, views.size()> names;
-    std::ranges::transform(views, names.begin(), &View::name);
-    const View& view = views.at(arguments.choice("by", names).value_or(0));
+constexpr std::array<SortKey, 5> sort_keys{{
+    {"self", reports::Sort::self},
+    {"inclusive", reports::Sort::inclusive},
+    {"count", reports::Sort::count},
+    {"ops", reports::Sort::ops},
+    {"name", reports::Sort::name},
+}};
+
+View chosen_view(const Arguments& arguments) {
+    const View view = arguments.get<View>("by").value_or(views.front());
     if (arguments.has("function") && view.name != "function") {
         throw UsageError(fmt::format("--function shows callers and callees, not --by {}: to "
                                      "narrow that view, use --focus",
@@ -49,23 +56,14 @@ const View& chosen_view(const Arguments& arguments) {
     return view;
 }
 
-reports::Pattern pattern(const Arguments& arguments, const std::string& option) {
-    const auto expression = arguments.text(option);
-    try {
-        return expression ? reports::compile_pattern(*expression) : reports::Pattern{};
-    } catch (const std::invalid_argument& error) {
-        throw UsageError(fmt::format("--{} takes a regular expression: {}", option, error.what()));
-    }
-}
-
 int report(const Arguments& arguments) {
-    const View& view = chosen_view(arguments);
+    const View view = chosen_view(arguments);
     const reports::ViewOptions options{
         .terminal = reports::Terminal::of(STDOUT_FILENO),
-        .limit = arguments.whole_number("limit").value_or(view.limit),
-        .sort = static_cast<reports::Sort>(arguments.choice("sort", sort_keys).value_or(0)),
-        .focus = pattern(arguments, "focus"),
-        .ignore = pattern(arguments, "ignore"),
+        .limit = arguments.get<std::uint32_t>("limit").value_or(view.limit),
+        .sort = arguments.get<SortKey>("sort").value_or(sort_keys.front()).sort,
+        .focus = arguments.get<reports::Pattern>("focus").value_or(nullptr),
+        .ignore = arguments.get<reports::Pattern>("ignore").value_or(nullptr),
     };
     profile::Profile profile = load(profile_paths(arguments), arguments);
     if (arguments.has("json")) {
@@ -100,14 +98,13 @@ Command report_command() {
          "opscope report --by tree --ignore '^/usr/' --limit 0",
          "opscope report --json first.opscope second.opscope"},
         with_load_options({
-            {"by", "VIEW",
-             "function (the default), line, op, site, pair, escape, tree, timeline or thread"},
-            {"function", "NAME", "show this function's callers and callees"},
-            {"sort", "KEY", "self (the default), inclusive, count, ops or name"},
-            {"limit,n", "ROWS", "show this many rows; 0 shows all"},
-            {"focus", "REGEX", "keep only functions whose name or file matches"},
-            {"ignore", "REGEX", "leave out functions whose name or file matches"},
-            {"json", nullptr, "print the whole profile as JSON, whatever the options above say"},
+            {"by", one_of("VIEW", views), "by default function"},
+            {"function", text("NAME"), "show this function's callers and callees"},
+            {"sort", one_of("KEY", sort_keys), "by default self"},
+            {"limit,n", whole_number("ROWS"), "show this many rows; 0 shows all"},
+            {"focus", regular_expression(), "keep only functions whose name or file matches"},
+            {"ignore", regular_expression(), "leave out functions whose name or file matches"},
+            {"json", no_value(), "print the whole profile as JSON, whatever the options above say"},
         }),
         report};
 }

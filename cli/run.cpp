@@ -144,26 +144,25 @@ std::string languages_with(Method method) {
 } // namespace
 
 Command run_command() {
-    static const std::string modes = "timed, count, calls, sample or mixed (default: mixed on " +
-                                     languages_with(Method::wrapper) + ", timed on " +
-                                     languages_with(Method::hook) + ")";
+    const std::string default_modes = "by default mixed on " + languages_with(Method::wrapper) +
+                                      ", timed on " + languages_with(Method::hook);
     return {"opscope run",
             "Run a program and record its profile.",
             "[OPTION...] [--] PROGRAM [ARG...]",
             {"opscope run script.pl input.txt", "opscope run -m count -o tests.opscope make check",
              "opscope run -m sample python3 -m json.tool big.json"},
-            {{"mode,m", "MODE", modes.c_str()},
-             {"format,f", "FORMAT", "totals (the default), trace, pprof or none"},
-             {"output,o", "FILE",
+            {{"mode,m", text("MODE", mode_names), default_modes},
+             {"format,f", text("FORMAT", format_names), "by default totals"},
+             {"output,o", text("FILE"),
               "a file, stdout or stderr (default: opscope.out.PID, or parrot.pprof.PID for pprof)"},
-             {"clock", "CLOCK", "wall (the default) or cpu"},
-             {"rate", "HZ", "samples a second (default: 1000)"},
-             {"append", nullptr, "add this run's totals to the output (default: opscope.out)"},
-             {"html", "FILE", "also write the report as a web page"},
-             {"paused", nullptr, "record nothing until the program asks for it"},
-             {"no-children", nullptr, "profile only the first process that runs guest code"},
-             {"no-sources", nullptr, "keep the program's source text out of the profile"},
-             {"quiet,q", nullptr, "print no summary"}},
+             {"clock", text("CLOCK", clock_names), "by default wall"},
+             {"rate", text("HZ"), "samples a second (default: 1000)"},
+             {"append", no_value(), "add this run's totals to the output (default: opscope.out)"},
+             {"html", text("FILE"), "also write the report as a web page"},
+             {"paused", no_value(), "record nothing until the program asks for it"},
+             {"no-children", no_value(), "profile only the first process that runs guest code"},
+             {"no-sources", no_value(), "keep the program's source text out of the profile"},
+             {"quiet,q", no_value(), "print no summary"}},
             run,
             true};
 }

@@ -1,20 +1,14 @@
 # shellcheck shell=bash
-# Completion for opscope and pprof2cg. Commands and flags come from their own --help.
+# Completion for opscope and pprof2cg. Commands, flags and choices come from their own --help.
 
 _opscope_words() {
     mapfile -t COMPREPLY < <(compgen -W "$1" -- "${COMP_WORDS[COMP_CWORD]}")
 }
 
-_opscope_values() {
-    case $1 in
-    run:-m | run:--mode) echo timed count calls sample mixed ;;
-    run:-f | run:--format) echo totals trace pprof none ;;
-    run:--clock) echo wall cpu ;;
-    report:--by) echo function line op site pair escape tree timeline thread ;;
-    report:--sort) echo self inclusive count ops name ;;
-    diff:--metric) echo time ops ;;
-    convert:-t | convert:--to) echo callgrind proto folded speedscope chrome chicken pprof html ;;
-    esac
+# Prints the choices that the help $1 lists for the flag $2, as in `-m [ --mode ] MODE one of a, b`.
+_opscope_choices() {
+    [[ $2 =~ ^-[a-z-]+$ ]] || return
+    tr -s '\n ' ' ' <<<"$1" | grep -oP " $2 (\[ \S+ )?(\] )?[A-Z]+ one of \K[^;]+" | tr -d ,
 }
 
 # Prints the position of PROGRAM among the words so far. $1 lists the flags that take a value.
@@ -36,7 +30,7 @@ _opscope_program_position() {
 
 _opscope() {
     local word=${COMP_WORDS[COMP_CWORD]} flag=${COMP_WORDS[COMP_CWORD - 1]}
-    local command=("${COMP_WORDS[0]}") options values program=-1
+    local command=("${COMP_WORDS[0]}") help options values program=-1
     COMPREPLY=()
     if [[ ${command[0]##*/} == opscope ]]; then
         if ((COMP_CWORD == 1)); then
@@ -46,13 +40,14 @@ _opscope() {
         fi
         command+=("${COMP_WORDS[1]}")
     fi
-    options=$("${command[@]}" --help 2>/dev/null | grep -oP '^  (-\w \[ \S+ \]|--\S+)( [A-Z]+\b)?')
+    help=$("${command[@]}" --help 2>/dev/null)
+    options=$(grep -oP '^  (-\w \[ \S+ \]|--\S+)( [A-Z]+\b)?' <<<"$help")
     if [[ ${command[1]:-} == run ]]; then
         program=$(_opscope_program_position "$(grep -E ' [A-Z]+$' <<<"$options")")
         ((program < COMP_CWORD)) && return # The rest is the program's.
     fi
     [[ $flag == = ]] && flag=${COMP_WORDS[COMP_CWORD - 2]}
-    values=$(_opscope_values "${command[1]:-}:$flag")
+    values=$(_opscope_choices "$help" "$flag")
     if [[ $values ]]; then
         _opscope_words "$values"
     elif [[ $word == -* ]]; then

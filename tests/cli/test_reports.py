@@ -85,6 +85,16 @@ def test_bad_usage_exits_with_2_and_names_the_cause(sh, arguments, cause):
     assert done.stdout == ""
 
 
+def test_the_last_of_a_repeated_option_counts(sh):
+    sh.write("a.pprof", trace())
+    repeated = sh.run("opscope", "report", "--by", "colour", "--raw", "--by", "op", "--raw")
+    assert repeated.stdout == sh.run("opscope", "report", "--by", "op").stdout
+
+
+def test_help_lists_the_choices_even_beside_a_bad_one(sh):
+    assert "one of function, line" in sh.run("opscope", "report", "--by", "x", "--help").stdout
+
+
 def test_bad_input_exits_with_1_and_names_the_cause(sh):
     assert "opscope run" in sh.run("opscope", "report", status=1).stderr
     assert "absent.pprof" in sh.run("opscope", "report", "absent.pprof", status=1).stderr
