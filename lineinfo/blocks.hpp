@@ -1,4 +1,5 @@
-// Items that never move, side by side in order of first use, which is much the order of later use.
+// A sequence whose items never move. They lie in memory in the order in which they were added,
+// which is roughly the order in which the program will use them again.
 #pragma once
 
 #include <algorithm>
@@ -6,6 +7,8 @@
 
 namespace opscope {
 
+/// Not `boost::container::deque`: with the same block size, it adds about 2% to the instructions
+/// and the page faults that recording a short Perl program costs.
 template <class Item>
 class Blocks {
 public:
