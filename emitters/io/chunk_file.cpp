@@ -133,11 +133,12 @@ void ChunkFile::finish() {
     }
     mapped_.finish();
     bool has_checksum = true;
-    for (auto open = open_chunks_.rbegin(); open != open_chunks_.rend(); ++open) {
-        if (open->on_heap.empty()) {
-            has_checksum = has_checksum && add_to_checksum_from_file(open->offset);
+    open_chunks_.reverse(); // They must be written in the order in which they were made.
+    for (const OpenChunk& open : open_chunks_) {
+        if (open.on_heap.empty()) {
+            has_checksum = has_checksum && add_to_checksum_from_file(open.offset);
         } else {
-            write_out(*open->header);
+            write_out(*open.header);
         }
     }
     if (const auto status = status_.unwritten()) {

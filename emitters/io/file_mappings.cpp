@@ -129,8 +129,8 @@ void FileMappings::cut_off() {
     is_cut_off_ = true;
     for_each_entry([this](const Entry& entry, const FileMappings& owner, char* begin) {
         if (&owner == this) {
-            // NOLINTNEXTLINE(bugprone-unused-return-value): it replaces a mapping, so there is
-            // room.
+            // It replaces a mapping, so there is room.
+            // NOLINTNEXTLINE(bugprone-unused-return-value)
             mmap(begin, entry.size, PROT_READ | PROT_WRITE,
                  MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         }
