@@ -56,7 +56,7 @@ endif
 # Afterwards.
 if get_option('tools').disable_auto_if(meson.is_subproject()).allowed()
   fmt = dependency('fmt', include_type: 'system')
-  json = dependency('nlohmann_json', include_type: 'system')
+  json = dependency('RapidJSON', include_type: 'system')
   zlib = dependency('zlib')
   zstd = dependency('libzstd')
   program_options = dependency('boost', modules: ['program_options'], include_type: 'system')

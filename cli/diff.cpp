@@ -6,31 +6,23 @@
 
 #include <unistd.h>
 
-#include <array>
 #include <iostream>
 
 namespace opscope::cli {
 namespace {
 
-struct MetricName {
-    std::string_view name;
-    reports::Metric metric;
-};
-
-constexpr std::array<MetricName, 2> metrics{
-    {{"time", reports::Metric::time}, {"ops", reports::Metric::ops}}};
 constexpr std::uint32_t default_limit = 15;
 
 int diff(const Arguments& arguments) {
     if (arguments.operands.size() != 2) {
         throw UsageError("diff takes two profiles, the old and the new");
     }
-    const auto chosen = arguments.get<MetricName>("metric");
+    const auto chosen = arguments.get<MetricRow>("metric");
     const auto allowed = arguments.get<double>("fail-above");
     const std::uint32_t limit = arguments.get<std::uint32_t>("limit").value_or(default_limit);
     const profile::Profile before = load(with_children(arguments.operands[0]), arguments);
     const profile::Profile after = load(with_children(arguments.operands[1]), arguments);
-    const reports::Metric metric = chosen ? chosen->metric : reports::common_metric(before, after);
+    const Metric metric = chosen ? chosen->id : reports::common_metric(before, after);
 
     std::cout << reports::diff(before, after, metric, limit, reports::Terminal::of(STDOUT_FILENO));
     if (!allowed) {
@@ -47,17 +39,18 @@ int diff(const Arguments& arguments) {
 } // namespace
 
 Command diff_command() {
-    return {"opscope diff",
-            "Show what got slower and faster.",
-            "[OPTION...] OLD NEW",
-            {"opscope diff old.opscope new.opscope",
-             "opscope diff --metric ops --fail-above 2 old.opscope new.opscope"},
-            with_load_options({
-                {"metric", one_of("METRIC", metrics), "by default time, if both have it"},
-                {"fail-above", percentage(), "exit with status 1 if the total grew by more"},
-                {"limit,n", whole_number("ROWS"), "show this many rows in each table; 0 shows all"},
-            }),
-            diff};
+    return {
+        "opscope diff",
+        "Show what got slower and faster.",
+        "[OPTION...] OLD NEW",
+        {"opscope diff old.opscope new.opscope",
+         "opscope diff --metric ops --fail-above 2 old.opscope new.opscope"},
+        with_load_options({
+            {"metric", one_of("METRIC", selectable_metrics), "by default time, if both have it"},
+            {"fail-above", percentage(), "exit with status 1 if the total grew by more"},
+            {"limit,n", whole_number("ROWS"), "show this many rows in each table; 0 shows all"},
+        }),
+        diff};
 }
 
 } // namespace opscope::cli

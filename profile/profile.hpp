@@ -1,7 +1,7 @@
 // The one model of a profile: every reader makes it, and every report is a function of it.
 #pragma once
 
-#include "emitters/mode.hpp"
+#include "profile/cost.hpp"
 
 #include <cstdint>
 #include <limits>
@@ -14,37 +14,6 @@ namespace opscope::profile {
 /// A position in one of the profile's tables.
 using Index = std::uint32_t;
 inline constexpr Index no_index = std::numeric_limits<Index>::max();
-
-/// A figure that the profile did not measure is 0 here: `Measured` tells the two apart.
-struct Cost {
-    std::uint64_t ops = 0;
-    std::uint64_t ns = 0;
-    std::uint64_t samples = 0;
-
-    Cost& operator+=(const Cost& other) {
-        ops += other.ops;
-        ns += other.ns;
-        samples += other.samples;
-        return *this;
-    }
-    bool operator==(const Cost&) const = default;
-};
-
-struct Measured {
-    bool ops = false;     ///< Op counts, and with them hits, pairs and escapes.
-    bool calls = false;   ///< Call counts.
-    bool time = false;    ///< The time of functions.
-    bool op_time = false; ///< The time of sites, and so of lines and opcodes.
-    bool samples = false; ///< The times rest on samples.
-};
-
-constexpr Measured measured_in(Mode mode) {
-    return {.ops = counts_ops(mode),
-            .calls = counts_calls(mode),
-            .time = measures_time(mode),
-            .op_time = measures_time(mode) && mode != Mode::calls,
-            .samples = takes_samples(mode)};
-}
 
 /// All text in the model is raw bytes: escaping is the job of whatever shows it.
 struct Function {
@@ -63,7 +32,7 @@ struct Site {
     Index annotations = 0;
     std::uint32_t offset = 0;
     std::uint32_t line = 0;
-    Cost self; ///< `ops` is how often it ran.
+    Cost self; ///< `Metric::ops` is how often it ran.
     std::uint64_t escapes = 0;
 };
 

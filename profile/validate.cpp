@@ -11,13 +11,9 @@ void require(bool holds, const char* rule) {
     }
 }
 
-bool within(const Cost& part, const Cost& whole) {
-    return part.ops <= whole.ops && part.ns <= whole.ns && part.samples <= whole.samples;
-}
-
 void add_checked(Cost& sum, const Cost& cost) {
     sum += cost;
-    require(within(cost, sum), "sums fit in 64 bits");
+    require(cost.within(sum), "sums fit in 64 bits");
 }
 
 void check_indexes(const Profile& profile) {
@@ -65,20 +61,20 @@ void check_sums(const Profile& profile) {
     for (std::size_t i = 0; i < profile.functions.size(); ++i) {
         const Function& function = profile.functions[i];
         add_checked(total, function.self);
-        require(within(of_sites[i], function.self), "sites cost no more than their function");
-        require(within(function.self, function.inclusive), "inclusive cost holds self cost");
-        require(within(function.inclusive, profile.total), "inclusive cost is within the total");
+        require(of_sites[i].within(function.self), "sites cost no more than their function");
+        require(function.self.within(function.inclusive), "inclusive cost holds self cost");
+        require(function.inclusive.within(profile.total), "inclusive cost is within the total");
     }
     require(profile.inclusive_only || total == profile.total, "self costs sum to the total");
     for (const Call& call : profile.calls) {
-        require(within(call.inclusive, profile.functions[call.callee].inclusive),
+        require(call.inclusive.within(profile.functions[call.callee].inclusive),
                 "a call costs no more than its callee");
     }
     Cost of_tree;
     for (const Node& node : profile.tree) {
         add_checked(of_tree, node.self);
     }
-    require(within(of_tree, profile.total), "the tree costs no more than the total");
+    require(of_tree.within(profile.total), "the tree costs no more than the total");
 }
 
 } // namespace

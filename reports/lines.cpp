@@ -20,8 +20,8 @@ std::vector<Line> sum_lines(const Profile& profile, const Kept& kept, bool funct
         }
         Line& line = lines.back();
         line.self += site.self;
-        if (site.self.ops > line.hits) {
-            line.hits = site.self.ops;
+        if (site.self[Metric::ops] > line.hits) {
+            line.hits = site.self[Metric::ops];
             line.function = site.function;
         }
     }

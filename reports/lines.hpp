@@ -45,7 +45,7 @@ std::vector<profile::Call> calls_by_line(const Profile& profile);
 
 /// False where the mode knows only functions.
 inline bool has_sites(const Profile& profile) {
-    return profile.measured.ops || profile.measured.op_time;
+    return profile.measured.has(Metric::ops) || profile.measured.op_time;
 }
 
 /// False for pprof text, which does not say where in its function an op is.

@@ -10,6 +10,7 @@ reports_sources = files(
   'filter.cpp',
   'high_level.cpp',
   'html/html.cpp',
+  'json_writer.cpp',
   'lines.cpp',
   'match.cpp',
   'ranking.cpp',

@@ -14,13 +14,13 @@ namespace {
 std::uint64_t weight_of(const Entry& entry, Sort sort, Metric metric) {
     switch (sort) {
     case Sort::self:
-        return amount(entry.self, metric);
+        return entry.self[metric];
     case Sort::inclusive: // A row that calls nothing has only its self cost.
-        return std::max(amount(entry.inclusive, metric), amount(entry.self, metric));
+        return std::max(entry.inclusive[metric], entry.self[metric]);
     case Sort::count:
         return entry.count;
     case Sort::ops:
-        return entry.self.ops;
+        return entry.self[Metric::ops];
     case Sort::name:
         break;
     }
@@ -30,7 +30,8 @@ std::uint64_t weight_of(const Entry& entry, Sort sort, Metric metric) {
 void sort_entries(std::vector<Entry>& entries, Sort sort, Metric metric) {
     // Equal weights are common where few samples were taken, and then exact counts decide.
     const auto weights = [&](const Entry& entry) {
-        return std::tuple(weight_of(entry, sort, metric), sort == Sort::name ? 0 : entry.self.ops);
+        return std::tuple(weight_of(entry, sort, metric),
+                          sort == Sort::name ? 0 : entry.self[Metric::ops]);
     };
     std::ranges::sort(entries, [&](const Entry& a, const Entry& b) {
         return weights(a) != weights(b) ? weights(a) > weights(b)
@@ -71,9 +72,8 @@ std::string ranking(std::vector<Entry> entries, const Scale& scale, const ViewOp
     }
     std::string text = table.render(options.terminal);
     if (!options.brief) {
-        const std::string detail = amount(rest, scale.metric) == 0
-                                       ? ""
-                                       : fmt::format(" ({})", scale.share_cell(rest).text);
+        const std::string detail =
+            rest[scale.metric] == 0 ? "" : fmt::format(" ({})", scale.share_cell(rest).text);
         text += rest_note(entries.size() - shown, detail, options);
     }
     return options.footnote ? text + table.footnote(options.terminal) : text;
@@ -110,7 +110,7 @@ void require_sites(const Profile& profile, std::string_view what) {
 }
 
 void require_op_counts(const Profile& profile, std::string_view what) {
-    if (!profile.measured.ops) {
+    if (!profile.measured.has(Metric::ops)) {
         throw std::runtime_error(fmt::format(
             "this profile has no op counts, and so no {}: record with -m count, mixed or timed",
             what));

@@ -30,8 +30,9 @@ void for_each_stack(const Profile& profile, const StackVisitor& visit) {
         visit(stack, profile.tree[end]);
         seen += profile.tree[end].self;
     }
-    if (const Cost& total = profile.total; seen != total) {
-        const Cost rest{total.ops - seen.ops, total.ns - seen.ns, total.samples - seen.samples};
+    if (seen != profile.total) {
+        Cost rest = profile.total;
+        rest -= seen;
         visit(std::array{truncated}, {.self = rest});
     }
 }

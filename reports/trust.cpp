@@ -10,34 +10,55 @@ namespace opscope::reports {
 using profile::Profile;
 
 bool too_short_to_sample(const Profile& profile) {
-    return profile.measured.samples && profile.total.samples < enough_samples_for_a_run;
+    return profile.measured.has(Metric::samples) &&
+           profile.total[Metric::samples] < enough_samples_for_a_run;
 }
 
 Metric metric_of(const Profile& profile) {
-    const bool has_time =
-        profile.measured.time && profile.total.ns != 0 && !too_short_to_sample(profile);
-    return has_time || !profile.measured.ops ? Metric::time : Metric::ops;
+    const bool has_time = profile.measured.has(Metric::time) && profile.total[Metric::time] != 0 &&
+                          !too_short_to_sample(profile);
+    return has_time || !profile.measured.has(Metric::ops) ? Metric::time : Metric::ops;
 }
 
 Metric site_metric_of(const Profile& profile) {
     return profile.measured.op_time ? metric_of(profile) : Metric::ops;
 }
 
-bool is_rough(const Profile& profile, const profile::Cost& cost) {
-    return profile.measured.samples && cost.samples < enough_samples_for_a_figure;
+std::vector<Metric> metrics_beside(const Profile& profile, Metric chosen) {
+    std::vector<Metric> others;
+    for (const MetricRow& metric : metrics) {
+        if (metric.id != chosen && profile.measured.has(metric.id) &&
+            (row_of(chosen).uses_clock || !metric.uses_clock)) {
+            others.push_back(metric.id);
+        }
+    }
+    return others;
+}
+
+bool is_rough(const Profile& profile, const profile::Cost& cost, Metric metric) {
+    return is_duration(metric) && profile.measured.has(Metric::samples) &&
+           cost[Metric::samples] < enough_samples_for_a_figure;
+}
+
+std::string kind_of(const Profile& profile, Metric metric) {
+    return metric == Metric::time ? printable(profile.clock) : std::string(name_of(metric));
 }
 
 std::string headline(const Profile& profile) {
     std::vector<std::string> parts{fmt::format("{} mode", name_of(profile.mode))};
-    if (profile.measured.time && !(profile.measured.samples && profile.total.ns == 0)) {
-        parts.push_back(
-            fmt::format("{} {} time", duration(profile.total.ns), printable(profile.clock)));
-    }
-    if (profile.measured.ops) {
-        parts.push_back(counted(profile.total.ops, "op"));
-    }
-    if (profile.measured.samples) {
-        parts.push_back(counted(profile.total.samples, "sample"));
+    const bool is_unsampled =
+        profile.measured.has(Metric::samples) && profile.total[Metric::time] == 0;
+    for (const MetricRow& metric : metrics) {
+        if (!profile.measured.has(metric.id)) {
+            continue;
+        }
+        const std::uint64_t total = profile.total[metric.id];
+        if (!is_duration(metric.id)) {
+            parts.push_back(counted(total, metric.noun));
+        } else if (!is_unsampled) {
+            parts.push_back(
+                fmt::format("{} {} time", duration(total), kind_of(profile, metric.id)));
+        }
     }
     if (profile.runs > 1) {
         parts.push_back(counted(profile.runs, "process"));
@@ -47,9 +68,9 @@ std::string headline(const Profile& profile) {
     }
     if (profile.compensated) {
         parts.push_back(fmt::format("{} of overhead taken out", duration(profile.overhead_ns)));
-    } else if (profile.overhead_ns != 0 && profile.total.ns != 0) {
+    } else if (profile.overhead_ns != 0 && profile.total[Metric::time] != 0) {
         parts.push_back(fmt::format("about {:.0f}% overhead",
-                                    100 * share(profile.overhead_ns, profile.total.ns)));
+                                    100 * share(profile.overhead_ns, profile.total[Metric::time])));
     }
     return joined(parts, ", ");
 }
@@ -82,20 +103,20 @@ std::vector<std::string> caveats(const Profile& profile) {
     if (!profile.complete) {
         sentences.emplace_back("The profile is incomplete: the program is still running, or it "
                                "ended abruptly, or the file is cut.");
-        if (profile.measured.time) {
+        if (profile.measured.has(Metric::time)) {
             sentences.emplace_back(profile.mode == Mode::calls
                                        ? "It lacks the time since the last call or return."
                                        : "It may lack the time of the last op, such as a wait.");
         }
     }
-    if (profile.mode == Mode::sample && profile.tree.empty() && profile.total.ns != 0) {
+    if (profile.mode == Mode::sample && profile.tree.empty() && profile.total[Metric::time] != 0) {
         sentences.emplace_back("The profile has no stacks, so inclusive times leave out callees.");
     }
     if (too_short_to_sample(profile)) {
         sentences.push_back(fmt::format(
             "The run was too short to sample{}. For times, run longer, raise --rate or use -m "
             "timed.",
-            profile.measured.ops ? ", so this ranks by op counts" : ""));
+            profile.measured.has(Metric::ops) ? ", so this ranks by op counts" : ""));
     }
     if (profile.notes.contains("coarse_samples")) {
         sentences.emplace_back("This VM shows a sample only at a call, jump or slow op, so its "

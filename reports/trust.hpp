@@ -12,23 +12,23 @@ namespace opscope::reports {
 inline constexpr std::uint64_t enough_samples_for_a_figure = 10;
 inline constexpr std::uint64_t enough_samples_for_a_run = 20;
 
-/// The figure of a `Cost` that a report ranks by and takes shares of.
-enum class Metric : std::uint8_t { time, ops };
-
-constexpr std::uint64_t amount(const profile::Cost& cost, Metric metric) {
-    return metric == Metric::time ? cost.ns : cost.ops;
-}
-
 bool too_short_to_sample(const profile::Profile& profile);
 
-/// Time, unless there is none worth ranking by and there are op counts.
+/// What a report ranks by: time, unless there is none worth ranking by and there are op counts.
 Metric metric_of(const profile::Profile& profile);
 
 /// As `metric_of`, for sites, lines and opcodes.
 Metric site_metric_of(const profile::Profile& profile);
 
-/// Whether the time in `cost` rests on too few samples.
-bool is_rough(const profile::Profile& profile, const profile::Cost& cost);
+/// The other metrics that are worth showing in a report that ranks by `chosen`. One that does not
+/// rank by the clock leaves out all that comes from it.
+std::vector<Metric> metrics_beside(const profile::Profile& profile, Metric chosen);
+
+/// Whether this figure of `cost` is a time that rests on too few samples.
+bool is_rough(const profile::Profile& profile, const profile::Cost& cost, Metric metric);
+
+/// The metric's name, but for time that of the profile's clock: `wall` or `cpu`.
+std::string kind_of(const profile::Profile& profile, Metric metric);
 
 /// One line: mode, clock, totals, samples and the profiler's own share.
 std::string headline(const profile::Profile& profile);

@@ -45,30 +45,31 @@ Cost sum_of(const Costs& parts) {
 /// waits under one caller and computes under another keeps its waiting.
 void shrink_to(const Costs& parts, std::uint64_t ns) {
     const Cost sum = sum_of(parts);
-    if (ns >= sum.ns) {
+    if (ns >= sum[Metric::time]) {
         return;
     }
-    const double per_op = real(sum.ns - ns) / std::max(1.0, real(sum.ops));
+    const double per_op = real(sum[Metric::time] - ns) / std::max(1.0, real(sum[Metric::ops]));
     const auto weight = [&](const Cost& part) {
         // The second term keeps a part whose ops were quicker than the rest from vanishing.
-        return std::max(real(part.ns) - per_op * real(part.ops),
-                        real(part.ns) * real(ns) / real(sum.ns) / 100);
+        return std::max(real(part[Metric::time]) - per_op * real(part[Metric::ops]),
+                        real(part[Metric::time]) * real(ns) / real(sum[Metric::time]) / 100);
     };
     double weights = 0;
     for (const Cost* part : parts) {
         weights += weight(*part);
     }
     std::uint64_t left = ns;
-    std::uint64_t room = sum.ns;
+    std::uint64_t room = sum[Metric::time];
     for (Cost* part : parts) {
         const double own = weight(*part);
         const double due = own < weights ? real(left) * own / weights : real(left);
         weights -= own;
-        room -= part->ns;
+        room -= (*part)[Metric::time];
         // No part grows, and the later ones can always hold what is left.
-        part->ns = std::clamp(static_cast<std::uint64_t>(due), left - std::min(left, room),
-                              std::min(left, part->ns));
-        left -= part->ns;
+        (*part)[Metric::time] =
+            std::clamp(static_cast<std::uint64_t>(due), left - std::min(left, room),
+                       std::min(left, (*part)[Metric::time]));
+        left -= (*part)[Metric::time];
     }
 }
 
@@ -78,19 +79,19 @@ std::vector<Change> shrink_tree(Profile& run, const std::vector<Change>& selves)
     std::vector<Costs> nodes_of(run.functions.size());
     Costs truncated;
     for (Node& node : run.tree) {
-        changes.push_back({node.self.ns, 0});
+        changes.push_back({node.self[Metric::time], 0});
         (node.function == no_index ? truncated : nodes_of[node.function]).push_back(&node.self);
     }
-    std::uint64_t left = run.total.ns;
+    std::uint64_t left = run.total[Metric::time];
     for (std::size_t i = 0; i < nodes_of.size(); ++i) {
         const std::uint64_t ns =
-            std::min(selves[i].applied_to(sum_of(nodes_of[i]).ns), selves[i].after);
+            std::min(selves[i].applied_to(sum_of(nodes_of[i])[Metric::time]), selves[i].after);
         shrink_to(nodes_of[i], ns);
         left -= ns;
     }
     shrink_to(truncated, left);
     for (std::size_t i = 0; i < changes.size(); ++i) {
-        changes[i].after = run.tree[i].self.ns;
+        changes[i].after = run.tree[i].self[Metric::time];
     }
     return changes;
 }
@@ -149,9 +150,10 @@ void shrink_inclusive(Profile& run, const std::vector<Change>& selves, std::vect
         }
     }
     for (std::size_t i = 0; i < functions.size(); ++i) {
-        std::uint64_t& ns = run.functions[i].inclusive.ns;
+        std::uint64_t& ns = run.functions[i].inclusive[Metric::time];
         const Change& model = functions[i].before != 0 ? functions[i] : selves[i];
-        functions[i] = {ns, std::clamp(model.applied_to(ns), selves[i].after, run.total.ns)};
+        functions[i] = {ns,
+                        std::clamp(model.applied_to(ns), selves[i].after, run.total[Metric::time])};
         ns = functions[i].after;
     }
     std::map<CallerAndCallee, Costs> calls;
@@ -161,7 +163,7 @@ void shrink_inclusive(Profile& run, const std::vector<Change>& selves, std::vect
     for (const auto& [ends, costs] : calls) {
         const Change& callee = functions[ends.second];
         const Change& model = edges[ends].before != 0 ? edges[ends] : callee;
-        shrink_to(costs, std::min(model.applied_to(sum_of(costs).ns), callee.after));
+        shrink_to(costs, std::min(model.applied_to(sum_of(costs)[Metric::time]), callee.after));
     }
 }
 
@@ -170,20 +172,21 @@ void shrink_inclusive(Profile& run, const std::vector<Change>& selves, std::vect
 void compensate(Profile& run, std::span<const std::uint64_t> overheads) {
     std::vector<Change> selves;
     for (const Function& function : run.functions) {
-        selves.push_back({function.self.ns, function.self.ns});
+        selves.push_back({function.self[Metric::time], function.self[Metric::time]});
     }
     for (std::size_t i = 0; i < run.sites.size(); ++i) {
         Site& site = run.sites[i];
-        site.self.ns -= overheads[i];
-        run.functions[site.function].self.ns = selves[site.function].after -= overheads[i];
-        run.total.ns -= overheads[i];
+        site.self[Metric::time] -= overheads[i];
+        run.functions[site.function].self[Metric::time] = selves[site.function].after -=
+            overheads[i];
+        run.total[Metric::time] -= overheads[i];
     }
     shrink_inclusive(run, selves, shrink_tree(run, selves));
     Costs threads;
     for (Thread& thread : run.threads) {
         threads.push_back(&thread.self);
     }
-    shrink_to(threads, run.total.ns);
+    shrink_to(threads, run.total[Metric::time]);
     run.compensated = true;
 }
 

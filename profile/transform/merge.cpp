@@ -34,8 +34,7 @@ void add_header(Builder& builder, const Profile& part) {
     sum.total += part.total;
     sum.overhead_ns += part.overhead_ns;
     sum.compensated = sum.compensated || part.compensated;
-    if (sum.total.ns < part.total.ns || sum.total.ops < part.total.ops ||
-        sum.total.samples < part.total.samples) {
+    if (!part.total.within(sum.total)) {
         throw std::runtime_error("the profiles' totals are too large to add up");
     }
     if (const auto start = start_time(part);
@@ -132,46 +131,87 @@ Builder empty_sum(Mode mode, const std::string& clock, const Measured& measured)
     return sum;
 }
 
-/// Sets to 0 every figure that is not `wanted`.
-void keep_only(Profile& profile, const Measured& wanted) {
-    const auto trim = [&](Cost& cost, bool time) {
-        cost = {wanted.ops ? cost.ops : 0, time ? cost.ns : 0,
-                time && wanted.samples ? cost.samples : 0};
-    };
-    const auto trim_count = [&](std::uint64_t& count) { count = wanted.calls ? count : 0; };
-    trim(profile.total, wanted.time);
+/// Sets every figure of `metric` to 0, and notes that it is not measured.
+void drop(Profile& profile, Metric metric) {
+    profile.measured.metrics.set(metric, false);
+    profile.total[metric] = 0;
     for (Function& function : profile.functions) {
-        trim(function.self, wanted.time);
-        trim(function.inclusive, wanted.time);
-        trim_count(function.calls);
+        function.self[metric] = function.inclusive[metric] = 0;
     }
     for (Site& site : profile.sites) {
-        trim(site.self, wanted.op_time);
-        site.escapes = wanted.ops ? site.escapes : 0;
+        site.self[metric] = 0;
     }
     for (Call& call : profile.calls) {
-        trim(call.inclusive, wanted.time);
-        trim_count(call.count);
+        call.inclusive[metric] = 0;
     }
     for (Node& node : profile.tree) {
-        trim(node.self, wanted.time);
-        trim_count(node.calls);
+        node.self[metric] = 0;
     }
     for (Thread& thread : profile.threads) {
-        trim(thread.self, wanted.time);
-        thread.timeline.resize(wanted.time ? thread.timeline.size() : 0);
+        thread.self[metric] = 0;
     }
-    profile.sites.resize(wanted.ops || wanted.op_time ? profile.sites.size() : 0);
-    profile.pairs.resize(wanted.ops ? profile.pairs.size() : 0);
-    profile.overhead_ns = wanted.time ? profile.overhead_ns : 0;
-    profile.compensated = wanted.time && profile.compensated;
+}
+
+void drop_call_counts(Profile& profile) {
+    for (Function& function : profile.functions) {
+        function.calls = 0;
+    }
+    for (Call& call : profile.calls) {
+        call.count = 0;
+    }
+    for (Node& node : profile.tree) {
+        node.calls = 0;
+    }
+}
+
+/// Sets to 0 every figure that is not `wanted`.
+void keep_only(Profile& profile, const Measured& wanted) {
+    for (const MetricRow& metric : metrics) {
+        if (!wanted.has(metric.id)) {
+            drop(profile, metric.id);
+        } else if (!wanted.sites_have(metric.id)) {
+            for (Site& site : profile.sites) {
+                site.self[metric.id] = 0;
+            }
+        }
+    }
+    if (!wanted.calls) {
+        drop_call_counts(profile);
+    }
+    if (!wanted.has(Metric::ops)) {
+        profile.pairs.clear();
+        profile.sites.resize(wanted.op_time ? profile.sites.size() : 0);
+        for (Site& site : profile.sites) {
+            site.escapes = 0;
+        }
+    }
+    if (!wanted.has(Metric::time)) {
+        for (Thread& thread : profile.threads) {
+            thread.timeline.clear();
+        }
+        profile.overhead_ns = 0;
+        profile.compensated = false;
+    }
+}
+
+/// Runs of one mode can still differ in a metric that only some hosts or releases record.
+void drop_unshared_metrics(Builder& sum, Profile& part) {
+    const Measured of_mode = measured_in(part.mode);
+    for (const MetricRow& metric : metrics) {
+        if (!of_mode.has(metric.id) &&
+            sum.profile().measured.has(metric.id) != part.measured.has(metric.id)) {
+            drop(sum.profile(), metric.id);
+            drop(part, metric.id);
+            sum.warn(fmt::format("only some of the runs have {}, so those are left out",
+                                 metric.figures));
+        }
+    }
 }
 
 /// The two are views of the same work, so the work's threads and processes are there only once.
 Profile mix(Profile counted, Profile sampled) {
     Measured measured = sampled.measured;
-    measured.ops = counted.measured.ops;
-    measured.calls = counted.measured.calls;
+    measured |= counted.measured;
     Builder sum = empty_sum(Mode::mixed, sampled.clock, measured);
     if (counted.command != sampled.command) {
         sum.warn(fmt::format("the counts are of `{}` but the times are of `{}`", counted.command,
@@ -198,18 +238,22 @@ Profile mix(Profile counted, Profile sampled) {
 Measured measured_by_all(const std::vector<Profile>& parts) {
     Measured all = parts.front().measured;
     for (const Profile& part : parts) {
-        all.ops = all.ops && part.measured.ops;
+        const bool times_add_up = all.has(Metric::time) && part.measured.has(Metric::time) &&
+                                  part.clock == parts.front().clock;
+        for (const MetricRow& metric : metrics) {
+            if (!part.measured.has(metric.id) || (metric.uses_clock && !times_add_up)) {
+                all.metrics.set(metric.id, false);
+            }
+        }
         all.calls = all.calls && part.measured.calls;
-        all.time = all.time && part.measured.time && part.clock == parts.front().clock;
-        all.op_time = all.time && all.op_time && part.measured.op_time;
-        all.samples = all.time && all.samples && part.measured.samples;
+        all.op_time = times_add_up && all.op_time && part.measured.op_time;
     }
     return all;
 }
 
 Mode closest_mode(const Measured& measured) {
-    if (measured.ops) {
-        return measured.time ? Mode::mixed : Mode::count;
+    if (measured.has(Metric::ops)) {
+        return measured.has(Metric::time) ? Mode::mixed : Mode::count;
     }
     return measured.calls ? Mode::calls : Mode::sample;
 }
@@ -219,10 +263,10 @@ Profile merge_unlike(std::vector<Profile> parts) {
     for (const Profile& part : parts) {
         modes += modes.empty() ? "the profiles were recorded as " : " and ";
         modes += name_of(part.mode);
-        modes += part.measured.time ? " (" + part.clock + " clock)" : "";
+        modes += part.measured.has(Metric::time) ? " (" + part.clock + " clock)" : "";
     }
     const Measured all = measured_by_all(parts);
-    if (!all.ops && !all.calls && !all.time) {
+    if (!all.has(Metric::ops) && !all.calls && !all.has(Metric::time)) {
         throw std::runtime_error(modes + ", which have no figure in common: report on them apart");
     }
     Builder sum = empty_sum(closest_mode(all), parts.front().clock, all);
@@ -253,7 +297,7 @@ void Merger::add(Profile part) {
         part.notes.try_emplace("start_time", assumed_start_);
     }
     const auto [found, is_new] =
-        groups_.try_emplace({part.mode, part.measured.time ? part.clock : ""});
+        groups_.try_emplace({part.mode, part.measured.has(Metric::time) ? part.clock : ""});
     Group& group = found->second;
     if (is_new) {
         group.first = std::move(part);
@@ -263,6 +307,7 @@ void Merger::add(Profile part) {
         group.sum = empty_sum(part.mode, part.clock, group.first.measured);
         add_part(*group.sum, std::move(group.first));
     }
+    drop_unshared_metrics(*group.sum, part);
     add_part(*group.sum, std::move(part));
 }
 

@@ -30,10 +30,11 @@ double slowness(const Profile& run, double clock_ns, const Prices& prices) {
     std::vector<std::pair<double, double>> means_and_counts;
     double ops = 0;
     for (const Site& site : run.sites) {
-        const double count = real(site.self.ops);
+        const double count = real(site.self[Metric::ops]);
         // An op that no hook sees is counted with no time.
-        if (site.self.ops >= warm && real(site.self.ns) > count * clock_ns / 2) {
-            means_and_counts.emplace_back(real(site.self.ns) / count, count);
+        if (site.self[Metric::ops] >= warm &&
+            real(site.self[Metric::time]) > count * clock_ns / 2) {
+            means_and_counts.emplace_back(real(site.self[Metric::time]) / count, count);
             ops += count;
         }
     }
@@ -53,7 +54,7 @@ std::vector<double> crossings(const Profile& run, const Prices& prices) {
     std::vector<double> resumes(run.functions.size());
     for (const Site& site : run.sites) {
         if (!prices.entry_op.empty() && run.ops[site.op] == prices.entry_op) {
-            resumes[site.function] += real(site.self.ops);
+            resumes[site.function] += real(site.self[Metric::ops]);
         }
     }
     std::vector<double> crossed(run.functions.size());
@@ -61,8 +62,9 @@ std::vector<double> crossings(const Profile& run, const Prices& prices) {
         // Resumes are not counted by caller, so they are shared out as the callee's ops were.
         const Function& callee = run.functions[call.callee];
         const double resumed = std::max(0.0, resumes[call.callee] - real(callee.calls));
-        const double count = real(call.count) + resumed * real(call.inclusive.ops) /
-                                                    std::max(1.0, real(callee.inclusive.ops));
+        const double count =
+            real(call.count) + resumed * real(call.inclusive[Metric::ops]) /
+                                   std::max(1.0, real(callee.inclusive[Metric::ops]));
         crossed[call.callee] += count;
         if (call.caller != no_index) {
             crossed[call.caller] += count;
@@ -88,8 +90,8 @@ std::vector<std::uint64_t> overhead_of_sites(const Profile& run, double clock_ns
     // A call's overhead lands on the ops around it, in caller and callee, and lifts them above
     // the knee. So it comes out of the time there, a bounded amount from each execution.
     const auto liable = [&](const Site& site) {
-        const double count = real(site.self.ops);
-        return std::clamp(real(site.self.ns) - count * knee, 0.0, count * half_call);
+        const double count = real(site.self[Metric::ops]);
+        return std::clamp(real(site.self[Metric::time]) - count * knee, 0.0, count * half_call);
     };
     std::vector<double> all_liable(run.functions.size());
     for (const Site& site : run.sites) {
@@ -100,12 +102,13 @@ std::vector<std::uint64_t> overhead_of_sites(const Profile& run, double clock_ns
     std::vector<std::uint64_t> overheads;
     overheads.reserve(run.sites.size());
     for (const Site& site : run.sites) {
-        const double under_knee = std::min(real(site.self.ns), real(site.self.ops) * knee);
+        const double under_knee =
+            std::min(real(site.self[Metric::time]), real(site.self[Metric::ops]) * knee);
         const double for_ops = under_knee * (1 - scale * prices.cheap_op / knee);
         const double owed = crossed[site.function] * half_call;
         const double for_calls =
             liable(site) * std::min(1.0, owed / std::max(1.0, all_liable[site.function]));
-        overheads.push_back(at_most(for_ops + for_calls, site.self.ns));
+        overheads.push_back(at_most(for_ops + for_calls, site.self[Metric::time]));
     }
     return overheads;
 }
@@ -117,7 +120,8 @@ std::uint64_t overhead_of_calls(const Profile& run, double clock_ns) {
         calls += real(function.calls);
     }
     const double estimate = calls * (2 * clock_ns + prices_for(run).lone_call);
-    return at_most(std::min(estimate, most * real(run.total.ns)), run.total.ns);
+    return at_most(std::min(estimate, most * real(run.total[Metric::time])),
+                   run.total[Metric::time]);
 }
 
 } // namespace opscope::profile

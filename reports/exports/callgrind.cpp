@@ -61,6 +61,17 @@ struct Block {
     std::vector<const Call*> calls;
 };
 
+/// The metrics that become events. The format needs one at least.
+std::vector<Metric> events_of(const Profile& profile) {
+    std::vector<Metric> events;
+    for (const MetricRow& metric : selectable_metrics) {
+        if (profile.measured.has(metric.id)) {
+            events.push_back(metric.id);
+        }
+    }
+    return events.empty() ? std::vector{Metric::ops} : events;
+}
+
 class Writer {
 public:
     Writer(const Profile& profile, std::ostream& out)
@@ -123,8 +134,10 @@ private:
         }
         for (Index index = 0; index < root_; ++index) {
             const Function& function = profile_.functions[index];
-            const Cost rest{function.self.ops - placed[index].ops,
-                            function.self.ns - placed[index].ns, 0};
+            Cost rest;
+            for (const Metric event : events_) {
+                rest[event] = function.self[event] - placed[index][event];
+            }
             if (rest != Cost{}) {
                 blocks_[index].costs[{function.file, function.line, 0}] += rest;
             }
@@ -152,21 +165,21 @@ private:
         if (!profile_.complete) {
             out_ << "desc: Warning: the profile is incomplete\n";
         }
-        out_ << (with_offsets_ ? "positions: instr line\n" : "positions: line\n")
-             << (measured.time ? "event: ns : Time in nanoseconds\n" : "")
-             << (shows_ops() ? "event: ops : Ops executed\n" : "")
-             << "events:" << (measured.time ? " ns" : "") << (shows_ops() ? " ops" : "")
-             << "\nsummary:" << events(profile_.total) << '\n';
-    }
-
-    /// The format needs one event at least.
-    [[nodiscard]] bool shows_ops() const {
-        return profile_.measured.ops || !profile_.measured.time;
+        out_ << (with_offsets_ ? "positions: instr line\n" : "positions: line\n");
+        std::string keys;
+        for (const Metric event : events_) {
+            out_ << "event: " << row_of(event).key << " : " << row_of(event).description << '\n';
+            keys.append(" ").append(row_of(event).key);
+        }
+        out_ << "events:" << keys << "\nsummary:" << events(profile_.total) << '\n';
     }
 
     [[nodiscard]] std::string events(const Cost& cost) const {
-        return (profile_.measured.time ? fmt::format(" {}", cost.ns) : "") +
-               (shows_ops() ? fmt::format(" {}", cost.ops) : "");
+        std::string text;
+        for (const Metric event : events_) {
+            text.append(" ").append(fmt::to_string(cost[event]));
+        }
+        return text;
     }
 
     [[nodiscard]] std::string position(std::uint32_t offset, std::uint32_t line) const {
@@ -214,6 +227,7 @@ private:
 
     const Profile& profile_;
     std::ostream& out_;
+    std::vector<Metric> events_ = events_of(profile_);
     Index root_;
     bool with_offsets_;
     std::vector<Block> blocks_;

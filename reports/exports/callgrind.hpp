@@ -7,7 +7,7 @@
 
 namespace opscope::reports {
 
-/// The events are nanoseconds and op counts, whichever were measured.
+/// The events are the selectable metrics that the profile measured.
 void write_callgrind(const profile::Profile& profile, std::ostream& out);
 
 } // namespace opscope::reports

@@ -22,7 +22,7 @@ std::string as_symbol(std::string_view text) {
 } // namespace
 
 void write_chicken(const Profile& profile, std::ostream& out) {
-    if (!profile.measured.time) {
+    if (!profile.measured.has(Metric::time)) {
         throw std::runtime_error(fmt::format(
             "chicken needs times, and this profile (mode {}) has none: record with -m calls",
             name_of(profile.mode)));
@@ -33,10 +33,11 @@ void write_chicken(const Profile& profile, std::ostream& out) {
     out << (instrumented ? "instrumented\n" : "statistical\n");
     for (std::size_t i = 0; i < profile.functions.size(); ++i) {
         const profile::Function& function = profile.functions[i];
-        const std::uint64_t ns = instrumented ? function.inclusive.ns : function.self.ns;
+        const std::uint64_t ns =
+            instrumented ? function.inclusive[Metric::time] : function.self[Metric::time];
         out << fmt::format("({} {} {}.{:06})\n", as_symbol(labels[i]),
-                           instrumented ? function.calls : function.self.samples, ns / ns_per_ms,
-                           ns % ns_per_ms);
+                           instrumented ? function.calls : function.self[Metric::samples],
+                           ns / ns_per_ms, ns % ns_per_ms);
     }
 }
 

@@ -1,7 +1,8 @@
 // The Trace Event format, for Perfetto and Chrome's performance panel.
 #include "reports/exports/exports.hpp"
-#include "reports/exports/json.hpp"
+#include "reports/json_writer.hpp"
 #include "reports/stacks.hpp"
+#include "reports/text.hpp"
 
 #include <fmt/format.h>
 
@@ -24,62 +25,84 @@ std::uint64_t in_grains(std::uint64_t ns) {
     return (ns + grain_ns / 2) / grain_ns;
 }
 
-std::string microseconds(std::uint64_t grains) {
-    return fmt::format("{}.{:03}", grains * grain_ns / 1000, grains * grain_ns % 1000);
+double microseconds(std::uint64_t grains) {
+    return static_cast<double>(grains) * (grain_ns / 1000.0);
 }
 
 const std::vector<Span>& spans_of(const Thread& thread) {
     return thread.frames.empty() ? thread.timeline : thread.frames;
 }
 
-/// The fields that all events of a function share; the last is for time outside guest code.
-std::vector<std::string> describe_functions(const Profile& profile) {
-    std::vector<std::string> fields = function_labels(profile);
-    for (std::size_t i = 0; i < profile.functions.size(); ++i) {
-        const profile::Function& function = profile.functions[i];
-        fields[i] = fmt::format(R"("name":{},"args":{{"file":{},"line":{}}})", json_text(fields[i]),
-                                json_string(profile.files[function.file].name), function.line);
-    }
-    fields.back() = R"("name":"[outside guest code]","args":{})";
-    return fields;
-}
-
 class Writer {
 public:
     Writer(const Profile& profile, std::ostream& out)
-        : profile_(profile), functions_(describe_functions(profile)), out_(out) {}
+        : profile_(profile), labels_(function_labels(profile)), json_(out) {
+        for (const profile::File& file : profile.files) {
+            files_.push_back(valid_utf8(file.name));
+        }
+    }
 
     void write() {
-        out_ << R"({"displayTimeUnit":"ns","traceEvents":[)";
-        for (const Thread& thread : profile_.threads) {
-            if (!spans_of(thread).empty()) {
-                write_thread(thread);
-            }
-        }
-        out_ << "]}\n";
+        json_.object([&] {
+            json_.field("displayTimeUnit", "ns");
+            json_.key("traceEvents").array([&] {
+                for (const Thread& thread : profile_.threads) {
+                    if (!spans_of(thread).empty()) {
+                        write_thread(thread);
+                    }
+                }
+            });
+        });
     }
 
 private:
+    /// A pid and a tid.
+    using Track = std::pair<std::uint64_t, std::uint64_t>;
+
     /// Merged runs may have no pid, or the same one, and must not share a track.
-    std::string new_track(const Thread& thread) {
-        const std::uint64_t tid = std::uint64_t{thread.number} + 1;
-        std::uint64_t pid = std::max(thread.pid, 1U);
-        while (!tracks_.emplace(pid, tid).second) {
-            pid = tracks_.rbegin()->first + 1;
+    Track new_track(const Thread& thread) {
+        Track track{std::max(thread.pid, 1U), std::uint64_t{thread.number} + 1};
+        while (!tracks_.insert(track).second) {
+            track.first = tracks_.rbegin()->first + 1;
         }
-        return fmt::format(R"("pid":{},"tid":{})", pid, tid);
+        return track;
     }
 
-    void write_name(std::string_view track, std::string_view kind, std::string_view name) {
-        out_ << separator_
-             << fmt::format(R"({{"ph":"M","cat":"__metadata","ts":0,{},"name":"{}",)"
-                            R"("args":{{"name":{}}}}})",
-                            track, kind, json_string(name));
-        separator_ = ",\n";
+    void write_common_fields(std::string_view phase, std::string_view category, Track track) {
+        json_.field("ph", phase);
+        json_.field("cat", category);
+        json_.field("pid", track.first);
+        json_.field("tid", track.second);
+    }
+
+    void write_name(Track track, std::string_view kind, std::string_view name) {
+        json_.on_new_line().object([&] {
+            write_common_fields("M", "__metadata", track);
+            json_.field("ts", 0);
+            json_.field("name", kind);
+            json_.key("args").object([&] { json_.field("name", valid_utf8(name)); });
+        });
+    }
+
+    void write_span(Track track, Index function, std::uint64_t start, std::uint64_t end) {
+        json_.on_new_line().object([&] {
+            write_common_fields("X", "opscope", track);
+            json_.field("ts", microseconds(start));
+            json_.field("dur", microseconds(end - start));
+            const bool is_guest = function != no_index;
+            json_.field("name",
+                        is_guest ? std::string_view(labels_[function]) : "[outside guest code]");
+            json_.key("args").object([&] {
+                if (is_guest) {
+                    json_.field("file", files_[profile_.functions[function].file]);
+                    json_.field("line", profile_.functions[function].line);
+                }
+            });
+        });
     }
 
     void write_thread(const Thread& thread) {
-        const std::string track = new_track(thread);
+        const Track track = new_track(thread);
         write_name(track, "process_name", profile_.command);
         write_name(track, "thread_name",
                    thread.name.empty() ? fmt::format("thread {}", thread.number) : thread.name);
@@ -87,20 +110,16 @@ private:
             const std::uint64_t start = in_grains(span.start_ns);
             const std::uint64_t end = in_grains(span.start_ns + span.duration_ns);
             if (end > start) {
-                const auto function = std::min<std::size_t>(span.function, functions_.size() - 1);
-                out_ << separator_
-                     << fmt::format(R"({{"ph":"X","cat":"opscope","ts":{},"dur":{},{},{}}})",
-                                    microseconds(start), microseconds(end - start), track,
-                                    functions_[function]);
+                write_span(track, span.function, start, end);
             }
         }
     }
 
     const Profile& profile_;
-    std::vector<std::string> functions_;
-    std::ostream& out_;
-    std::set<std::pair<std::uint64_t, std::uint64_t>> tracks_;
-    const char* separator_ = "\n";
+    std::vector<std::string> labels_;
+    std::vector<std::string> files_;
+    JsonWriter json_;
+    std::set<Track> tracks_;
 };
 
 } // namespace
@@ -113,6 +132,7 @@ void write_chrome(const Profile& profile, std::ostream& out) {
                         name_of(profile.mode)));
     }
     Writer(profile, out).write();
+    out << '\n';
 }
 
 } // namespace opscope::reports

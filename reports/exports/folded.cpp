@@ -26,7 +26,7 @@ void write_folded(const Profile& profile, std::ostream& out) {
     const Metric metric = metric_of(profile);
     const std::vector<std::string> labels = function_labels(profile, as_frame);
     for_each_stack(profile, [&](std::span<const Index> stack, const profile::Node& node) {
-        if (const std::uint64_t weight = amount(node.self, metric); weight != 0) {
+        if (const std::uint64_t weight = node.self[metric]; weight != 0) {
             for (std::size_t i = 0; i < stack.size(); ++i) {
                 out << (i == 0 ? "" : ";") << labels[stack[i]];
             }

@@ -1,140 +1,153 @@
 #include "reports/exports/json.hpp"
 
+#include "reports/json_writer.hpp"
 #include "reports/lines.hpp"
 #include "reports/text.hpp"
 
-#include <fmt/format.h>
-#include <nlohmann/json.hpp>
-
 #include <ostream>
-#include <utility>
 
 namespace opscope::reports {
 namespace {
 
-std::string figure(bool measured, std::uint64_t value) {
-    return measured ? std::to_string(value) : "null";
-}
-
-/// Writes a row a line as it goes: a document built first would take several times as long.
 class Writer {
 public:
     Writer(const Profile& profile, std::ostream& out)
-        : profile_(profile), has_(profile.measured), out_(out) {
+        : profile_(profile), measured_(profile.measured), json_(out) {
         for (const profile::File& file : profile.files) {
-            files_.push_back(json_string(file.name));
+            files_.push_back(valid_utf8(file.name));
         }
         for (const std::string& op : profile.ops) {
-            ops_.push_back(json_string(op));
+            ops_.push_back(valid_utf8(op));
         }
     }
 
     void write() {
-        out_ << fmt::format(R"({{"schema": 1, "command": {}, "mode": "{}", "clock": {}, )"
-                            R"("complete": {}, "total_ns": {}, "ops": {}, "samples": {}, )"
-                            R"("overhead_ns": {}, "compensated": {})",
-                            json_string(profile_.command), name_of(profile_.mode),
-                            has_.time ? json_string(profile_.clock) : "null", profile_.complete,
-                            figure(has_.time, profile_.total.ns),
-                            figure(has_.ops, profile_.total.ops), samples(profile_.total),
-                            figure(profile_.overhead_ns != 0, profile_.overhead_ns),
-                            profile_.compensated);
-        table("functions", profile_.functions);
-        table("calls", calls_by_line(profile_));
-        table("lines", by_line(profile_));
-        table("opcodes", by_opcode(profile_));
-        table("sites", profile_.sites);
-        table("pairs", profile_.pairs);
-        table("threads", profile_.threads);
-        out_ << "}\n";
+        json_.object([&] {
+            json_.field("schema", 1);
+            json_.field("command", valid_utf8(profile_.command));
+            json_.field("mode", name_of(profile_.mode));
+            field_or_null("clock", measured_.has(Metric::time), valid_utf8(profile_.clock));
+            json_.field("complete", profile_.complete);
+            for (const MetricRow& metric : metrics) {
+                field_or_null(metric.json.total, measured_.has(metric.id),
+                              profile_.total[metric.id]);
+            }
+            field_or_null("overhead_ns", profile_.overhead_ns != 0, profile_.overhead_ns);
+            json_.field("compensated", profile_.compensated);
+            table("functions", profile_.functions);
+            table("calls", calls_by_line(profile_));
+            table("lines", by_line(profile_));
+            table("opcodes", by_opcode(profile_));
+            table("sites", profile_.sites);
+            table("pairs", profile_.pairs);
+            table("threads", profile_.threads);
+        });
     }
 
 private:
+    template <class Value>
+    void field_or_null(std::string_view key, bool is_known, const Value& value) {
+        is_known ? json_.field(key, value) : json_.field(key, nullptr);
+    }
+
     template <class Row>
     void table(std::string_view name, const std::vector<Row>& rows) {
-        out_ << ",\n\"" << name << "\": [";
-        const char* separator = "\n  {";
-        for (const Row& row : rows) {
-            if (const std::string text = fields(row); !text.empty()) {
-                out_ << std::exchange(separator, ",\n  {") << text << '}';
+        json_.key(name).array([&] {
+            for (const Row& row : rows) {
+                if (is_listed(row)) {
+                    json_.on_new_line().object([&] { fields(row); });
+                }
+            }
+        });
+    }
+
+    static bool is_listed(const profile::Site& site) { return site.self != Cost{}; }
+    static bool is_listed(const auto& /*row*/) { return true; }
+
+    void inclusive_fields(const Cost& cost) {
+        for (const MetricRow& metric : metrics) {
+            if (!metric.json.inclusive.empty()) {
+                field_or_null(metric.json.inclusive, measured_.has(metric.id), cost[metric.id]);
             }
         }
-        out_ << ']';
     }
 
-    [[nodiscard]] std::string samples(const Cost& cost) const {
-        return figure(has_.samples, cost.samples);
-    }
-
-    [[nodiscard]] std::string fields(const profile::Function& function) const {
-        return fmt::format(R"("name": {}, "file": {}, "line": {}, "calls": {}, "ops": {}, )"
-                           R"("self_ns": {}, "inclusive_ns": {}, "samples": {})",
-                           json_string(function.name), files_[function.file], function.line,
-                           figure(has_.calls, function.calls), figure(has_.ops, function.self.ops),
-                           figure(has_.time && !profile_.inclusive_only, function.self.ns),
-                           figure(has_.time, function.inclusive.ns), samples(function.self));
-    }
-
-    [[nodiscard]] std::string fields(const profile::Call& call) const {
-        return fmt::format(
-            R"("caller": {}, "callee": {}, "line": {}, "count": {}, "inclusive_ns": {})",
-            call.caller, call.callee, call.line, figure(has_.calls, call.count),
-            figure(has_.time, call.inclusive.ns));
-    }
-
-    [[nodiscard]] std::string fields(const Line& line) const {
-        return fmt::format(R"("file": {}, "line": {}, "hits": {}, "ops": {}, "self_ns": {})",
-                           files_[line.file], line.line, figure(has_.ops, line.hits),
-                           figure(has_.ops, line.self.ops), figure(has_.op_time, line.self.ns));
-    }
-
-    [[nodiscard]] std::string fields(const Opcode& opcode) const {
-        return fmt::format(R"("name": {}, "count": {}, "self_ns": {})", ops_[opcode.op],
-                           figure(has_.ops, opcode.self.ops), figure(has_.op_time, opcode.self.ns));
-    }
-
-    [[nodiscard]] std::string fields(const profile::Site& site) const {
-        if (site.self == Cost{}) {
-            return {};
+    /// The cost of a site, or of a sum of sites. The tables differ in their key for op counts.
+    void site_fields(const Cost& cost, std::string_view ops_key) {
+        for (const MetricRow& metric : selectable_metrics) {
+            field_or_null(metric.id == Metric::ops ? ops_key : metric.json.self,
+                          measured_.sites_have(metric.id), cost[metric.id]);
         }
-        return fmt::format(R"("function": {}, "offset": {}, "line": {}, "op": {}, "count": {}, )"
-                           R"("self_ns": {}, "escapes": {})",
-                           site.function, site.offset, site.line, ops_[site.op],
-                           figure(has_.ops, site.self.ops), figure(has_.op_time, site.self.ns),
-                           figure(has_.ops, site.escapes));
     }
 
-    [[nodiscard]] std::string fields(const profile::Pair& pair) const {
-        return fmt::format(R"("first": {}, "second": {}, "count": {})", ops_[pair.first],
-                           ops_[pair.second], pair.count);
+    void fields(const profile::Function& function) {
+        json_.field("name", valid_utf8(function.name));
+        json_.field("file", files_[function.file]);
+        json_.field("line", function.line);
+        field_or_null("calls", measured_.calls, function.calls);
+        for (const MetricRow& metric : metrics) {
+            field_or_null(metric.json.self, measured_.has(metric.id) && !profile_.inclusive_only,
+                          function.self[metric.id]);
+        }
+        inclusive_fields(function.inclusive);
     }
 
-    [[nodiscard]] std::string fields(const profile::Thread& thread) const {
-        return fmt::format(R"("pid": {}, "number": {}, "name": {}, "ops": {}, "self_ns": {})",
-                           figure(thread.pid != 0, thread.pid), thread.number,
-                           json_string(thread.name), figure(has_.ops, thread.self.ops),
-                           figure(has_.time, thread.self.ns));
+    void fields(const profile::Call& call) {
+        json_.field("caller", call.caller);
+        json_.field("callee", call.callee);
+        json_.field("line", call.line);
+        field_or_null("count", measured_.calls, call.count);
+        inclusive_fields(call.inclusive);
+    }
+
+    void fields(const Line& line) {
+        json_.field("file", files_[line.file]);
+        json_.field("line", line.line);
+        field_or_null("hits", measured_.has(Metric::ops), line.hits);
+        site_fields(line.self, "ops");
+    }
+
+    void fields(const Opcode& opcode) {
+        json_.field("name", ops_[opcode.op]);
+        site_fields(opcode.self, "count");
+    }
+
+    void fields(const profile::Site& site) {
+        json_.field("function", site.function);
+        json_.field("offset", site.offset);
+        json_.field("line", site.line);
+        json_.field("op", ops_[site.op]);
+        site_fields(site.self, "count");
+        field_or_null("escapes", measured_.has(Metric::ops), site.escapes);
+    }
+
+    void fields(const profile::Pair& pair) {
+        json_.field("first", ops_[pair.first]);
+        json_.field("second", ops_[pair.second]);
+        json_.field("count", pair.count);
+    }
+
+    void fields(const profile::Thread& thread) {
+        field_or_null("pid", thread.pid != 0, thread.pid);
+        json_.field("number", thread.number);
+        json_.field("name", valid_utf8(thread.name));
+        for (const MetricRow& metric : selectable_metrics) {
+            field_or_null(metric.json.self, measured_.has(metric.id), thread.self[metric.id]);
+        }
     }
 
     const Profile& profile_;
-    profile::Measured has_;
-    std::ostream& out_;
+    profile::Measured measured_;
+    JsonWriter json_;
     std::vector<std::string> files_;
     std::vector<std::string> ops_;
 };
 
 } // namespace
 
-std::string json_text(std::string_view text) {
-    return nlohmann::json(text).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
-}
-
-std::string json_string(std::string_view bytes) {
-    return json_text(valid_utf8(bytes));
-}
-
 void write_json(const Profile& profile, std::ostream& out) {
     Writer(profile, out).write();
+    out << '\n';
 }
 
 } // namespace opscope::reports

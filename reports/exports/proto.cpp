@@ -14,6 +14,7 @@
 #include <array>
 #include <map>
 #include <new>
+#include <optional>
 #include <ostream>
 #include <unordered_map>
 
@@ -67,30 +68,34 @@ void write_gzip(std::string_view bytes, std::ostream& out) {
     out << packed;
 }
 
+/// One of the values that each sample has.
 struct Measure {
     std::string type;
     const char* unit;
-    std::uint64_t (*of)(const profile::Node&);
+    std::optional<Metric> metric; ///< None for the count of calls.
 };
 
 /// Some readers ignore `default_sample_type` and show the last, so the default comes last.
 std::vector<Measure> measures_of(const Profile& profile) {
-    using profile::Node;
     std::vector<Measure> measures;
+    const auto add = [&](Metric metric) {
+        if (profile.measured.has(metric)) {
+            measures.push_back(
+                {kind_of(profile, metric), is_duration(metric) ? "nanoseconds" : "count", metric});
+        }
+    };
+    add(Metric::ops);
     if (profile.measured.calls) {
-        measures.push_back({"calls", "count", [](const Node& node) { return node.calls; }});
+        measures.push_back({"calls", "count", std::nullopt});
     }
-    if (profile.measured.samples) {
-        measures.push_back({"samples", "count", [](const Node& it) { return it.self.samples; }});
+    for (std::size_t i = metrics.size(); i-- > 0;) {
+        if (metrics[i].id != Metric::ops) {
+            add(metrics[i].id);
+        }
     }
-    if (profile.measured.time) {
-        measures.push_back({printable(profile.clock), "nanoseconds",
-                            [](const Node& node) { return node.self.ns; }});
-    }
-    if (profile.measured.ops) {
-        measures.insert(metric_of(profile) == Metric::ops ? measures.end() : measures.begin(),
-                        {"ops", "count", [](const Node& node) { return node.self.ops; }});
-    }
+    std::stable_partition(measures.begin(), measures.end(), [&](const Measure& measure) {
+        return measure.metric != metric_of(profile);
+    });
     return measures;
 }
 
@@ -158,9 +163,9 @@ private:
         if (const std::int64_t start = profile::start_time(profile_); start != 0) {
             top_.add_int64(Top::time_nanos, start);
         }
-        std::uint64_t duration = profile_.threads.empty() ? profile_.total.ns : 0;
+        std::uint64_t duration = profile_.threads.empty() ? profile_.total[Metric::time] : 0;
         for (const profile::Thread& thread : profile_.threads) {
-            duration = std::max(duration, thread.self.ns);
+            duration = std::max(duration, thread.self[Metric::time]);
         }
         if (duration != 0) {
             top_.add_uint64(Top::duration_nanos, duration);
@@ -190,7 +195,7 @@ private:
         std::vector<std::uint64_t> values;
         values.reserve(measures_.size());
         for (const Measure& measure : measures_) {
-            values.push_back(measure.of(figures));
+            values.push_back(measure.metric ? figures.self[*measure.metric] : figures.calls);
         }
         pbf_builder<Sample> sample(top_, Top::sample);
         sample.add_packed_uint64(Sample::location_id, locations.begin(), locations.end());

@@ -12,7 +12,6 @@ namespace {
 /// export would grow as paths times lines.
 constexpr std::size_t proportional_paths = 16;
 
-using Figure = std::uint64_t Cost::*;
 __extension__ using Product = unsigned __int128;
 
 struct Path {
@@ -22,23 +21,23 @@ struct Path {
 
 /// Moves `wanted` from the lines of `stock` to the same lines of `taken`. The last of `taken`,
 /// which has none in stock, makes up any shortfall.
-void take(std::vector<Line>& stock, std::vector<Line>& taken, Figure figure, std::uint64_t wanted,
+void take(std::vector<Line>& stock, std::vector<Line>& taken, Metric metric, std::uint64_t wanted,
           bool in_proportion) {
     std::uint64_t left = 0;
     for (const Line& line : stock) {
-        left += line.self.*figure;
+        left += line.self[metric];
     }
     for (std::size_t i = 0; i < stock.size() && wanted != 0; ++i) {
-        std::uint64_t& held = stock[i].self.*figure;
+        std::uint64_t& held = stock[i].self[metric];
         const auto part = in_proportion && wanted < left
                               ? static_cast<std::uint64_t>(Product{held} * wanted / left)
                               : std::min(held, wanted);
         left -= held;
         held -= part;
         wanted -= part;
-        taken[i].self.*figure = part;
+        taken[i].self[metric] = part;
     }
-    taken.back().self.*figure = wanted;
+    taken.back().self[metric] = wanted;
 }
 
 std::vector<Line> lines_of_path(std::vector<Line>& stock, const Line& first, const Cost& self,
@@ -49,8 +48,8 @@ std::vector<Line> lines_of_path(std::vector<Line>& stock, const Line& first, con
         taken.push_back({line.file, line.line, line.function, 0, {}});
     }
     taken.push_back(first);
-    for (const Figure figure : {&Cost::ops, &Cost::ns, &Cost::samples}) {
-        take(stock, taken, figure, self.*figure, in_proportion);
+    for (const MetricRow& metric : metrics) {
+        take(stock, taken, metric.id, self[metric.id], in_proportion);
     }
     std::erase_if(taken, [](const Line& line) { return line.self == Cost{}; });
     taken.shrink_to_fit();
@@ -76,7 +75,7 @@ std::vector<std::vector<Line>> lines_of_stacks(const Profile& profile) {
         const profile::Function& defined = profile.functions[function];
         const Line first{defined.file, defined.line, function, 0, {}};
         std::ranges::stable_sort(paths[function], std::greater{}, [&](const Path& path) {
-            return std::pair(amount(path.self, metric), path.self.ops);
+            return std::pair(path.self[metric], path.self[Metric::ops]);
         });
         for (std::size_t rank = 0; const Path& path : paths[function]) {
             lines[path.stack] =

@@ -2,8 +2,8 @@
 #include "reports/html/html.hpp"
 
 #include "lineinfo/languages.hpp"
-#include "reports/exports/json.hpp"
 #include "reports/html/page.hpp"
+#include "reports/json_writer.hpp"
 #include "reports/match.hpp"
 #include "reports/text.hpp"
 #include "reports/trust.hpp"
@@ -11,168 +11,187 @@
 
 #include <fmt/format.h>
 
+#include <concepts>
 #include <ostream>
-#include <utility>
+#include <span>
 
 namespace opscope::reports {
 namespace {
 
 using namespace profile;
 
-/// With no `<` in it, nothing in the data can end its script element or open a comment.
-std::string text(std::string_view printable_text) {
-    std::string safe;
-    for (const char letter : json_text(printable_text)) {
-        safe.append(letter == '<' ? "\\u003c" : std::string_view(&letter, 1));
-    }
-    return safe;
-}
-
-std::string name(std::string_view bytes) {
-    return text(printable(bytes));
-}
-
 /// `no_index` becomes -1.
 std::int64_t reference(Index index) {
     return index == no_index ? -1 : std::int64_t{index};
-}
-
-template <class Row>
-std::string list(const std::vector<Row>& rows);
-
-std::string row(const std::string& bytes) {
-    return name(bytes);
-}
-
-std::string row(const Cost& cost) {
-    return fmt::format("[{},{},{}]", cost.ops, cost.ns, cost.samples);
-}
-
-std::string row(const File& file) {
-    std::vector<std::string> lines;
-    for (const std::string_view line : split_lines(file.source)) {
-        lines.push_back(printable_source(line));
-    }
-    return fmt::format("[{},{}]", name(file.name), text(joined(lines, "\n")));
-}
-
-std::string row(const Function& function) {
-    return fmt::format("[{},{},{},{},{},{}]", name(function.name), function.file, function.line,
-                       function.calls, row(function.self), row(function.inclusive));
-}
-
-std::string row(const Site& site) {
-    if (site.self == Cost{}) {
-        return {};
-    }
-    return fmt::format("[{},{},{},{},{},{},{}]", site.function, site.file, site.op, site.offset,
-                       site.line, row(site.self), site.escapes);
-}
-
-std::string row(const Call& call) {
-    return fmt::format("[{},{},{},{},{}]", reference(call.caller), call.callee, call.line,
-                       call.count, row(call.inclusive));
-}
-
-std::string row(const Node& node) {
-    return fmt::format("[{},{},{},{}]", reference(node.parent), reference(node.function),
-                       node.calls, row(node.self));
-}
-
-std::string row(const Pair& pair) {
-    return fmt::format("[{},{},{}]", pair.first, pair.second, pair.count);
-}
-
-std::string row(const Span& span) {
-    return fmt::format("[{},{},{}]", span.start_ns, span.duration_ns, reference(span.function));
-}
-
-std::string row(const Thread& thread) {
-    if (thread.timeline.empty()) {
-        return {};
-    }
-    const std::string process = thread.pid == 0 ? "" : fmt::format(" of process {}", thread.pid);
-    const std::string own = thread.name.empty() ? std::to_string(thread.number) : thread.name;
-    return fmt::format(R"({{"name":{},"spans":{}}})", name("Thread " + own + process),
-                       list(thread.timeline));
-}
-
-std::string row(const FunctionMatch& match) {
-    const bool both = match.before != no_index && match.after != no_index;
-    return both ? fmt::format("[{},{}]", match.before, match.after) : "";
-}
-
-std::string row(const Language& language) {
-    return fmt::format("[{},{},{}]", text(language.extensions), text(language.comment),
-                       text(language.keywords));
-}
-
-/// An empty row is left out.
-template <class Row>
-std::string list(const std::vector<Row>& rows) {
-    std::string all = "[";
-    const char* separator = "";
-    for (const Row& item : rows) {
-        if (const std::string one = row(item); !one.empty()) {
-            all.append(std::exchange(separator, ",\n")).append(one);
-        }
-    }
-    return all + ']';
 }
 
 std::string trust(const Profile& profile) {
     std::string advice = mode_advice(profile);
     if (profile.overhead_ns != 0 && !profile.compensated) {
         advice += fmt::format(" About {:.0f}% of the time is the profiler's own.",
-                              100 * share(profile.overhead_ns, profile.total.ns));
+                              100 * share(profile.overhead_ns, profile.total[Metric::time]));
     }
     return advice;
 }
 
-std::string about(const Profile& profile) {
-    const Measured& has = profile.measured;
-    std::vector<std::string> warnings = caveats(profile);
-    warnings.insert(warnings.end(), profile.warnings.begin(), profile.warnings.end());
-    return fmt::format(
-        R"({{"command":{},"mode":"{}","clock":{},"runs":{},"total":{},"trust":{},"warnings":{},)"
-        R"("ranked_by":"{}","enough_samples":{},"measured":{{"ops":{},"calls":{},"time":{},)"
-        R"("op_time":{},"samples":{},"self":{}}}}})",
-        name(profile.command), name_of(profile.mode), name(profile.clock), profile.runs,
-        row(profile.total), text(trust(profile)), list(warnings),
-        metric_of(profile) == Metric::time ? "time" : "ops", enough_samples_for_a_figure, has.ops,
-        has.calls, has.time, has.op_time, has.samples, !profile.inclusive_only);
-}
+class Writer {
+public:
+    explicit Writer(std::ostream& out) : json_(out, JsonWriter::Target::html) {}
 
-/// The page shows no source, pairs or timeline of a base profile.
-void write_data(const Profile& profile, bool is_base, std::ostream& out) {
-    std::vector<File> bare_files;
-    for (const File& file : profile.files) {
-        bare_files.push_back({file.name, {}});
+    void write(const Profile& profile, const Profile* base) {
+        json_.object([&] {
+            list("metrics", metrics);
+            list("languages", languages);
+            json_.key("profile").object([&] { write_profile(profile, false); });
+            if (base != nullptr) {
+                json_.key("base").object([&] { write_profile(*base, true); });
+                list("matches", match_functions(*base, profile));
+                json_.field("time_mismatch", mismatch(*base, profile, Metric::time));
+            }
+        });
     }
-    out << R"({"about":)" << about(profile);
-    out << R"(,"files":)" << list(is_base ? bare_files : profile.files);
-    out << R"(,"ops":)" << list(profile.ops);
-    out << R"(,"functions":)" << list(profile.functions);
-    out << R"(,"sites":)" << list(profile.sites);
-    out << R"(,"calls":)" << list(profile.calls);
-    out << R"(,"tree":)" << list(profile.tree);
-    out << R"(,"pairs":)" << (is_base ? "[]" : list(profile.pairs));
-    out << R"(,"threads":)" << (is_base ? "[]" : list(profile.threads)) << '}';
-}
+
+private:
+    /// The page shows no source, pairs or timeline of a base profile.
+    void write_profile(const Profile& profile, bool is_base) {
+        json_.key("about").object([&] { write_about(profile); });
+        json_.key("files").array([&] {
+            for (const File& file : profile.files) {
+                write_file(file.name, is_base ? std::string_view() : file.source);
+            }
+        });
+        list("ops", profile.ops);
+        list("functions", profile.functions);
+        list("sites", profile.sites);
+        list("calls", profile.calls);
+        list("tree", profile.tree);
+        list("pairs", std::span(profile.pairs).first(is_base ? 0 : profile.pairs.size()));
+        list("threads", std::span(profile.threads).first(is_base ? 0 : profile.threads.size()));
+    }
+
+    void write_about(const Profile& profile) {
+        std::vector<std::string> warnings = caveats(profile);
+        warnings.insert(warnings.end(), profile.warnings.begin(), profile.warnings.end());
+        json_.field("command", printable(profile.command));
+        json_.field("mode", name_of(profile.mode));
+        json_.field("clock", printable(profile.clock));
+        json_.field("runs", profile.runs);
+        json_.key("total");
+        item(profile.total);
+        json_.field("trust", trust(profile));
+        list("warnings", warnings);
+        json_.field("ranked_by", name_of(metric_of(profile)));
+        json_.field("enough_samples", enough_samples_for_a_figure);
+        json_.key("measured").object([&] {
+            for (const MetricRow& metric : metrics) {
+                json_.field(metric.name, profile.measured.has(metric.id));
+            }
+            json_.field("calls", profile.measured.calls);
+            json_.field("op_time", profile.measured.op_time);
+            json_.field("self", !profile.inclusive_only);
+        });
+    }
+
+    void write_file(std::string_view name, std::string_view source) {
+        std::vector<std::string> lines;
+        for (const std::string_view line : split_lines(source)) {
+            lines.push_back(printable_source(line));
+        }
+        json_.on_new_line().values(std::array{printable(name), joined(lines, "\n")});
+    }
+
+    template <class Items>
+    void list(std::string_view key, const Items& items) {
+        json_.key(key).array([&] {
+            for (const auto& one : items) {
+                item(one);
+            }
+        });
+    }
+
+    /// A row is an array, since keys would make the page several times as large.
+    template <class... Items>
+    void row(const Items&... items) {
+        json_.on_new_line().array([&] { (item(items), ...); });
+    }
+
+    void item(std::integral auto number) { json_.value(number); }
+    void item(const std::string& bytes) { json_.value(printable(bytes)); }
+
+    /// In the order of the list `metrics`.
+    void item(const Cost& cost) {
+        json_.array([&] {
+            for (const MetricRow& metric : metrics) {
+                json_.value(cost[metric.id]);
+            }
+        });
+    }
+
+    void item(const MetricRow& metric) {
+        json_.object([&] {
+            json_.field("name", metric.name);
+            json_.field("label", metric.label);
+            json_.field("key", metric.key);
+            json_.field("isDuration", is_duration(metric.id));
+            json_.field("usesClock", metric.uses_clock);
+            json_.field("selectable", metric.selectable);
+        });
+    }
+
+    void item(const Language& language) {
+        json_.values(std::array{language.extensions, language.comment, language.keywords});
+    }
+
+    void item(const Function& function) {
+        row(function.name, function.file, function.line, function.calls, function.self,
+            function.inclusive);
+    }
+
+    void item(const Site& site) {
+        if (site.self != Cost{}) {
+            row(site.function, site.file, site.op, site.offset, site.line, site.self, site.escapes);
+        }
+    }
+
+    void item(const Call& call) {
+        row(reference(call.caller), call.callee, call.line, call.count, call.inclusive);
+    }
+
+    void item(const Node& node) {
+        row(reference(node.parent), reference(node.function), node.calls, node.self);
+    }
+
+    void item(const Pair& pair) { row(pair.first, pair.second, pair.count); }
+    void item(const Span& span) { row(span.start_ns, span.duration_ns, reference(span.function)); }
+
+    void item(const Thread& thread) {
+        if (thread.timeline.empty()) {
+            return;
+        }
+        const std::string process =
+            thread.pid == 0 ? "" : fmt::format(" of process {}", thread.pid);
+        const std::string own = thread.name.empty() ? std::to_string(thread.number) : thread.name;
+        json_.object([&] {
+            json_.field("name", printable("Thread " + own + process));
+            list("spans", thread.timeline);
+        });
+    }
+
+    void item(const FunctionMatch& match) {
+        if (match.before != no_index && match.after != no_index) {
+            row(match.before, match.after);
+        }
+    }
+
+    JsonWriter json_;
+};
 
 } // namespace
 
 void write_html(const Profile& profile, const Profile* base, std::ostream& out) {
-    out << page::before_data << R"({"profile":)";
-    write_data(profile, false, out);
-    if (base != nullptr) {
-        out << R"(,"base":)";
-        write_data(*base, true, out);
-        out << R"(,"matches":)" << list(match_functions(*base, profile));
-        out << R"(,"time_mismatch":)" << text(mismatch(*base, profile, Metric::time));
-    }
-    out << R"(,"languages":)" << list(std::vector(languages.begin(), languages.end()));
-    out << '}' << page::after_data;
+    out << page::before_data;
+    Writer(out).write(profile, base);
+    out << page::after_data;
 }
 
 } // namespace opscope::reports

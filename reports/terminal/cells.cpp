@@ -5,13 +5,29 @@
 #include <fmt/format.h>
 
 namespace opscope::reports {
+namespace {
+
+Cell cell_in(Metric metric, const Profile& profile, const Cost& cost) {
+    if (cost[metric] == 0) {
+        return {"-", Style::dim};
+    }
+    return {format_amount(cost[metric], metric), Style::plain, is_rough(profile, cost, metric)};
+}
+
+} // namespace
+
+Scale::Scale(const Profile& shown, Metric chosen)
+    : profile(shown), metric(chosen), others(metrics_beside(shown, chosen)) {
+    std::erase(others, Metric::ops);
+}
 
 std::string Scale::title(std::string_view title) const {
-    return std::string(title).append(is_time() ? "" : " ops");
+    return metric == Metric::time ? std::string(title)
+                                  : fmt::format("{} {}", title, name_of(metric));
 }
 
 double Scale::share_of(const Cost& cost) const {
-    return share(amount(cost, metric), amount(profile.total, metric));
+    return share(cost[metric], profile.total[metric]);
 }
 
 Style Scale::heat(const Cost& cost) const {
@@ -20,27 +36,45 @@ Style Scale::heat(const Cost& cost) const {
 }
 
 Cell Scale::amount_cell(const Cost& cost) const {
-    if (amount(cost, metric) == 0) {
-        return {"-", Style::dim};
-    }
-    return {format_amount(amount(cost, metric), metric), Style::plain,
-            is_time() && is_rough(profile, cost)};
+    return cell_in(metric, profile, cost);
 }
 
 Cell Scale::share_cell(const Cost& cost) const {
-    if (amount(cost, metric) == 0) {
+    if (cost[metric] == 0) {
         return {"-", Style::dim};
     }
-    return {percent(amount(cost, metric), amount(profile.total, metric)), heat(cost)};
+    return {percent(cost[metric], profile.total[metric]), heat(cost)};
 }
 
 std::string Scale::phrase(const Cost& cost) const {
-    if (has_samples() && cost.ns == 0) {
+    if (is_duration(metric) && profile.measured.has(Metric::samples) && cost[Metric::time] == 0) {
         return "unsampled";
     }
-    return fmt::format("{}{} ({})", is_time() && is_rough(profile, cost) ? "~" : "",
-                       is_time() ? duration(cost.ns) : counted(cost.ops, "op"),
-                       percent(amount(cost, metric), amount(profile.total, metric)));
+    const std::uint64_t amount = cost[metric];
+    return fmt::format("{}{} ({})", is_rough(profile, cost, metric) ? "~" : "",
+                       is_duration(metric) ? duration(amount)
+                                           : counted(amount, row_of(metric).noun),
+                       percent(amount, profile.total[metric]));
+}
+
+std::vector<Column> Scale::columns(std::vector<Column> left, std::initializer_list<Column> right,
+                                   bool show_others) const {
+    for (const Metric other : others) {
+        left.push_back({std::string(name_of(other)), Column::Kind::extra, show_others});
+    }
+    left.insert(left.end(), right);
+    return left;
+}
+
+std::vector<Cell> Scale::cells(std::vector<Cell> left, const Cost& cost,
+                               std::initializer_list<Cell> right) const {
+    left.reserve(left.size() + others.size() + right.size());
+    for (const Metric other : others) {
+        left.push_back(is_duration(other) ? cell_in(other, profile, cost)
+                                          : count_cell(cost[other]));
+    }
+    left.insert(left.end(), right);
+    return left;
 }
 
 std::string describe(const Scale& scale, const profile::Function& function) {
@@ -50,7 +84,7 @@ std::string describe(const Scale& scale, const profile::Function& function) {
 }
 
 std::string format_amount(std::uint64_t amount, Metric metric) {
-    return metric == Metric::time ? duration(amount) : grouped(amount);
+    return is_duration(metric) ? duration(amount) : grouped(amount);
 }
 
 Cell count_cell(std::uint64_t count) {

@@ -12,13 +12,18 @@ namespace opscope::reports {
 struct Scale {
     const Profile& profile;
     Metric metric;
+    /// The metrics that get a plain column beside it. Each view places op counts itself.
+    std::vector<Metric> others;
 
-    [[nodiscard]] bool is_time() const { return metric == Metric::time; }
+    Scale(const Profile& shown, Metric chosen);
+
+    [[nodiscard]] bool is_ops() const { return metric == Metric::ops; }
     /// Op counts need a column of their own when the metric is not ops.
-    [[nodiscard]] bool has_ops_too() const { return is_time() && profile.measured.ops; }
-    [[nodiscard]] bool has_samples() const { return is_time() && profile.measured.samples; }
+    [[nodiscard]] bool has_ops_too() const {
+        return !is_ops() && profile.measured.has(Metric::ops);
+    }
 
-    /// `title` for a column of times, and `title ops` for one of op counts.
+    /// `title` for a column of time. Any other metric adds its name: `self ops`.
     [[nodiscard]] std::string title(std::string_view title) const;
     [[nodiscard]] double share_of(const Cost& cost) const;
     [[nodiscard]] Style heat(const Cost& cost) const;
@@ -26,6 +31,13 @@ struct Scale {
     [[nodiscard]] Cell share_cell(const Cost& cost) const;
     /// For use in a sentence: `1.25 ms (12.5%)`.
     [[nodiscard]] std::string phrase(const Cost& cost) const;
+
+    /// `left`, then a column or cell for each of `others`, then `right`.
+    [[nodiscard]] std::vector<Column> columns(std::vector<Column> left,
+                                              std::initializer_list<Column> right,
+                                              bool show_others = true) const;
+    [[nodiscard]] std::vector<Cell> cells(std::vector<Cell> left, const Cost& cost,
+                                          std::initializer_list<Cell> right) const;
 };
 
 /// Its calls, self cost and inclusive cost, as a phrase.

@@ -29,7 +29,7 @@ public:
           table_({{"share"},
                   {scale.title("self")},
                   {has_sites(profile_) ? "hits" : "calls", Column::Kind::figure,
-                   profile_.measured.ops || profile_.measured.calls},
+                   profile_.measured.has(Metric::ops) || profile_.measured.calls},
                   {"line"},
                   {""},
                   {"source", Column::Kind::text}}) {}
@@ -85,7 +85,7 @@ private:
         std::vector<Cell> row{
             scale_.share_cell(site.self),
             scale_.amount_cell(site.self),
-            count_cell(site.self.ops),
+            count_cell(site.self[Metric::ops]),
             {},
             {},
             {fmt::format("{}  @{} {}{}", indent, offsets_ ? std::to_string(site.offset) : "",
@@ -102,7 +102,7 @@ private:
         if (profile_.measured.calls) {
             figures.push_back(counted(call.count, "call"));
         }
-        if (amount(call.inclusive, scale_.metric) != 0) {
+        if (call.inclusive[scale_.metric] != 0) {
             figures.push_back(scale_.phrase(call.inclusive));
         }
         const std::string text = fmt::format("{}{}{}", function_cell(profile_, call.callee).text,
@@ -157,7 +157,7 @@ public:
 
 private:
     [[nodiscard]] std::pair<std::uint64_t, std::uint64_t> weight(const Cost& cost) const {
-        return {amount(cost, scale_.metric), cost.ops};
+        return {cost[scale_.metric], cost[Metric::ops]};
     }
 
     std::size_t length_of(const Listing& listing) {

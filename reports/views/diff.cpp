@@ -41,9 +41,9 @@ std::array<std::pair<const Profile*, std::string_view>, 2> sides(const Profile& 
 }
 
 std::string describe_total(const Profile& before, const Profile& after, Metric metric) {
-    const Change total{amount(before.total, metric), amount(after.total, metric)};
-    return fmt::format("{} {} → {}, {}", metric == Metric::time ? "time" : "ops",
-                       format_amount(total.before, metric), format_amount(total.after, metric),
+    const Change total{before.total[metric], after.total[metric]};
+    return fmt::format("{} {} → {}, {}", name_of(metric), format_amount(total.before, metric),
+                       format_amount(total.after, metric),
                        total.size() == 0 ? "unchanged" : total.relative(2));
 }
 
@@ -55,8 +55,8 @@ struct Differ {
     std::vector<FunctionMatch> functions = match_functions(before, after);
 
     [[nodiscard]] Change change(const Cost& was, const Cost& is, std::size_t item) const {
-        const bool rough = metric == Metric::time && is_rough(before, was) && is_rough(after, is);
-        return {amount(was, metric), amount(is, metric), rough, item};
+        const bool rough = is_rough(before, was, metric) && is_rough(after, is, metric);
+        return {was[metric], is[metric], rough, item};
     }
 
     /// The greatest growth at the top, and the greatest saving at the bottom.
@@ -111,10 +111,7 @@ struct Differ {
     }
 
     [[nodiscard]] std::string line_table() const {
-        const auto knows_lines = [&](const Profile& profile) {
-            return metric == Metric::ops || profile.measured.op_time;
-        };
-        if (!knows_lines(before) || !knows_lines(after)) {
+        if (!before.measured.sites_have(metric) || !after.measured.sites_have(metric)) {
             return {};
         }
         const std::vector<LineMatch> lines = match_lines(before, after, functions);
@@ -141,7 +138,7 @@ struct Differ {
 } // namespace
 
 std::string mismatch(const Profile& before, const Profile& after, Metric metric) {
-    if (metric == Metric::ops) {
+    if (!row_of(metric).uses_clock) {
         return {};
     }
     if (before.mode != after.mode || before.clock != after.clock) {
@@ -159,18 +156,19 @@ std::string mismatch(const Profile& before, const Profile& after, Metric metric)
 
 Metric common_metric(const Profile& before, const Profile& after) {
     const bool timed = metric_of(before) == Metric::time && metric_of(after) == Metric::time;
-    return timed || !before.measured.ops || !after.measured.ops ? Metric::time : Metric::ops;
+    return timed || !before.measured.has(Metric::ops) || !after.measured.has(Metric::ops)
+               ? Metric::time
+               : Metric::ops;
 }
 
 std::string diff(const Profile& before, const Profile& after, Metric metric, std::size_t limit,
                  const Terminal& terminal) {
-    const bool time = metric == Metric::time;
     std::string text;
     for (const auto& [profile, side] : sides(before, after)) {
-        if (!(time ? profile->measured.time : profile->measured.ops)) {
+        if (!profile->measured.has(metric)) {
             throw std::runtime_error(fmt::format(
                 "the {} profile is of {} mode, which has no {}: record both with -m {}", side,
-                name_of(profile->mode), time ? "times" : "op counts", time ? "sample" : "count"));
+                name_of(profile->mode), row_of(metric).figures, name_of(row_of(metric).best_mode)));
         }
         text +=
             terminal.line(fmt::format("{}: {}", side, printable(profile->command)), Style::bold);
@@ -194,18 +192,18 @@ Verdict gate(const Profile& before, const Profile& after, Metric metric, double 
         if (!profile->complete) {
             return {false, fmt::format("the {} profile is incomplete", side)};
         }
-        if (metric == Metric::time && too_short_to_sample(*profile)) {
+        if (row_of(metric).uses_clock && too_short_to_sample(*profile)) {
             return {false,
                     fmt::format("the {} run was too short to sample: use --metric ops", side)};
         }
-        if (amount(profile->total, metric) == 0) {
+        if (profile->total[metric] == 0) {
             return {false, fmt::format("the {} profile is empty", side)};
         }
     }
     if (std::string reason = mismatch(before, after, metric); !reason.empty()) {
         return {false, std::move(reason)};
     }
-    const Change total{amount(before.total, metric), amount(after.total, metric)};
+    const Change total{before.total[metric], after.total[metric]};
     // Both sides are rounded once, so growth of exactly the limit passes.
     const bool passed = !total.grew() || share(total.size() * 100, total.before) <= allowed_percent;
     return {passed, fmt::format("{}; the limit is +{}%", describe_total(before, after, metric),

@@ -26,8 +26,8 @@ std::string escape_view(const Profile& profile, const ViewOptions& options) {
                        const profile::Site& site = profile.sites[entry.item];
                        return with_site_cells(profile, site,
                                               {count_cell(site.escapes),
-                                               {percent(site.escapes, site.self.ops)},
-                                               count_cell(site.self.ops)});
+                                               {percent(site.escapes, site.self[Metric::ops])},
+                                               count_cell(site.self[Metric::ops])});
                    });
 }
 

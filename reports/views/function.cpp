@@ -18,27 +18,28 @@ std::string function_view(const Profile& profile, const ViewOptions& options) {
     const bool has_self = !profile.inclusive_only;
     ViewOptions ranked = options;
     ranked.sort = options.sort == Sort::self && !has_self ? Sort::inclusive : options.sort;
-    return ranking(std::move(entries), scale, ranked,
-                   {{"share", figure, has_self},
-                    {scale.title("self"), figure, has_self},
-                    {"inclusive"},
-                    {"share", extra, !options.brief},
-                    {"calls", figure, profile.measured.calls},
-                    {"samples", extra, scale.has_samples() && !options.brief},
-                    {"ops", options.sort == Sort::ops ? figure : extra, scale.has_ops_too()},
-                    {"function", name},
-                    {"defined at", place}},
-                   [&](const Entry& entry) -> std::vector<Cell> {
-                       return {scale.share_cell(entry.self),
-                               scale.amount_cell(entry.self),
-                               scale.amount_cell(entry.inclusive),
-                               {scale.share_cell(entry.inclusive).text},
-                               count_cell(entry.count),
-                               count_cell(entry.self.samples),
-                               count_cell(entry.self.ops),
-                               function_cell(profile, entry.item),
-                               place_cell(profile, entry.item)};
-                   });
+    return ranking(
+        std::move(entries), scale, ranked,
+        scale.columns({{"share", figure, has_self},
+                       {scale.title("self"), figure, has_self},
+                       {"inclusive"},
+                       {"share", extra, !options.brief},
+                       {"calls", figure, profile.measured.calls}},
+                      {{"ops", options.sort == Sort::ops ? figure : extra, scale.has_ops_too()},
+                       {"function", name},
+                       {"defined at", place}},
+                      !options.brief),
+        [&](const Entry& entry) {
+            return scale.cells({scale.share_cell(entry.self),
+                                scale.amount_cell(entry.self),
+                                scale.amount_cell(entry.inclusive),
+                                {scale.share_cell(entry.inclusive).text},
+                                count_cell(entry.count)},
+                               entry.self,
+                               {count_cell(entry.self[Metric::ops]),
+                                function_cell(profile, entry.item),
+                                place_cell(profile, entry.item)});
+        });
 }
 
 } // namespace opscope::reports

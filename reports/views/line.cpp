@@ -15,22 +15,20 @@ std::string line_view(const Profile& profile, const ViewOptions& options) {
     Sources sources(profile);
     return ranking(
         std::move(entries), scale, options,
-        {{"share"},
-         {scale.title("self")},
-         {"hits", figure, profile.measured.ops},
-         {"samples", extra, scale.has_samples() && !options.brief},
-         {"ops", options.sort == Sort::ops ? figure : extra, scale.has_ops_too() && !options.brief},
-         {"line", place},
-         {"source", text}},
-        [&](const Entry& entry) -> std::vector<Cell> {
+        scale.columns(
+            {{"share"}, {scale.title("self")}, {"hits", figure, profile.measured.has(Metric::ops)}},
+            {{"ops", options.sort == Sort::ops ? figure : extra,
+              scale.has_ops_too() && !options.brief},
+             {"line", place},
+             {"source", text}},
+            !options.brief),
+        [&](const Entry& entry) {
             const Line& line = lines[entry.item];
-            return {scale.share_cell(line.self),
-                    scale.amount_cell(line.self),
-                    count_cell(line.hits),
-                    count_cell(line.self.samples),
-                    count_cell(line.self.ops),
-                    place_cell(profile, line.file, line.line),
-                    source_cell(profile, sources, line)};
+            return scale.cells(
+                {scale.share_cell(line.self), scale.amount_cell(line.self), count_cell(line.hits)},
+                line.self,
+                {count_cell(line.self[Metric::ops]), place_cell(profile, line.file, line.line),
+                 source_cell(profile, sources, line)});
         });
 }
 

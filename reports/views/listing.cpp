@@ -25,7 +25,8 @@ std::vector<Listing> listings(const Profile& profile, const Kept& kept) {
     std::map<std::pair<Index, std::uint32_t>, Index> foreign_lines;
     for (const Index index : sites_by_line(profile, kept)) {
         const profile::Site& site = profile.sites[index];
-        charge(files[site.file], site.line, site.self, site.self.ops).sites.push_back(index);
+        charge(files[site.file], site.line, site.self, site.self[Metric::ops])
+            .sites.push_back(index);
         if (site.file != profile.functions[site.function].file) {
             foreign_lines[{site.function, site.line}] = site.file;
         }

@@ -10,7 +10,7 @@ std::string pair_view(const Profile& profile, const ViewOptions& options) {
     const Scale scale{profile, Metric::ops};
     std::vector<std::uint64_t> executions(profile.ops.size());
     for (const Opcode& opcode : by_opcode(profile)) {
-        executions[opcode.op] = opcode.self.ops;
+        executions[opcode.op] = opcode.self[Metric::ops];
     }
     std::vector<Entry> entries;
     for (Index i = 0; i < profile.pairs.size(); ++i) {
@@ -22,7 +22,9 @@ std::string pair_view(const Profile& profile, const ViewOptions& options) {
         };
         if ((!options.focus || matches(options.focus)) &&
             !(options.ignore && matches(options.ignore))) {
-            entries.push_back({i, {.ops = pair.count}, {}, pair.count, profile.ops[pair.first]});
+            Cost cost;
+            cost[Metric::ops] = pair.count;
+            entries.push_back({i, cost, {}, pair.count, profile.ops[pair.first]});
         }
     }
     return ranking(std::move(entries), scale, options,

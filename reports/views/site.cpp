@@ -13,21 +13,24 @@ std::string site_view(const Profile& profile, const ViewOptions& options) {
         const profile::Site& site = profile.sites[i];
         if (kept[site.function] && site.self != Cost{}) {
             entries.push_back(
-                {i, site.self, {}, site.self.ops, profile.functions[site.function].name});
+                {i, site.self, {}, site.self[Metric::ops], profile.functions[site.function].name});
         }
     }
-    return ranking(std::move(entries), scale, options,
-                   with_site_columns(profile, {{"share"},
-                                               {"self", figure, scale.is_time()},
-                                               {"count", figure, profile.measured.ops},
-                                               {"samples", extra, scale.has_samples()}}),
-                   [&](const Entry& entry) {
-                       const profile::Site& site = profile.sites[entry.item];
-                       return with_site_cells(
-                           profile, site,
-                           {scale.share_cell(site.self), scale.amount_cell(site.self),
-                            count_cell(site.self.ops), count_cell(site.self.samples)});
-                   });
+    return ranking(
+        std::move(entries), scale, options,
+        with_site_columns(profile,
+                          scale.columns({{"share"},
+                                         {scale.title("self"), figure, !scale.is_ops()},
+                                         {"count", figure, profile.measured.has(Metric::ops)}},
+                                        {})),
+        [&](const Entry& entry) {
+            const profile::Site& site = profile.sites[entry.item];
+            return with_site_cells(
+                profile, site,
+                scale.cells({scale.share_cell(site.self), scale.amount_cell(site.self),
+                             count_cell(site.self[Metric::ops])},
+                            site.self, {}));
+        });
 }
 
 } // namespace opscope::reports

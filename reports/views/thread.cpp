@@ -10,26 +10,24 @@ std::string thread_view(const Profile& profile, const ViewOptions& options) {
     std::vector<Entry> entries;
     for (Index i = 0; i < profile.threads.size(); ++i) {
         const profile::Thread& thread = profile.threads[i];
-        entries.push_back({i, thread.self, {}, thread.self.ops, thread.name});
+        entries.push_back({i, thread.self, {}, thread.self[Metric::ops], thread.name});
     }
-    return ranking(std::move(entries), scale, options,
-                   {{"share"},
-                    {"time", figure, scale.is_time()},
-                    {"samples", extra, scale.has_samples()},
-                    {"ops", figure, profile.measured.ops},
-                    {"pid"},
-                    {"thread"},
-                    {"name", text}},
-                   [&](const Entry& entry) -> std::vector<Cell> {
-                       const profile::Thread& thread = profile.threads[entry.item];
-                       return {scale.share_cell(thread.self),
-                               scale.amount_cell(thread.self),
-                               count_cell(thread.self.samples),
-                               count_cell(thread.self.ops),
-                               {thread.pid == 0 ? "" : std::to_string(thread.pid)},
-                               {std::to_string(thread.number)},
-                               {printable(thread.name)}};
-                   });
+    return ranking(
+        std::move(entries), scale, options,
+        scale.columns({{"share"}, {std::string(name_of(scale.metric)), figure, !scale.is_ops()}},
+                      {{"ops", figure, profile.measured.has(Metric::ops)},
+                       {"pid"},
+                       {"thread"},
+                       {"name", text}}),
+        [&](const Entry& entry) {
+            const profile::Thread& thread = profile.threads[entry.item];
+            return scale.cells({scale.share_cell(thread.self), scale.amount_cell(thread.self)},
+                               thread.self,
+                               {count_cell(thread.self[Metric::ops]),
+                                {thread.pid == 0 ? "" : std::to_string(thread.pid)},
+                                {std::to_string(thread.number)},
+                                {printable(thread.name)}});
+        });
 }
 
 } // namespace opscope::reports

@@ -55,7 +55,7 @@ std::vector<Index> costliest_first(const std::vector<Branch>& branches, Metric m
         }
     }
     std::ranges::stable_sort(order, std::greater{}, [&](Index i) {
-        return std::pair(amount(branches[i].inclusive, metric), branches[i].inclusive.ops);
+        return std::pair(branches[i].inclusive[metric], branches[i].inclusive[Metric::ops]);
     });
     return order;
 }

@@ -32,7 +32,8 @@ std::vector<double> kept(const Profile& run) {
     const auto overheads = overhead_of_sites(run, clock_ns);
     std::vector<double> means;
     for (std::size_t i = 0; i < overheads.size(); ++i) {
-        means.push_back(static_cast<double>(run.sites[i].self.ns - overheads[i]) / often);
+        means.push_back(static_cast<double>(run.sites[i].self[Metric::time] - overheads[i]) /
+                        often);
     }
     return means;
 }
@@ -45,7 +46,7 @@ std::vector<std::uint64_t> inclusive_times_in_tree(const Profile& run) {
             path.insert(run.tree[at].function);
         }
         for (const Index function : path) {
-            times[function] += run.tree[i].self.ns;
+            times[function] += run.tree[i].self[Metric::time];
         }
     }
     return times;
@@ -59,7 +60,7 @@ Profile random_run(unsigned seed) {
 std::vector<std::uint64_t> uneven_overheads(const Profile& run) {
     std::vector<std::uint64_t> overheads;
     for (const profile::Site& site : run.sites) {
-        overheads.push_back(site.self.ns * (overheads.size() % 5) / 4);
+        overheads.push_back(site.self[Metric::time] * (overheads.size() % 5) / 4);
     }
     return overheads;
 }
@@ -88,14 +89,14 @@ TEST_CASE("neither ops that no hook saw nor a program without cheap ops mislead 
 
 TEST_CASE("the jitter of a slow clock is not taken for work") {
     const Profile run = loop({1100, 1100, 1350});
-    CHECK(run.sites[2].self.ns - overhead_of_sites(run, 1080)[2] < 5 * often);
+    CHECK(run.sites[2].self[Metric::time] - overhead_of_sites(run, 1080)[2] < 5 * often);
 }
 
 TEST_CASE("calls and resumes take their overhead from the ops above the floor") {
     Profile run = loop({26, 26, 26, 90}, "python");
     const auto alone = kept(run);
-    run.functions[0].inclusive.ops = 4 * often;
-    run.calls.push_back({.count = often, .inclusive = {4 * often}});
+    run.functions[0].inclusive[Metric::ops] = 4 * often;
+    run.calls.push_back({.count = often, .inclusive = {4 * often, 0}});
     const auto called = kept(run);
     CHECK(called[0] == alone[0]);
     CHECK(called[3] < alone[3] - 40);
@@ -116,14 +117,15 @@ TEST_CASE("after compensation the sites, tree, calls and threads still agree exa
         std::vector<std::uint64_t> inclusive;
         std::vector<std::uint64_t> called(run.functions.size());
         for (const profile::Function& function : run.functions) {
-            inclusive.push_back(function.inclusive.ns);
+            inclusive.push_back(function.inclusive[Metric::time]);
         }
         for (const Call& call : run.calls) {
-            called[call.callee] += call.inclusive.ns;
+            called[call.callee] += call.inclusive[Metric::time];
         }
         CHECK(inclusive == inclusive_times_in_tree(run));
         CHECK(inclusive == called);
-        CHECK(run.threads.at(0).self.ns + run.threads.at(1).self.ns == run.total.ns);
+        CHECK(run.threads.at(0).self[Metric::time] + run.threads.at(1).self[Metric::time] ==
+              run.total[Metric::time]);
     }
 }
 
@@ -146,5 +148,5 @@ TEST_CASE("a function keeps its waiting under one caller and loses its overhead 
     run.tree = {{no_index, 0, 1, {1, 5'000'000}}, {no_index, 0, 1, {often - 1, 20'000'000}}};
     run.total = run.functions[0].self = run.functions[0].inclusive = run.sites[0].self;
     compensate(run, std::vector<std::uint64_t>{18'000'000});
-    CHECK(run.tree[0].self.ns == doctest::Approx(5'000'000).epsilon(0.001));
+    CHECK(run.tree[0].self[Metric::time] == doctest::Approx(5'000'000).epsilon(0.001));
 }

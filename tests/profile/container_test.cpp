@@ -88,7 +88,8 @@ TEST_CASE_TEMPLATE("threads are summed, or read apart", Format, Totals, TraceEmi
     const Recording run = record<Format>(5, 100, 2);
     const auto both = read(run.bytes);
     REQUIRE(both.threads.size() == 2);
-    CHECK(both.total.ns == both.threads[0].self.ns + both.threads[1].self.ns);
+    CHECK(both.total[Metric::time] ==
+          both.threads[0].self[Metric::time] + both.threads[1].self[Metric::time]);
     CHECK(truths_of(read(run.bytes, {.thread = 1, .progress{}})) == run.truths);
     CHECK_THROWS_WITH(read(run.bytes, {.thread = 2, .progress{}}), "the profile has no thread 2");
 }
@@ -101,7 +102,7 @@ TEST_CASE_TEMPLATE("a cut file gives what it holds, with a warning", Format, Tot
         const auto profile = read(whole.substr(0, size));
         CHECK(!profile.complete);
         CHECK(profile.warnings.size() == 1);
-        CHECK(std::exchange(ops, profile.total.ops) <= profile.total.ops);
+        CHECK(std::exchange(ops, profile.total[Metric::ops]) <= profile.total[Metric::ops]);
     }
     CHECK(ops > 0);
     CHECK_THROWS_WITH(read(whole.substr(0, 12)), "in: it is cut short inside its header");
@@ -125,7 +126,7 @@ TEST_CASE("runs in one file are merged, an unfinished one included") {
         run + without_end_mark(run) + std::string(4096, '\0') + record<TraceEmitter>(1).bytes;
     const auto profile = read(appended);
     CHECK(profile.runs == 3);
-    CHECK(profile.total.ns == 3 * read(run).total.ns);
+    CHECK(profile.total[Metric::time] == 3 * read(run).total[Metric::time]);
     CHECK(sites_of(profile).size() == sites_of(read(run)).size());
     CHECK(!profile.complete);
 

@@ -20,8 +20,8 @@ inline profile::ReadOptions within(const profile::Limits& limits) {
 inline Truths truths_of(const profile::Profile& profile) {
     Truths truths;
     for (const auto& function : profile.functions) {
-        truths[function.name] = {function.calls, function.self.ops, function.self.ns,
-                                 function.inclusive.ns};
+        truths[function.name] = {function.calls, function.self[Metric::ops],
+                                 function.self[Metric::time], function.inclusive[Metric::time]};
     }
     return truths;
 }
@@ -44,7 +44,7 @@ inline auto sites_of(const profile::Profile& profile) {
     for (const auto& site : profile.sites) {
         sites.emplace(profile.functions[site.function].name, profile.files[site.file].name,
                       site.line, profile.ops[site.op], profile.annotations[site.annotations],
-                      site.self.ops, site.self.ns);
+                      site.self[Metric::ops], site.self[Metric::time]);
     }
     return sites;
 }

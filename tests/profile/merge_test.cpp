@@ -5,6 +5,7 @@
 
 using namespace opscope::profile;
 using doctest::Contains;
+using opscope::Metric;
 using opscope::Mode;
 using opscope::test::warns;
 
@@ -16,8 +17,8 @@ Profile run(Mode mode, const std::string& clock = "wall") {
     run.mode = mode;
     run.clock = clock;
     run.measured = measured_in(mode);
-    run.total = {run.measured.ops ? 10U : 0, run.measured.time ? 500U : 0,
-                 run.measured.samples ? 5U : 0};
+    run.total = {run.measured.has(Metric::ops) ? 10U : 0, run.measured.has(Metric::time) ? 500U : 0,
+                 run.measured.has(Metric::samples) ? 5U : 0};
     const std::uint64_t calls = run.measured.calls ? 2 : 0;
     run.files = {{"a.x", "text"}};
     run.ops = {"add"};
@@ -64,7 +65,8 @@ TEST_CASE("a count run and a sample run make one mixed run") {
     const Profile sum = merged({run(Mode::sample, "cpu"), run(Mode::count)});
     CHECK(sum.mode == Mode::mixed);
     CHECK(sum.clock == "cpu");
-    CHECK((sum.measured.ops && sum.measured.calls && sum.measured.op_time && sum.measured.samples));
+    CHECK((sum.measured.has(Metric::ops) && sum.measured.calls && sum.measured.op_time &&
+           sum.measured.has(Metric::samples)));
     CHECK(sum.total == Cost{10, 500, 5});
     CHECK(sum.sites.size() == 1);
     CHECK(sum.runs == 1);
@@ -86,7 +88,7 @@ TEST_CASE("runs of different modes or clocks keep what all measured") {
         CHECK(sum.mode == mode);
         CHECK(sum.total == total);
         CHECK(sum.functions.at(0).calls == calls);
-        CHECK(sum.measured.time == (total.ns > 0));
+        CHECK(sum.measured.has(Metric::time) == (total[Metric::time] > 0));
         CHECK(warns(sum, "only the figures that they have in common"));
     };
     check(run(Mode::timed), run(Mode::count), Mode::count, {20, 0, 0}, 4);
@@ -129,7 +131,7 @@ TEST_CASE("a thousand runs leave a bounded number of rows, spans and warnings") 
         merger.add(std::move(part));
     }
     const Profile sum = std::move(merger).finish();
-    CHECK(sum.total.ops == 10'000);
+    CHECK(sum.total[Metric::ops] == 10'000);
     CHECK(sum.sites.size() + sum.calls.size() + sum.tree.size() == 3);
     CHECK(sum.warnings.size() == 101);
     CHECK(sum.threads.back().timeline.capacity() == 0);
@@ -146,8 +148,8 @@ TEST_CASE("validation names the rule that a profile breaks") {
     breaks([](Profile& p) { p.calls[0].caller = 1; }, "caller and callee exist");
     breaks([](Profile& p) { p.tree[0].parent = 0; }, "after its parent");
     breaks([](Profile& p) { p.pairs = {{0, 1, 1}}; }, "a pair's ops exist");
-    breaks([](Profile& p) { ++p.total.ns; }, "self costs sum to the total");
-    breaks([](Profile& p) { ++p.sites[0].self.ops; }, "no more than their function");
-    breaks([](Profile& p) { ++p.functions[0].inclusive.ns; }, "within the total");
-    breaks([](Profile& p) { --p.functions[0].inclusive.ns; }, "holds self cost");
+    breaks([](Profile& p) { ++p.total[Metric::time]; }, "self costs sum to the total");
+    breaks([](Profile& p) { ++p.sites[0].self[Metric::ops]; }, "no more than their function");
+    breaks([](Profile& p) { ++p.functions[0].inclusive[Metric::time]; }, "within the total");
+    breaks([](Profile& p) { --p.functions[0].inclusive[Metric::time]; }, "holds self cost");
 }

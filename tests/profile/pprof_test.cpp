@@ -4,6 +4,7 @@
 
 using namespace opscope::test;
 using doctest::Contains;
+using opscope::Metric;
 using Calls = std::map<std::string, std::uint64_t>;
 
 namespace {
@@ -51,7 +52,7 @@ TEST_CASE("the filler between two CS records is no op, but a real noop is one") 
     const auto filled = between("OP:{x{line:7}x}{x{time:00}x}{x{op:noop}x}\n");
     CHECK(truths_of(filled) == truths_of(between("")));
     CHECK(filled.sites.size() == 1);
-    CHECK(between(op("noop", 0)).total.ops == 2);
+    CHECK(between(op("noop", 0)).total[Metric::ops] == 2);
 }
 
 TEST_CASE("an op after a return with no CS is a new call that reuses the context") {
@@ -113,10 +114,11 @@ TEST_CASE("nested functions of one name and first line stay apart when runs are 
 
 TEST_CASE("a negative time is unwrapped, with a warning, and a long one is kept") {
     const auto profile = read(start + cs("a", 5) + op("sleep", -1381492497, -1) + end);
-    CHECK(profile.total.ns == 2913474799);
+    CHECK(profile.total[Metric::time] == 2913474799);
     CHECK(profile.sites.at(0).line == 0);
     CHECK(warns(profile, "1 negative time (line 6)"));
-    CHECK(read(start + cs("a", 5) + op("sleep", 9'000'000'000) + end).total.ns == 9'000'000'000);
+    CHECK(read(start + cs("a", 5) + op("sleep", 9'000'000'000) + end).total[Metric::time] ==
+          9'000'000'000);
 }
 
 TEST_CASE("the program's output is skipped and counted, even with a record glued to it") {
@@ -152,10 +154,11 @@ TEST_CASE("text that is cut anywhere gives what it holds") {
         const auto profile = read(whole.substr(0, size));
         CHECK(!profile.complete);
         CHECK(warns(profile, "cut short"));
-        CHECK(read(whole.substr(0, size) + whole + end).total.ops == profile.total.ops + 2);
+        CHECK(read(whole.substr(0, size) + whole + end).total[Metric::ops] ==
+              profile.total[Metric::ops] + 2);
     }
     const auto headless = read(op() + cs("a", 5) + op() + end);
-    CHECK(headless.total.ops == 1);
+    CHECK(headless.total[Metric::ops] == 1);
     CHECK(warns(headless, "no VERSION line"));
 }
 
@@ -206,7 +209,7 @@ TEST_CASE("text past a limit is refused, or truncated visibly") {
     CHECK(read(start + cs(long_text, 5) + op()).functions.at(0).name == long_text);
     CHECK_THROWS_WITH(read(start + cs(long_text, 5), within({.record_bytes = 1000})),
                       "in: line 5: a record is longer than the limit of 1000 bytes");
-    CHECK(read(start + long_text + whole, within({.record_bytes = 1000})).total.ops == 1);
+    CHECK(read(start + long_text + whole, within({.record_bytes = 1000})).total[Metric::ops] == 1);
     CHECK_THROWS_WITH(read(long_text, within({.record_bytes = 1000, .skipped_bytes = 5000})),
                       Contains("5000 bytes hold no pprof record"));
     CHECK_THROWS_WITH(read(start + whole + cs("a", 6), within({.stack_depth = 1})),
@@ -217,7 +220,7 @@ TEST_CASE("text past a limit is refused, or truncated visibly") {
         text += cs("f" + std::to_string(line), 6) + op("returncc", 1, line) + whole;
     }
     const auto truncated = read(text, within({.sites = 10}));
-    CHECK(truncated.total.ops == 101);
+    CHECK(truncated.total[Metric::ops] == 101);
     CHECK(truths_of(truncated).at("[truncated]").ops == 41);
 
     text = start + whole;

@@ -7,6 +7,7 @@
 
 using namespace opscope::reports;
 using namespace opscope::reports::testing;
+using opscope::Metric;
 
 TEST_CASE("a function is shown with its lines, their ops and their calls") {
     CHECK(squeezed(annotate(shop(), {.functions = {total}, .ops = true})) ==
@@ -49,7 +50,7 @@ TEST_CASE("without source the lines that ran are still shown, however high their
 
 TEST_CASE("without sites a function's cost is on its first line") {
     Profile p = shop();
-    p.measured = {.calls = true, .time = true};
+    p.measured = {.metrics = {Metric::time}, .calls = true};
     p.sites.clear();
     CHECK(contains(squeezed(annotate(p, {})), "60.0% 6.00 ms 100 1 █ sub price {"));
 }

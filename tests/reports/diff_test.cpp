@@ -8,6 +8,7 @@
 
 using namespace opscope::reports;
 using namespace opscope::reports::testing;
+using opscope::Metric;
 
 namespace {
 
@@ -25,7 +26,7 @@ Profile moved(Profile p) {
 
 Profile with_ops(std::uint64_t ops) {
     Profile p = shop();
-    p.total.ops = ops;
+    p.total[Metric::ops] = ops;
     return p;
 }
 
@@ -38,10 +39,10 @@ TEST_CASE("code that only moved shows no change") {
 
 TEST_CASE("growth comes first and savings last, at their new places") {
     Profile after = moved(shop());
-    after.functions[price].self.ns = 9'000'000;
-    after.sites[4].self.ns = 8'500'000;
-    after.functions[total].self.ns = 1'500'000;
-    after.sites[2].self.ns = 500'000;
+    after.functions[price].self[Metric::time] = 9'000'000;
+    after.sites[4].self[Metric::time] = 8'500'000;
+    after.functions[total].self[Metric::time] = 1'500'000;
+    after.sites[2].self[Metric::time] = 500'000;
     const std::string report = squeezed(diff(shop(), after, Metric::time, 0, {}));
     CHECK(contains(report, "+3.00 ms +50.0% 6.00 ms 9.00 ms Shop::price /new/shop.pl:4\n"
                            "-1.50 ms -50.0% 3.00 ms 1.50 ms Shop::total /new/shop.pl:7\n"));
@@ -95,7 +96,7 @@ TEST_CASE("the gate fails on profiles that prove nothing") {
 
 TEST_CASE("ops are compared when a profile has no time, and asking for time is an error") {
     Profile counted = shop();
-    counted.measured = {.ops = true, .calls = true};
+    counted.measured = {.metrics = {Metric::ops}, .calls = true};
     CHECK(common_metric(shop(), shop()) == Metric::time);
     CHECK(common_metric(shop(), counted) == Metric::ops);
     CHECK_THROWS_WITH(diff(shop(), counted, Metric::time, 0, {}), doctest::Contains("no times"));

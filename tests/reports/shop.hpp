@@ -18,7 +18,7 @@ inline constexpr Index price = 2;
 inline Profile shop() {
     Profile p;
     p.command = "perl shop.pl";
-    p.measured = {.ops = true, .calls = true, .time = true, .op_time = true};
+    p.measured = {.metrics = {Metric::time, Metric::ops}, .calls = true, .op_time = true};
     p.total = {602, 10'000'000};
     p.files = {
         {"shop.pl", "sub price {\n\t$a * $b;\n}\nsub total {\n\t$t += price();\n}\ntotal();\n"}};
@@ -48,8 +48,10 @@ inline Profile shop() {
 inline Profile sampled_shop(std::uint64_t ns_per_sample) {
     Profile p = shop();
     p.mode = Mode::mixed;
-    p.measured.samples = true;
-    const auto sample = [&](Cost& cost) { cost.samples = cost.ns / ns_per_sample; };
+    p.measured.metrics.set(Metric::samples);
+    const auto sample = [&](Cost& cost) {
+        cost[Metric::samples] = cost[Metric::time] / ns_per_sample;
+    };
     sample(p.total);
     for (profile::Function& function : p.functions) {
         sample(function.self);

@@ -7,6 +7,7 @@
 
 using namespace opscope::reports;
 using namespace opscope::reports::testing;
+using opscope::Metric;
 
 TEST_CASE("functions are ranked by self time, and idle ones are left out") {
     CHECK(squeezed(function_view(shop(), {})) ==
@@ -103,7 +104,7 @@ TEST_CASE("the timeline merges neighbours, shows time outside guest code, and ha
 
 TEST_CASE("a view that lacks its data names a mode that has it") {
     Profile p = shop();
-    p.measured = {.calls = true, .time = true};
+    p.measured = {.metrics = {Metric::time}, .calls = true};
     CHECK_THROWS_WITH(line_view(p, {}), doctest::Contains("-m count"));
     CHECK_THROWS_WITH(pair_view(p, {}), doctest::Contains("-m count"));
     CHECK_THROWS_WITH(timeline_view(p, {}), doctest::Contains("-m sample"));

@@ -12,6 +12,8 @@
 #include <ctime>
 #include <thread>
 
+using opscope::Metric;
+
 namespace {
 
 /// An op is its line.
@@ -73,7 +75,7 @@ TEST_CASE("threads are counted exactly and apart, while others free code") {
         threads.clear();
         const auto profile = recording.finish();
         CHECK(function_named(profile, "tick").calls == 10'000);
-        CHECK(profile.total.ops == 10'000);
+        CHECK(profile.total[Metric::ops] == 10'000);
         CHECK(profile.threads.size() == 4);
     }
 }
@@ -132,8 +134,8 @@ TEST_CASE("code freed by one thread is described again in another") {
     opscope_thread_close(runner);
     opscope_thread_close(freer);
     const auto profile = recording.finish();
-    CHECK(line_of(profile, 5).self.ops == 2);
-    CHECK(line_of(profile, 6).self.ops == 3);
+    CHECK(line_of(profile, 5).self[Metric::ops] == 2);
+    CHECK(line_of(profile, 6).self[Metric::ops] == 3);
 }
 
 TEST_CASE("a profile of very many short threads stays small and exact") {
@@ -166,7 +168,7 @@ TEST_CASE("a block is profiled, a resumed fiber is no new call, and its source i
     opscope_thread_close(thread);
     const auto profile = recording.finish();
     CHECK(function_named(profile, "tick").calls == 3);
-    CHECK(line_of(profile, 1).self.ops == 4);
+    CHECK(line_of(profile, 1).self[Metric::ops] == 4);
     CHECK(line_of(profile, 1).escapes == 1);
     CHECK(profile.files.at(0).source == "text");
 }
@@ -254,9 +256,9 @@ TEST_CASE("a wait that was left by longjmp ends at the next op, and later waits 
     opscope_runloop_end(thread, level);
     opscope_thread_close(thread);
     const auto profile = recording.finish();
-    const std::uint64_t worked = line_of(profile, 2).self.ns;
-    CHECK(line_of(profile, 3).self.ns < worked / 2);
-    CHECK(line_of(profile, 5).self.ns < worked / 2);
+    const std::uint64_t worked = line_of(profile, 2).self[Metric::time];
+    CHECK(line_of(profile, 3).self[Metric::time] < worked / 2);
+    CHECK(line_of(profile, 5).self[Metric::time] < worked / 2);
 }
 
 TEST_CASE("dlsym still answers each caller for itself while a session is open") {

@@ -36,7 +36,7 @@ public:
 
     const char* dispatch(const char* op) {
         const std::uint32_t line = line_at(op);
-        charge(line, &profile::Cost::ops, 1);
+        charge(line, Metric::ops, 1);
         spend(line);
         const std::uint32_t action = --fuel_ < 0 ? 0 : roll(12);
         if (action < 3) {
@@ -126,12 +126,12 @@ private:
         vm_.recorder.locate(is_on_top ? sampled : nullptr);
     }
 
-    void charge(std::uint32_t line, std::uint64_t profile::Cost::*metric, std::uint64_t amount) {
-        total.*metric += amount;
-        lines[line].*metric += amount;
+    void charge(std::uint32_t line, Metric metric, std::uint64_t amount) {
+        total[metric] += amount;
+        lines[line][metric] += amount;
         for (std::uint32_t function = 0; function < functions; ++function) {
             if (std::ranges::count(stack_, function, &Frame::function) > 0) {
-                inclusive[function].*metric += amount;
+                inclusive[function][metric] += amount;
             }
         }
     }
@@ -139,7 +139,7 @@ private:
     void spend(std::uint32_t line) {
         const Nanoseconds time = roll(1000);
         ScriptedVm::now += time;
-        charge(line, &profile::Cost::ns, time);
+        charge(line, Metric::time, time);
     }
 
     /// The sampler runs on the real clock, so this op lasts until a sample is due.
@@ -147,7 +147,7 @@ private:
         while (!vm_.recorder.needs_poll()) {
             std::this_thread::yield();
         }
-        charge(line, &profile::Cost::samples, 1);
+        charge(line, Metric::samples, 1);
     }
 
     [[gnu::noinline]] void runloop() {
@@ -207,36 +207,38 @@ void require_exact_calls(const RandomProgram& program, const profile::Profile& p
 }
 
 void require_exact_ops(const RandomProgram& program, const profile::Profile& profile) {
-    REQUIRE(profile.total.ops == program.total.ops);
+    REQUIRE(profile.total[Metric::ops] == program.total[Metric::ops]);
     for (std::uint32_t line = 0; line < program.lines.size(); ++line) {
-        REQUIRE(line_of(profile, line).self.ops == program.lines[line].ops);
+        REQUIRE(line_of(profile, line).self[Metric::ops] == program.lines[line][Metric::ops]);
     }
 }
 
 void require_exact_function_times(const RandomProgram& program, const profile::Profile& profile) {
-    REQUIRE(profile.total.ns == program.total.ns);
+    REQUIRE(profile.total[Metric::time] == program.total[Metric::time]);
     for (std::uint32_t index = 0; index < functions; ++index) {
         Nanoseconds self = 0;
         for (std::uint32_t line = 0; line < lines_each; ++line) {
-            self += program.lines[index * lines_each + line].ns;
+            self += program.lines[index * lines_each + line][Metric::time];
         }
         const auto& function = function_named(profile, std::to_string(index));
-        REQUIRE(function.self.ns == self);
-        REQUIRE(function.inclusive.ns == program.inclusive[index].ns);
+        REQUIRE(function.self[Metric::time] == self);
+        REQUIRE(function.inclusive[Metric::time] == program.inclusive[index][Metric::time]);
     }
 }
 
 /// Samples also fall in ops that did not wait for one, so the books are only a floor. And a tick
 /// that comes while the last one is being taken joins that one, so a rare wait gets none.
 void require_awaited_samples(const RandomProgram& program, const profile::Profile& profile) {
-    const auto floor = [](const profile::Cost& awaited) { return awaited.samples * 9 / 10; };
+    const auto floor = [](const profile::Cost& awaited) {
+        return awaited[Metric::samples] * 9 / 10;
+    };
     for (std::uint32_t line = 0; line < program.lines.size(); ++line) {
-        REQUIRE(line_of(profile, line).self.samples >= floor(program.lines[line]));
+        REQUIRE(line_of(profile, line).self[Metric::samples] >= floor(program.lines[line]));
     }
     for (std::uint32_t index = 0; index < functions; ++index) {
         if (floor(program.inclusive[index]) > 0) {
             const auto& function = function_named(profile, std::to_string(index));
-            REQUIRE(function.inclusive.samples >= floor(program.inclusive[index]));
+            REQUIRE(function.inclusive[Metric::samples] >= floor(program.inclusive[index]));
         }
     }
     REQUIRE(floor(program.total) > 0);

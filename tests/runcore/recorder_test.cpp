@@ -42,8 +42,8 @@ TEST_CASE("an op keeps its time before, between and after its nested runloops, a
         [](const profile::Profile& profile) {
             CHECK(line_of(profile, 1).self == profile::Cost{1, 60, 0});
             CHECK(function_named(profile, "callback").calls == 2);
-            CHECK(function_named(profile, "callback").inclusive.ns == 3000);
-            CHECK(function_named(profile, "main").inclusive.ns == 3060);
+            CHECK(function_named(profile, "callback").inclusive[Metric::time] == 3000);
+            CHECK(function_named(profile, "main").inclusive[Metric::time] == 3060);
         });
 }
 
@@ -61,7 +61,7 @@ TEST_CASE("ops that a longjmp left are recorded") {
         [](const profile::Profile& profile) {
             CHECK(line_of(profile, 1).self == profile::Cost{1, 10, 0});
             CHECK(line_of(profile, 2).self == profile::Cost{1, 200, 0});
-            CHECK(function_named(profile, "main").self.ns == 3010);
+            CHECK(function_named(profile, "main").self[Metric::time] == 3010);
             CHECK(function_named(profile, "main").calls == 1);
         });
 }
@@ -93,7 +93,9 @@ TEST_CASE("a time past 32 bits is kept, and blocked time is not") {
             vm.recorder.unblock();
             ScriptedVm::now += 1;
         },
-        [](const profile::Profile& profile) { CHECK(profile.total.ns == 5'000'000'001); });
+        [](const profile::Profile& profile) {
+            CHECK(profile.total[Metric::time] == 5'000'000'001);
+        });
 }
 
 TEST_CASE("nothing is recorded while stopped, and frames carry on") {
@@ -109,8 +111,8 @@ TEST_CASE("nothing is recorded while stopped, and frames carry on") {
         },
         [](const profile::Profile& profile) {
             CHECK(profile.total == profile::Cost{2, 50, 0});
-            CHECK(function_named(profile, "late").self.ns == 40);
-            CHECK(function_named(profile, "main").inclusive.ns == 50);
+            CHECK(function_named(profile, "late").self[Metric::time] == 40);
+            CHECK(function_named(profile, "main").inclusive[Metric::time] == 50);
         });
 }
 
@@ -147,8 +149,8 @@ TEST_CASE("mode calls gives exact calls, and counts a recursive function's time 
     vm.op(2, 1);
     const profile::Profile profile = vm.finish();
     CHECK(function_named(profile, "down").calls == 3);
-    CHECK(function_named(profile, "down").inclusive.ns == 207);
-    CHECK(function_named(profile, "main").self.ns == 101);
+    CHECK(function_named(profile, "down").inclusive[Metric::time] == 207);
+    CHECK(function_named(profile, "main").self[Metric::time] == 101);
 }
 
 TEST_CASE("a running process's totals are whole, with its open frames") {

@@ -157,12 +157,12 @@ private:
         }
         Function function = placed(row->name, builder_);
         function.calls = sampled_ ? 0 : row->count.value_or(0);
-        function.inclusive.ns = row->ns;
-        function.self.ns = sampled_ ? row->ns : 0;
+        function.inclusive[Metric::time] = row->ns;
+        function.self[Metric::time] = sampled_ ? row->ns : 0;
         const Function& sum = builder_.profile().functions.at(builder_.add(function));
-        std::uint64_t& total = builder_.profile().total.ns;
+        std::uint64_t& total = builder_.profile().total[Metric::time];
         // Inclusive times overlap: like chicken-profile, take the longest for the whole run.
-        total = sampled_ ? total + row->ns : std::max(total, sum.inclusive.ns);
+        total = sampled_ ? total + row->ns : std::max(total, sum.inclusive[Metric::time]);
         if (std::max({total, function.calls, sum.calls}) > largest_figure) {
             throw BadInput("its figures are too large to add up");
         }
@@ -177,7 +177,7 @@ private:
         profile.command = reading_.name;
         profile.mode = sampled_ ? Mode::sample : Mode::calls;
         profile.clock = "cpu";
-        profile.measured = {.calls = !sampled_, .time = true};
+        profile.measured = {.metrics = {Metric::time}, .calls = !sampled_};
         profile.inclusive_only = !sampled_;
         profile.notes["format"] = "chicken";
         if (reading_.wants_thread(0)) {

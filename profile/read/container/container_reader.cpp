@@ -95,7 +95,7 @@ private:
                                        note("mode")));
         }
         profile().mode = *mode;
-        profile().measured = measured_in(*mode);
+        profile().measured |= measured_in(*mode);
         profile().command = note("command");
         profile().clock = note("clock", "wall");
         account_for_overhead();

@@ -6,8 +6,6 @@
 namespace opscope::profile {
 namespace {
 
-constexpr std::array figures{&Cost::ops, &Cost::ns, &Cost::samples};
-
 Cost cost_of(const totals::Cost& stored) {
     return {stored.ops, stored.ns, stored.samples};
 }
@@ -109,8 +107,8 @@ void TotalsReader::read_annotations(std::string_view record) {
 
 void TotalsReader::charge(Tally& tally, const Cost& cost) {
     Cost& total = builder_.profile().total;
-    for (const auto figure : figures) {
-        if (cost.*figure > largest_figure - total.*figure) {
+    for (const MetricRow& metric : metrics) {
+        if (cost[metric.id] > largest_figure - total[metric.id]) {
             fail_at_byte(offset_, "a figure is impossibly large");
         }
     }
@@ -145,8 +143,9 @@ void TotalsReader::read_site(std::string_view record) {
     };
     charge(tally, site.self);
     sites_.emplace_back(builder_.add(site), stored.function);
-    if (stored.usually_after != 0 && site.self.ops > stored.strays) {
-        usual_pairs_.push_back({stored.usually_after, site.op, site.self.ops - stored.strays});
+    if (stored.usually_after != 0 && site.self[Metric::ops] > stored.strays) {
+        usual_pairs_.push_back(
+            {stored.usually_after, site.op, site.self[Metric::ops] - stored.strays});
     }
 }
 
@@ -203,18 +202,18 @@ void TotalsReader::finish_long_op() {
     }
     auto& spans = thread_.timeline;
     const std::uint64_t end = spans.empty() ? 0 : spans.back().start_ns + spans.back().duration_ns;
-    if (cost.ns <= UINT64_MAX - end) {
-        spans.push_back({end, cost.ns, function});
+    if (cost[Metric::time] <= UINT64_MAX - end) {
+        spans.push_back({end, cost[Metric::time], function});
     }
 }
 
 void TotalsReader::finish_calls() {
     for (Call call : calls_) {
         Tally& callee = functions_[call.callee];
-        for (const auto figure : figures) {
-            const std::uint64_t total = thread_.self.*figure;
-            call.inclusive.*figure =
-                std::min(closed(call.inclusive.*figure, total), total - callee.inclusive.*figure);
+        for (const MetricRow& metric : metrics) {
+            const std::uint64_t total = thread_.self[metric.id];
+            call.inclusive[metric.id] = std::min(closed(call.inclusive[metric.id], total),
+                                                 total - callee.inclusive[metric.id]);
         }
         callee.inclusive += call.inclusive;
         call.callee = callee.function;
@@ -223,10 +222,11 @@ void TotalsReader::finish_calls() {
     for (const Tally& tally : functions_) {
         Function& function = builder_.profile().functions[tally.function];
         function.self += tally.self;
-        for (const auto figure : figures) {
-            function.inclusive.*figure = std::min(
-                function.inclusive.*figure + std::max(tally.inclusive.*figure, tally.self.*figure),
-                builder_.profile().total.*figure);
+        for (const MetricRow& metric : metrics) {
+            function.inclusive[metric.id] =
+                std::min(function.inclusive[metric.id] +
+                             std::max(tally.inclusive[metric.id], tally.self[metric.id]),
+                         builder_.profile().total[metric.id]);
         }
     }
 }
@@ -236,9 +236,9 @@ void TotalsReader::finish_tree() {
     placed.reserve(nodes_.size());
     Cost left = thread_.self;
     for (Node node : nodes_) {
-        for (const auto figure : figures) {
-            node.self.*figure = std::min(node.self.*figure, left.*figure);
-            left.*figure -= node.self.*figure;
+        for (const MetricRow& metric : metrics) {
+            node.self[metric.id] = std::min(node.self[metric.id], left[metric.id]);
+            left[metric.id] -= node.self[metric.id];
         }
         node.parent = node.parent == no_index ? no_index : placed[node.parent];
         placed.push_back(builder_.add(node));

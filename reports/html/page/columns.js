@@ -3,7 +3,7 @@
 import { h } from "./dom.js";
 import { count, share, time } from "./format.js";
 import { highlighted } from "./highlight.js";
-import { byOps, byTime, metric, profile, siteMetric, sitesHaveTime } from "./report.js";
+import { byOps, byTime, metric, profile, siteMetric, siteMetrics } from "./report.js";
 import { amountOf, functionLink, opcodeLink, placeLink, shareBar } from "./widgets.js";
 
 export function countColumn(key, label, value) {
@@ -19,13 +19,13 @@ function amountColumn(key, label, costOf, by) {
   return { key, label, value, show: (row) => amountOf(costOf(row), by) };
 }
 
-/** A cost in the chosen measure, then its share of the whole run. */
+/** A cost in the chosen metric, then its share of the whole run. */
 export function costColumns(key, label, costOf, by = metric()) {
   const amount = amountColumn(key, label, costOf, by);
   return [amount, shareColumn(amount.value, profile.total[by.key])];
 }
 
-/** The count and time of a site, line or opcode. The chosen measure has the key "self". */
+/** The count and other costs of a site, line or opcode. The chosen metric has the key "self". */
 export function siteCostColumns(countLabel) {
   const self = (row) => row.self;
   const columns = (by, label) =>
@@ -34,14 +34,15 @@ export function siteCostColumns(countLabel) {
       : amountColumn(by.key, label, self, by);
   return [
     profile.measured.ops && columns(byOps, countLabel),
-    sitesHaveTime && columns(byTime, "Time"),
+    ...siteMetrics.filter((by) => by !== byOps).map((by) => columns(by, by.label)),
   ].flat();
 }
 
 export function eachColumn() {
   const value = ({ self }) => share(self.ns, self.ops);
   const show = (row) => (row.self.ns > 0 && row.self.ops > 0 ? time(value(row)) : "");
-  return profile.measured.ops && sitesHaveTime && { key: "each", label: "Each", value, show };
+  const known = profile.measured.ops && siteMetrics.includes(byTime);
+  return known && { key: "each", label: "Each", value, show };
 }
 
 export function escapesColumn() {

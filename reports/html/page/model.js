@@ -1,13 +1,22 @@
 // Turns the rows that reports/html/html.cpp writes into linked objects, and sums them.
 
-export function cost([ops, ns, samples] = [0, 0, 0]) {
-  return { ops, ns, samples };
+export const embedded = JSON.parse(document.getElementById("data").textContent);
+
+const costKeys = embedded.metrics.map(({ key }) => key);
+
+/** An object with a field for each metric, from values in the order of the table of metrics. */
+export function cost(values = []) {
+  const fields = {};
+  costKeys.forEach((key, i) => (fields[key] = values[i] ?? 0));
+  return fields;
 }
 
 export function add(sum, part) {
-  sum.ops += part.ops;
-  sum.ns += part.ns;
-  sum.samples += part.samples;
+  for (const key of costKeys) sum[key] += part[key];
+}
+
+export function isZero(amounts) {
+  return costKeys.every((key) => amounts[key] === 0);
 }
 
 /** The value at `key`, made first if need be. */

@@ -5,7 +5,7 @@ export function route() {
   return { view: view || "overview", params: Object.fromEntries(new URLSearchParams(query)) };
 }
 
-/** The address of a view. The choice between time and ops carries over. */
+/** The address of a view. The choice of metric carries over. */
 export function address(view, params = {}) {
   const entries = Object.entries({ metric: route().params.metric, ...params });
   const query = new URLSearchParams(entries.filter(([, value]) => (value ?? "") !== ""));

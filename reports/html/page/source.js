@@ -55,7 +55,8 @@ function callNotes(callees, all) {
       {},
       functionLink(callee),
       profile.measured.calls && h("span", {}, plural(times, "call")),
-      inclusive[by.key] > 0 && h("span", {}, amountOf(inclusive, by), by.key === "ops" && " ops"),
+      inclusive[by.key] > 0 &&
+        h("span", {}, amountOf(inclusive, by), !by.isDuration && ` ${by.name}`),
     );
   const shown = all ? calls : calls.slice(0, mostCallsShown);
   const left = calls.length - shown.length;

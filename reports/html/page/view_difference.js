@@ -123,7 +123,7 @@ export function differenceView() {
       ),
       h("p.trust", {}, h("span.badge", {}, "base"), h("code", {}, base.command)),
     ),
-    by.key === "ns" && timeMismatch !== "" && h("p.warning", {}, `Beware: ${timeMismatch}.`),
+    by.usesClock && timeMismatch !== "" && h("p.warning", {}, `Beware: ${timeMismatch}.`),
     base.warnings.map((warning) => h("p.warning", {}, `Base: ${warning}`)),
     profile.tree.length > 1 && changeGraph(by),
     h(

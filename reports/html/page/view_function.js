@@ -3,7 +3,7 @@
 import { costColumns, countColumn, functionColumn } from "./columns.js";
 import { card, figures, h } from "./dom.js";
 import { count, percent, signed } from "./format.js";
-import { add, cost, entry } from "./model.js";
+import { add, cost, entry, isZero } from "./model.js";
 import { base, measures, metric, profile } from "./report.js";
 import { sourceListing } from "./source.js";
 import { table } from "./table.js";
@@ -29,7 +29,7 @@ function callTable(id, calls, end) {
   };
   const [amount, part] = costColumns("cost", metric().label, (row) => row.inclusive);
   // A call made while its callee was already running has its cost in the outer call.
-  const inner = ({ inclusive }) => inclusive.ops + inclusive.ns === 0;
+  const inner = ({ inclusive }) => isZero(inclusive);
   const title = "Recursive, or too brief to measure";
   const columns = [
     { ...functionColumn(), value: ({ fn }) => fn?.name ?? "", show },

@@ -3,8 +3,8 @@
 import { costColumns, functionColumn, placeColumn, sourceColumn } from "./columns.js";
 import { card, figures, h } from "./dom.js";
 import { flameGraph } from "./flame.js";
-import { count, time } from "./format.js";
-import { byTime, metrics, profile, siteMetric } from "./report.js";
+import { count } from "./format.js";
+import { allMetrics, byTime, measures, profile, siteMetric } from "./report.js";
 import { address } from "./route.js";
 import { table } from "./table.js";
 import { swatch } from "./widgets.js";
@@ -14,11 +14,15 @@ const filesInLegend = 8;
 
 function totals() {
   const { measured, total, functions } = profile;
+  const label = (by) => (by === byTime && profile.clock === "cpu" ? "CPU time" : by.label);
+  const totalsOf = (selectable) =>
+    allMetrics
+      .filter((by) => by.selectable === selectable && measures(profile, by))
+      .map((by) => [label(by), by.format(total[by.key])]);
   return figures(
-    metrics.includes(byTime) && [profile.clock === "cpu" ? "CPU time" : "Time", time(total.ns)],
-    measured.ops && ["Ops", count(total.ops)],
+    ...totalsOf(true),
     measured.calls && ["Calls", count(functions.reduce((sum, fn) => sum + fn.calls, 0))],
-    measured.samples && ["Samples", count(total.samples)],
+    ...totalsOf(false),
     ["Functions", count(functions.length)],
     profile.runs > 1 && ["Processes", count(profile.runs)],
   );

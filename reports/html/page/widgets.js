@@ -1,7 +1,7 @@
 // The small parts that many views share: links, figures and the search box.
 
 import { h } from "./dom.js";
-import { percent, plural, share, time } from "./format.js";
+import { percent, plural, share } from "./format.js";
 import { unsure } from "./report.js";
 import { address, remember, route } from "./route.js";
 
@@ -33,14 +33,11 @@ export function opcodeLink(op) {
   return h("a.name", { href: address("opcode", { id: op.id }) }, op.name);
 }
 
-export function timeOf(cost) {
-  if (!unsure(cost)) return time(cost.ns);
-  const title = `Rests on only ${plural(cost.samples, "sample")}`;
-  return h("span.unsure", { title }, `~${time(cost.ns)}`);
-}
-
 export function amountOf(cost, metric) {
-  return metric.key === "ns" ? timeOf(cost) : metric.format(cost.ops);
+  const text = metric.format(cost[metric.key]);
+  if (!metric.isDuration || !unsure(cost)) return text;
+  const title = `Rests on only ${plural(cost.samples, "sample")}`;
+  return h("span.unsure", { title }, `~${text}`);
 }
 
 /** The figure is a share of `whole`; the bar is full at `peak`. */
