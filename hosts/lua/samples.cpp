@@ -13,25 +13,27 @@ void Samples::collect(Fiber& fiber, Call* top) {
         call = call->next;
         if (call->is_lua()) {
             const Proto& proto = call->proto();
-            frames_.push_back(
-                {&functions_.of(fiber, *call), &proto, std::max(call->pc(), proto.code)});
+            snapshot_.add_callee({.function = &functions_.of(fiber, *call),
+                                  .pc = std::max(call->pc(), proto.code),
+                                  .code = &proto});
         }
     }
 }
 
-/// The top frame is that of `call`, and is where the hook found it.
-void Samples::place_in_5_4(const Call& call, int event, const Fibers::Glimpse& glimpse) {
-    Frame& top = frames_.back();
+/// The op that the sample fell in. `call` is the innermost, and is where the hook found it.
+const Instruction* Samples::sampled_op_in_5_4(const Call& call, int event,
+                                              const Fibers::Glimpse& glimpse) {
+    const auto& proto = *static_cast<const Proto*>(snapshot_.innermost().code);
+    const auto* pc = static_cast<const Instruction*>(snapshot_.innermost().pc);
     if (event == LUA_HOOKCOUNT) {
         // An op that takes a slow path saves the pc first.
-        if (glimpse.call == &call && glimpse.next_pc == top.pc && top.pc > top.proto->code &&
-            is_any(top.pc - 1, may_allocate | Family::call)) {
-            --top.pc;
-            return;
+        if (glimpse.call == &call && glimpse.next_pc == pc && pc > proto.code &&
+            is_any(pc - 1, may_allocate | Family::call)) {
+            return pc - 1;
         }
-        top.pc = op_that_noticed(*top.proto, top.pc);
+        pc = op_that_noticed(proto, pc);
     }
-    top.pc = op_in_run(*top.proto, top.pc, static_cast<unsigned>(random_()));
+    return op_in_run(proto, pc, static_cast<unsigned>(random_()));
 }
 
 void Samples::rebuild_frames(Fiber& fiber, int event, const Fibers::Glimpse& glimpse) {
@@ -39,7 +41,7 @@ void Samples::rebuild_frames(Fiber& fiber, int event, const Fibers::Glimpse& gli
     const bool begins = event == LUA_HOOKCALL || event == LUA_HOOKTAILCALL;
     const bool replaced = is_5_4 && event == LUA_HOOKTAILCALL;
     Call* top = begins && !replaced ? fiber.call->previous : fiber.call;
-    frames_.clear();
+    snapshot_.start_sample();
     if (glimpse.taken && event == LUA_HOOKRET && !top->is_lua() &&
         std::ranges::count(glimpse.active, &fiber) == 0) {
         top = &fiber.base_call; // It is being resumed, so the time was its resumer's.
@@ -54,31 +56,19 @@ void Samples::rebuild_frames(Fiber& fiber, int event, const Fibers::Glimpse& gli
             while (caller->proto->holds(pc + 1) && !is_any(pc, tail_call)) {
                 ++pc;
             }
-            frames_.back() = {caller->function, caller->proto, pc};
+            snapshot_.innermost() = {.function = caller->function, .pc = pc, .code = caller->proto};
         } else if (glimpse.call == top) {
             calls_to_learn_ = 200;
         }
     }
     if (top->is_lua()) {
         if (is_5_4) {
-            place_in_5_4(*top, event, glimpse);
+            snapshot_.innermost().pc = sampled_op_in_5_4(*top, event, glimpse);
         } else if (glimpse.call == top && top->proto().holds(glimpse.next_pc - 1)) {
-            frames_.back().pc = glimpse.next_pc - 1;
+            snapshot_.innermost().pc = glimpse.next_pc - 1;
         }
     }
-    show();
-}
-
-void Samples::show() {
-    shown_.resize(std::min(shown_.size(), recorder_.depth()));
-    auto depth =
-        static_cast<std::size_t>(std::ranges::mismatch(frames_, shown_).in1 - frames_.begin());
-    recorder_.unwind_to(depth);
-    for (; depth < frames_.size(); ++depth) {
-        recorder_.push(depth + 1, *frames_[depth].function, Entry::resume);
-        recorder_.locate(frames_[depth].pc);
-    }
-    shown_ = frames_;
+    match_stack(recorder_, snapshot_);
 }
 
 bool Samples::learn(Fiber& fiber, int event) {

@@ -3,6 +3,7 @@
 
 #include "hosts/lua/fibers.hpp"
 #include "hosts/lua/functions.hpp"
+#include "runcore/sample/snapshot.hpp"
 
 #include <random>
 
@@ -21,25 +22,19 @@ public:
     bool learn(Fiber& fiber, int event);
 
     /// The code of the recorder's top frame.
-    const Proto& current() const { return *frames_[recorder_.depth() - 1].proto; }
+    const Proto& current() const {
+        return *static_cast<const Proto*>(snapshot_.at(recorder_.depth()).code);
+    }
 
 private:
-    struct Frame {
-        Function* function;
-        const Proto* proto;
-        const Instruction* pc;
-        bool operator==(const Frame&) const = default;
-    };
-
     void collect(Fiber& fiber, Call* top);
-    void place_in_5_4(const Call& call, int event, const Fibers::Glimpse& glimpse);
-    void show();
+    const Instruction* sampled_op_in_5_4(const Call& call, int event,
+                                         const Fibers::Glimpse& glimpse);
 
     Recorder& recorder_;
     Functions& functions_;
     Fiber& main_;
-    std::vector<Frame> frames_;
-    std::vector<Frame> shown_;
+    StackSnapshot snapshot_;
     std::minstd_rand random_; // NOLINT(cert-msc32-c,cert-msc51-cpp): any sequence will do.
     int calls_to_learn_ = 0;
 };

@@ -19,19 +19,20 @@ bool ran_next_unseen(const Instruction* last, const Instruction* pc) {
     return pc != last + 1 && is_any(last, pc == last + 2 ? iterate : iterate | test);
 }
 
+/// Whether C code made the call in `place`, and not a call op: a metamethod counts as such.
+bool is_called_from_c(const Call& place) {
+    const Call& caller = *place.previous;
+    return !caller.is_lua_and_not_hooked() || !is_any(caller.pc(), Family::call);
+}
+
+const Instruction* current_op(const Call& call) {
+    return std::max(call.pc(), call.proto().code);
+}
+
 } // namespace
 
-template <Plan P>
-inline void Tracer::push(Fiber& fiber, const Call& call, const Call& place, Entry entry) {
-    const Call& caller = *place.previous;
-    const bool nested = !caller.is_lua_and_not_hooked() || !is_any(caller.pc(), Family::call) ||
-                        (entry == Entry::resume && top().fiber != &fiber);
-    Function& function = functions_.of(fiber, call);
-    if (nested) [[unlikely]] {
-        recorder_.push_nested(word(&place), function, entry);
-    } else {
-        recorder_.push<P>(word(&place), function, entry);
-    }
+/// Adds our own record of a frame that the recorder has just pushed.
+inline void Tracer::note_push(Fiber& fiber, const Call& call, const Call& place, bool nested) {
     const Proto& proto = call.proto();
     const std::uintptr_t body = word(proto.first_seen() + 1);
     const unsigned watched = start_iterating | fallback | (nested ? returns | tail_call : 0) |
@@ -39,7 +40,7 @@ inline void Tracer::push(Fiber& fiber, const Call& call, const Call& place, Entr
     const auto fiber_base =
         top().fiber == &fiber ? top().fiber_base : static_cast<std::uint32_t>(frames_.depth());
     frames_.push() = {.call = &place,
-                      .last = std::max(call.pc(), proto.code),
+                      .last = current_op(call),
                       .body = body,
                       .body_size = static_cast<std::uint32_t>(word(proto.code + proto.size) - body),
                       .watched = static_cast<std::uint16_t>(watched),
@@ -123,15 +124,36 @@ void Tracer::switch_to(Fiber& fiber) {
     }
 }
 
+/// Adds `call` to the snapshot. The first frame of a fiber is nested in the op that resumes it.
+void Tracer::add_resumed(Fiber& fiber, const Call& call) {
+    const bool is_first = snapshot_.depth() == snapshot_.base() && top().fiber != &fiber;
+    snapshot_.add_callee({.key = word(&call),
+                          .function = &functions_.of(fiber, call),
+                          .pc = current_op(call),
+                          .code = &call,
+                          .is_nested = is_first || is_called_from_c(call)});
+}
+
+void Tracer::push_resumed(Fiber& fiber) {
+    match_stack(recorder_, snapshot_, [&](const StackSnapshot::Frame& frame) {
+        const Call& call = *static_cast<const Call*>(frame.code);
+        note_push(fiber, call, call, frame.is_nested);
+    });
+}
+
 /// Pushes the frames of a fiber that has none, up to `newest`.
 void Tracer::resume_frames(Fiber& fiber, Call* newest) {
-    for (Call* call = &fiber.base_call; newest && call != newest;) {
+    if (!newest) {
+        return;
+    }
+    snapshot_.start_above(recorder_.depth());
+    for (Call* call = &fiber.base_call; call != newest;) {
         call = call->next;
         if (call->is_lua()) {
-            push<any_plan>(fiber, *call, *call, Entry::resume);
-            recorder_.locate(top().last);
+            add_resumed(fiber, *call);
         }
     }
+    push_resumed(fiber);
 }
 
 /// Pushes the path to `call`, if that is among the fiber's parked frames; otherwise drops them.
@@ -147,10 +169,15 @@ bool Tracer::return_to_parked(Fiber& fiber, const Call* call, ParkedFrames::Numb
         parked_.erase(found);
         return false;
     }
-    for (const auto each : parked.path_to(number)) {
-        push<any_plan>(fiber, *parked[each].call, *parked[each].call, Entry::resume);
-        top().parked = each;
-        recorder_.locate(top().last);
+    const auto& path = parked.path_to(number);
+    snapshot_.start_above(recorder_.depth());
+    for (const auto each : path) {
+        add_resumed(fiber, *parked[each].call);
+    }
+    push_resumed(fiber);
+    std::size_t depth = frames_.depth() - path.size();
+    for (const auto each : path) {
+        frames_.at(++depth).parked = each;
     }
     if (number < from && recorder_.plan().counts_ops) {
         // Its next op makes a pair with its last, which only a return makes the current one.
@@ -194,7 +221,14 @@ inline void Tracer::start(Fiber& fiber, const Call& call, const Call& place) {
     if (P.times_calls && caller) {
         recorder_.locate(caller->pc());
     }
-    push<P>(fiber, call, place, Entry::start);
+    const bool nested = is_called_from_c(place);
+    Function& function = functions_.of(fiber, call);
+    if (nested) [[unlikely]] {
+        recorder_.push_nested(word(&place), function);
+    } else {
+        recorder_.push<P>(word(&place), function);
+    }
+    note_push(fiber, call, place, nested);
 }
 
 template <Plan P>

@@ -4,6 +4,7 @@
 #include "hosts/lua/bytecode.hpp"
 #include "hosts/lua/functions.hpp"
 #include "hosts/lua/parked_frames.hpp"
+#include "runcore/sample/snapshot.hpp"
 
 #include <unordered_map>
 
@@ -133,6 +134,8 @@ private:
     void switch_to(Fiber& fiber);
     bool return_to_parked(Fiber& fiber, const Call* call, ParkedFrames::Number from);
     bool return_to(Fiber& fiber, Call* call);
+    void add_resumed(Fiber& fiber, const Call& call);
+    void push_resumed(Fiber& fiber);
     void resume_frames(Fiber& fiber, Call* newest);
     template <Plan P>
     [[gnu::always_inline]] void start(Fiber& fiber, const Call& call, const Call& place);
@@ -140,9 +143,8 @@ private:
     [[gnu::noinline]] void finish(Fiber& fiber);
     template <Plan P>
     [[gnu::noinline]] void on_lua_call(Fiber& fiber, int event);
-    template <Plan P>
-    [[gnu::always_inline]] void push(Fiber& fiber, const Call& call, const Call& place,
-                                     Entry entry);
+    [[gnu::always_inline]] void note_push(Fiber& fiber, const Call& call, const Call& place,
+                                          bool nested);
     template <Plan P>
     [[gnu::always_inline]] void pop();
 
@@ -152,6 +154,7 @@ private:
     Fiber& main_;
     lua_CFunction yield_;
     std::unordered_map<const Fiber*, ParkedFrames> parked_;
+    StackSnapshot snapshot_; ///< Of the frames that are being resumed.
 };
 
 } // namespace opscope::lua

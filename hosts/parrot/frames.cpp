@@ -1,8 +1,6 @@
 #include "hosts/parrot/frames.hpp"
 
-#include "lineinfo/catalog.hpp"
-
-#include <algorithm>
+#include <bit>
 
 namespace opscope::parrot {
 namespace {
@@ -56,54 +54,45 @@ void Frames::follow(Interp* interp, const opcode_t* pc) {
 
 // A task's first context has for its caller whatever the scheduler last interrupted, so the chain
 // ends where the outermost runloop was entered.
-void Frames::walk(Interp* interp, PMC* context, PMC* caller) {
-    chain_.clear();
+void Frames::read_stack(Interp* interp, PMC* context, bool starting) {
+    PMC* caller =
+        starting ? caller_at_start(context, *sub_of(interp, context)) : fields(context).caller_ctx;
     int runloops = interp->current_runloop_level;
-    for (std::size_t steps = 0; steps < deepest_walk; ++steps) {
+    const PMC* landmark = context; // The chain can be circular, which Brent's method detects.
+    for (std::size_t steps = 1;; ++steps) {
+        const bool is_innermost = steps == 1;
         // C code such as load_bytecode's pushes a context with its caller's sub and no way back.
         const bool is_native =
-            steps > 0 && !is_null(caller) && is_null(fields(context).current_cont);
+            !is_innermost && !is_null(caller) && is_null(fields(context).current_cont);
         const Sub* sub = is_native ? nullptr : sub_of(interp, context);
         if (sub) {
-            chain_.push_back({context, sub});
+            // A caller's pc may already be past its call. The innermost frame's comes with its op.
+            const opcode_t* pc = fields(context).current_pc;
+            if (!snapshot_.add_caller(
+                    {.key = word(context),
+                     .function = &code_.function_of(interp, *sub),
+                     .pc = snapshot_.depth() > 0 && holds(*sub->seg, pc) ? pc : nullptr,
+                     .entry = starting && is_innermost ? Entry::start : Entry::resume,
+                     .is_pc_inexact = true})) {
+                return;
+            }
         }
         if (is_null(caller) || caller == context ||
             (sub && began_a_runloop(context, caller) && --runloops <= 0)) {
             return;
         }
         context = std::exchange(caller, fields(caller).caller_ctx);
+        if (context == landmark) {
+            return snapshot_.truncate();
+        }
+        landmark = std::has_single_bit(steps) ? context : landmark;
     }
-    chain_.push_back({nullptr, nullptr});
 }
 
 void Frames::rebuild(Interp* interp, PMC* context, bool starting) {
-    walk(interp, context,
-         starting ? caller_at_start(context, *sub_of(interp, context))
-                  : fields(context).caller_ctx);
-    std::ranges::reverse(chain_);
-    const auto function_of = [&](const Link& link) -> Function& {
-        return link.sub ? code_.function_of(interp, *link.sub)
-                        : recorder_.function({.name = truncated_name, .file = ""});
-    };
-
-    std::size_t kept = 0;
-    while (kept < std::min(chain_.size() - (starting ? 1 : 0), recorder_.depth()) &&
-           recorder_.key_at(kept) == word(chain_[kept].context) &&
-           &recorder_.function_in(kept) == &function_of(chain_[kept])) {
-        ++kept;
-    }
-    recorder_.unwind_to(kept);
-
-    for (std::size_t i = kept; i < chain_.size(); ++i) {
-        // The recorder has not seen where the caller is, unless it followed its ops.
-        if (i > 0 && chain_[i - 1].sub && (i > kept || recorder_.plan().only_samples())) {
-            const opcode_t* pc = fields(chain_[i - 1].context).current_pc;
-            recorder_.locate(holds(*chain_[i - 1].sub->seg, pc) ? pc : nullptr);
-        }
-        const bool starts = starting && i + 1 == chain_.size();
-        recorder_.push(word(chain_[i].context), function_of(chain_[i]),
-                       starts ? Entry::start : Entry::resume);
-    }
+    snapshot_.start_whole(recorder_.session().plan());
+    read_stack(interp, context, starting);
+    match_stack(recorder_, snapshot_);
 }
 
 } // namespace opscope::parrot

@@ -1,6 +1,9 @@
 // Keeps a recorder's frames equal to the chain of contexts that a Parrot backtrace would show.
 #pragma once
 
+#include "runcore/sample/snapshot.hpp"
+
+// Last, for the sake of Parrot's macros.
 #include "hosts/parrot/code.hpp"
 
 namespace opscope::parrot {
@@ -9,9 +12,6 @@ namespace opscope::parrot {
 /// its pc, never by its context being new.
 class Frames {
 public:
-    /// A stack that has to be read whole is cut to this many frames, under one `[truncated]`.
-    static constexpr std::size_t deepest_walk = 4096;
-
     Frames(Recorder& recorder, Code& code) : recorder_(recorder), code_(code) {}
 
     /// The op at `pc` is about to run in the current context, which the last op may have changed.
@@ -30,11 +30,6 @@ public:
     const Sub* top_sub(Interp* interp) const;
 
 private:
-    struct Link {
-        PMC* context;
-        const Sub* sub;
-    };
-
     /// A continuation or a preempted task may also come back to a sub's first op. But a context
     /// keeps the pc of the last op that it ran, and a new one has that of its sub's first.
     static bool is_starting(PMC* context, const Sub* sub, const opcode_t* pc) {
@@ -45,11 +40,11 @@ private:
         return recorder_.depth() > 0 && recorder_.key_at(recorder_.depth() - 1) == word(context);
     }
 
-    void walk(Interp* interp, PMC* context, PMC* caller);
+    void read_stack(Interp* interp, PMC* context, bool starting);
 
     Recorder& recorder_;
     Code& code_;
-    std::vector<Link> chain_; ///< Of the last walk. A null context is the cut.
+    StackSnapshot snapshot_;
 };
 
 } // namespace opscope::parrot

@@ -115,7 +115,7 @@ void Runloop::enter_fiber() {
 /// an event loop, and wait for long before any op runs.
 void Runloop::continue_op(Pc pc, std::size_t depth) {
     if (recorder_.plan().follows_calls()) {
-        push_all(frames());
+        match_frames(frames());
         recorder_.unwind_to(depth); // A sort sub keeps its frame between comparisons.
     }
     if (recorder_.plan().times_calls && pc && owner_of(pc) != recorder_.site().function) {
@@ -185,8 +185,7 @@ inline void Runloop::follow_frames() {
         }
     }
     if (depth == 0 && parent.key() != 0) [[unlikely]] {
-        push_all(parent);
-        locate_call_of(top);
+        match_frames(parent, top.context());
     } else {
         recorder_.unwind_to(depth);
     }
@@ -197,34 +196,24 @@ inline void Runloop::follow_frames() {
     }
 }
 
-/// Makes the recorder's frames those from `walk` down, keeping the ones that it has.
-void Runloop::push_all(FrameWalk walk) {
+/// Makes the recorder's frames those from `walk` outwards. `callee` is the context that the first
+/// of them has called, if there is one.
+void Runloop::match_frames(FrameWalk walk, const PERL_CONTEXT* callee) {
     const Untimed scope = recorder_.untimed();
-    std::vector<FrameWalk> newest_first;
+    std::vector<FrameWalk> stack;
     for (; walk.key() != 0; walk.next()) {
-        newest_first.push_back(walk);
+        stack.push_back(walk);
     }
-    std::size_t kept = 0;
-    while (kept < recorder_.depth() && !newest_first.empty() &&
-           recorder_.key_at(kept) == newest_first.back().key()) {
-        newest_first.pop_back();
-        ++kept;
+    // The outermost first, since closures of one piece of code are named as the first that ran.
+    snapshot_.start_whole(recorder_.session().plan());
+    for (std::size_t i = stack.size(); i-- > 0;) {
+        Function& function = function_of(stack[i]);
+        // Perl keeps only the statement that made a call, and not the op.
+        const PERL_CONTEXT* call = i > 0 ? stack[i - 1].context() : callee;
+        const Pc pc = call && owner_of(call->blk_oldcop) == &function ? call->blk_oldcop : nullptr;
+        snapshot_.add_callee({.key = stack[i].key(), .function = &function, .pc = pc});
     }
-    recorder_.unwind_to(kept);
-    for (; !newest_first.empty(); newest_first.pop_back()) {
-        const FrameWalk& frame = newest_first.back();
-        locate_call_of(frame);
-        recorder_.push(frame.key(), function_of(frame), Entry::resume);
-    }
-}
-
-/// Puts the recorder's top frame, whose ops it has not followed, at the statement that called
-/// `frame`.
-void Runloop::locate_call_of(const FrameWalk& frame) {
-    if (const PERL_CONTEXT* context = frame.context();
-        context && owner_of(context->blk_oldcop) == recorder_.site().function) {
-        recorder_.locate(context->blk_oldcop);
-    }
+    match_stack(recorder_, snapshot_);
 }
 
 Function* Runloop::owner_of(Pc op) const {
@@ -235,11 +224,11 @@ Function* Runloop::owner_of(Pc op) const {
 void Runloop::rebuild_frames(Pc sampled) {
     recorder_.unwind_to(0);
     FrameWalk walk = frames();
-    if (walk.key() != 0 &&
-        walk.is_at_start()) { // It has not run yet, so `sync` will count its call.
+    // A frame that has not run yet is left to `sync`, which counts its call.
+    if (walk.key() != 0 && walk.is_at_start()) {
         walk.next();
     }
-    push_all(walk);
+    match_frames(walk);
     forget_frames();
     check_runloop(aTHX_ recorder_.session());
     if (sampled) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runcore/dispatch/wrapper.hpp"
+#include "runcore/sample/snapshot.hpp"
 #include "runcore/session/session.hpp"
 
 #include "hosts/perl/fibers.hpp"
@@ -112,8 +113,7 @@ private:
     template <Plan P>
     [[gnu::always_inline]] void follow_frames();
     void search_frames();
-    void push_all(FrameWalk walk);
-    void locate_call_of(const FrameWalk& frame);
+    void match_frames(FrameWalk walk, const PERL_CONTEXT* callee = nullptr);
     void place_sample(Pc sampled);
     [[gnu::always_inline]] Pc pc_after_look(const OP* op) {
         if (op->op_type == OP_ENTERSUB) {
@@ -138,6 +138,7 @@ private:
     CallbackProbe probe_;
     std::array<XsCall, 256> xs_calls_{};
     std::array<bool, MAXO> needs_a_look_{}; ///< The op types that `pc_of` acts on in mode `calls`.
+    StackSnapshot snapshot_;
 };
 
 } // namespace opscope::perl

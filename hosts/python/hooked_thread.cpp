@@ -46,6 +46,10 @@ HookedThread& HookedThread::open() {
     return *current_;
 }
 
+void HookedThread::describe(Pc pc, SiteInfo& site) {
+    top().code->describe(static_cast<const Unit*>(pc), site);
+}
+
 inline const Code& HookedThread::code_for(const Frame& frame) {
     PyCodeObject* object = code_of(frame);
     const Code* known = profiler().codes().find(object);
@@ -78,7 +82,7 @@ inline void HookedThread::push(Frame& frame, Entry entry) {
     } else {
         recorder().push(word(&frame), function, entry);
     }
-    pushed(&frame, &code);
+    note_push(frame, code);
 }
 
 template <Plan P>
@@ -154,7 +158,7 @@ void HookedThread::raised(Frame& frame) {
 }
 
 void HookedThread::drop_frames() {
-    Thread::drop_frames();
+    unwind_to(0);
     set_aside_.clear();
 }
 
@@ -170,21 +174,35 @@ std::size_t HookedThread::depth_near_top(const Frame& frame) const {
     return 0;
 }
 
+/// Makes `innermost` the top frame, pushing the frames that began or were resumed with no event.
 void HookedThread::resynchronise(Frame* innermost) {
     recorder().poll();
-    std::vector<Frame*> missing;
+    Frame* known = innermost;
     std::size_t kept = 0;
-    for (Frame* frame = innermost; frame != nullptr; frame = started(frame->previous)) {
-        kept = depth_near_top(*frame);
-        if (kept > 0) {
-            break;
-        }
-        missing.push_back(frame);
+    while (known != nullptr && (kept = depth_near_top(*known)) == 0) {
+        known = started(known->previous);
     }
     set_aside(kept);
-    for (; !missing.empty(); missing.pop_back()) {
-        push_running(*missing.back());
+    if (known == innermost) {
+        return;
     }
+    snapshot_.start_above(recorder().depth());
+    for (Frame* frame = innermost; frame != known;) {
+        Frame* const caller = started(frame->previous);
+        snapshot_.add_caller({.key = word(frame),
+                              .function = &function_of(code_for(*frame)),
+                              .code = frame,
+                              .is_nested = caller == nullptr});
+        frame = caller;
+    }
+    // Placing a call may count the caller's ops, so it has to come between the pushes.
+    locate_top();
+    match_stack(recorder(), snapshot_, [&](const StackSnapshot::Frame& pushed) {
+        note_running_frame(*static_cast<const Frame*>(pushed.code));
+        if (pushed.code != innermost) {
+            locate_top();
+        }
+    });
 }
 
 void HookedThread::set_aside(std::size_t kept) {
@@ -196,16 +214,10 @@ void HookedThread::set_aside(std::size_t kept) {
     unwind_to(kept);
 }
 
-/// Pushes a frame that began, or was resumed, with no event.
-void HookedThread::push_running(const Frame& frame) {
+/// `note_push` for a frame that is already running, and may have been set aside.
+void HookedThread::note_running_frame(const Frame& frame) {
     const Code& code = code_for(frame);
-    if (depth() == 0) {
-        recorder().push_nested(word(&frame), function_of(code), Entry::resume);
-    } else {
-        locate_top();
-        recorder().push(word(&frame), function_of(code), Entry::resume);
-    }
-    pushed(&frame, &code);
+    note_push(frame, code);
     top().is_relay = is_suspended(frame, code);
     if (const Activation* earlier = set_aside_.find(word(&frame))) {
         top().pc = earlier->code == &code ? earlier->pc : nullptr;

@@ -3,11 +3,10 @@
 #pragma once
 
 #include "hosts/python/profiler.hpp"
+#include "runcore/sample/snapshot.hpp"
 
 namespace opscope::python {
 
-/// An activation's `pc` is its first op that has yet to be counted, if it is within a block whose
-/// ops raise no events; otherwise null.
 class HookedThread final : public Thread {
 public:
     /// The calling thread's, which lasts until the thread ends.
@@ -78,9 +77,47 @@ public:
     void drop_frames() override;
 
 private:
+    struct Activation {
+        const Frame* frame = nullptr; ///< Only compared: it may be gone.
+        const Code* code = nullptr;
+        /// Its first op that has yet to be counted, if it is within a block whose ops raise no
+        /// events; otherwise null.
+        const Unit* pc = nullptr;
+        /// It is a suspended generator, which only passes an exception on to the frame above.
+        bool is_relay = false;
+    };
+
     using Thread::Thread;
 
     static HookedThread& open();
+
+    void describe(Pc pc, SiteInfo& site) override;
+
+    /// Adds our own record of a frame that the recorder has just pushed.
+    void note_push(const Frame& frame, const Code& code) {
+        activations_.push() = {&frame, &code, nullptr, false};
+    }
+
+    template <Plan P>
+    [[gnu::always_inline]] void pop() {
+        recorder().pop<P>();
+        activations_.pop();
+    }
+
+    void unwind_to(std::size_t depth) {
+        if (depth < activations_.depth()) {
+            recorder().unwind_to(depth);
+            activations_.pop_to(depth);
+        }
+    }
+
+    std::size_t depth() const { return activations_.depth(); }
+
+    /// The activation that is on top at `depth`; an empty one at 0.
+    const Activation& at_depth(std::size_t depth) const { return activations_.at(depth); }
+
+    Activation& top() const { return activations_.top(); }
+    const Activation& under_top() const { return activations_.under_top(); }
 
     /// Frames change without an event when recording begins, when a greenlet switches, and when an
     /// exception is thrown through `yield from`.
@@ -119,17 +156,19 @@ private:
     void leave_with_care(Frame& frame);
     void resynchronise(Frame* innermost);
     void set_aside(std::size_t kept);
-    void push_running(const Frame& frame);
+    void note_running_frame(const Frame& frame);
     void locate_top();
     std::size_t depth_near_top(const Frame& frame) const;
 
     // The general model costs a call at every op.
     [[gnu::tls_model("initial-exec")]] static inline thread_local HookedThread* current_ = nullptr;
 
+    Stack<Activation> activations_; ///< One for each of the recorder's frames.
     /// The frames of suspended greenlets that are partway through a block, by their address.
     WordMap<Activation> set_aside_;
     const Unit* line_begun_ = nullptr; ///< The first op of the last line that `begin_line` saw.
     bool counts_ops_ = counts_ops(profiler().session().settings().mode);
+    StackSnapshot snapshot_;
 };
 
 } // namespace opscope::python

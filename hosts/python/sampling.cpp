@@ -35,50 +35,26 @@ private:
 
     void rebuild_frames(Pc /*sampled*/) override {
         if (!has_stack_) {
-            drop_frames();
-            return;
+            return drop_frames();
         }
-        const auto& places = reader_.places();
-        auto place = places.rbegin();
-        std::size_t kept = mark_cut();
-        for (bool same_call = true; same_call && place != places.rend() && kept < depth() &&
-                                    &recorder().function_in(kept) == &function_of(*place->code);) {
-            ++kept;
-            same_call = at_depth(kept).pc == place->pc && at_depth(kept).code == place->code;
-            ++place;
+        snapshot_.start_sample();
+        for (const auto& [code, pc] : reader_.places()) {
+            snapshot_.add_caller({.function = &function_of(*code), .pc = pc, .code = code});
         }
-        unwind_to(kept);
-        if (place != places.rbegin()) {
-            move_to(*(place - 1));
+        if (reader_.is_truncated()) {
+            snapshot_.truncate();
         }
-        for (; place != places.rend(); ++place) {
-            recorder().push(depth() + 1, function_of(*place->code), Entry::resume);
-            pushed();
-            move_to(*place);
-        }
+        match_stack(recorder(), snapshot_);
     }
 
-    /// Puts a frame in place of those that were too deep to read. Returns how many it put.
-    std::size_t mark_cut() {
-        if (!reader_.is_cut()) {
-            return 0;
-        }
-        Function& missing = recorder().function({.name = truncated_name, .file = ""});
-        if (depth() == 0 || &recorder().function_in(0) != &missing) {
-            drop_frames();
-            recorder().push(1, missing, Entry::resume);
-            pushed();
-        }
-        return 1;
-    }
-
-    void move_to(const StackReader::Place& place) {
-        top() = {nullptr, place.code, place.pc};
-        recorder().locate(place.pc);
+    void describe(Pc pc, SiteInfo& site) override {
+        const auto* code = static_cast<const Code*>(snapshot_.at(recorder().depth()).code);
+        code->describe(static_cast<const Unit*>(pc), site);
     }
 
     const PyThreadState* state_;
     StackReader reader_;
+    StackSnapshot snapshot_;
     bool has_stack_ = false;
 };
 

@@ -9,6 +9,8 @@ namespace opscope::python {
 namespace {
 
 constexpr int attempts = 8;
+/// Each frame may have a shim under it. A walk that takes more steps is going round in a circle.
+constexpr std::size_t most_steps = 2 * (StackSnapshot::depth_limit + 1);
 constexpr std::size_t frame_header = offsetof(Frame, localsplus);
 
 /// A dead C frame may be poisoned by a sanitizer, so this is neither checked nor a `memcpy`.
@@ -120,8 +122,8 @@ bool StackReader::walk(bool strictly) {
 #endif
     const void* outermost = nullptr;
     Frame frame{};
-    for (std::size_t steps = 0; next != nullptr && !is_cut(); next = frame.previous) {
-        if (++steps > 2 * most_frames || !copy_frame(frame, next) || frame.previous == next) {
+    for (std::size_t steps = 0; next != nullptr && !is_truncated(); next = frame.previous) {
+        if (++steps > most_steps || !copy_frame(frame, next) || frame.previous == next) {
             return false;
         }
         if (!is_shim(frame)) {
@@ -130,7 +132,7 @@ bool StackReader::walk(bool strictly) {
         }
     }
     // A whole stack almost always ends at the start of the first chunk.
-    return !strictly || outermost == nullptr || is_cut() ||
+    return !strictly || outermost == nullptr || is_truncated() ||
            (chunk_ != nullptr && chunk_->previous == nullptr &&
             word(outermost) == word(chunk_->data) + sizeof(void*));
 }

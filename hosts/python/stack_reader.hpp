@@ -8,6 +8,7 @@
 #pragma once
 
 #include "hosts/python/code_table.hpp"
+#include "runcore/sample/snapshot.hpp"
 
 #include <pthread.h>
 
@@ -15,9 +16,6 @@ namespace opscope::python {
 
 class StackReader {
 public:
-    /// Of a deeper stack, only so many of the innermost frames are read.
-    static constexpr std::size_t most_frames = 10'000;
-
     struct Place {
         const Code* code;
         const Unit* pc;
@@ -33,7 +31,8 @@ public:
 
     /// Innermost first.
     const std::vector<Place>& places() const { return places_; }
-    bool is_cut() const { return frames_.size() == most_frames; }
+    /// Whether the stack has more frames than a sample keeps.
+    bool is_truncated() const { return frames_.size() > StackSnapshot::depth_limit; }
 
 private:
     struct Range {

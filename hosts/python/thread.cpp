@@ -15,10 +15,6 @@ void Thread::close() {
     }
 }
 
-void Thread::describe(Pc pc, SiteInfo& site) {
-    top().code->describe(static_cast<const Unit*>(pc), site);
-}
-
 Function& Thread::define(const Code& code) {
     const PyCodeObject* object = code.object();
     return recorder_.function({text_of(object->co_qualname), profiler().codes().file_of(object),

@@ -35,6 +35,8 @@ public:
     /// For a host that follows every call, and so has no limit: the frames stand on the first
     /// `base` that the recorder has.
     void start_above(std::size_t base) { start(base, false); }
+    /// For a whole stack, read by code that serves both: the session's policy tells which it is.
+    void start_whole(const Policy& policy) { start(0, policy.only_samples()); }
 
     /// For a stack that is read from the innermost frame outwards. Returns false if the snapshot
     /// had no room, and so is truncated.
@@ -103,19 +105,19 @@ std::size_t pop_differing_frames(Recorder& recorder, const StackSnapshot& snapsh
 void push_frame_at(Recorder& recorder, const StackSnapshot& snapshot, std::size_t depth);
 
 /// Keeps the recorder's frames as far as they agree with the snapshot's in key and function, pops
-/// the others, and pushes what is missing. `after_push` gets the depth of each added frame that is
+/// the others, and pushes what is missing. `after_push` gets each of the host's frames that is
 /// pushed, before the next one is: it is for a host that keeps facts of its own about each frame.
 template <class AfterPush>
 void match_stack(Recorder& recorder, const StackSnapshot& snapshot, AfterPush after_push) {
     for (std::size_t depth = pop_differing_frames(recorder, snapshot) + 1;
          depth <= snapshot.depth(); ++depth) {
         push_frame_at(recorder, snapshot, depth);
-        after_push(depth);
+        after_push(snapshot.at(depth));
     }
 }
 
 inline void match_stack(Recorder& recorder, const StackSnapshot& snapshot) {
-    match_stack(recorder, snapshot, [](std::size_t) {});
+    match_stack(recorder, snapshot, [](const StackSnapshot::Frame&) {});
 }
 
 } // namespace opscope

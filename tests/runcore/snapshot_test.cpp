@@ -27,9 +27,9 @@ struct Fixture {
             snapshot.add_callee(each);
         }
         Depths pushed;
-        match_stack(vm.recorder, snapshot, [&](std::size_t depth) {
-            CHECK(vm.recorder.depth() == depth);
-            pushed.push_back(depth);
+        match_stack(vm.recorder, snapshot, [&](const Frame& each) {
+            pushed.push_back(vm.recorder.depth());
+            CHECK(&each == &snapshot.at(pushed.back()));
         });
         CHECK(vm.recorder.depth() == snapshot.depth());
         return pushed;
