@@ -1,4 +1,5 @@
 lua_sources = files(
+  'allocator.cpp',
   'blame.cpp',
   'bytecode.cpp',
   'called_name.cpp',

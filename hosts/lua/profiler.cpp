@@ -1,6 +1,5 @@
 #include "hosts/lua/profiler.hpp"
 
-#include "hosts/lua/check_vm.hpp"
 #include "hosts/lua/slots.hpp"
 #include "hosts/lua/stack_limit.hpp"
 #include "runcore/session/session.hpp"
@@ -33,15 +32,13 @@ Profiler::Profiler(Session& session, const Handles& handles, std::size_t slot)
       usual_handler_(handler_for(session.plan())), handler_(usual_handler_), functions_(recorder_),
       tracer_(recorder_, functions_, *handles.main, handles.yield),
       fibers_(*handles.main, handles.newest, Slots::hook(slot), mask_for(session.settings().mode)),
-      samples_(recorder_, functions_, *handles.main), extra_space_(extra_space()), slot_(slot),
+      samples_(recorder_, functions_, *handles.main), allocator_(fibers_, *this), slot_(slot),
       mode_(session.settings().mode) {
     if (is_5_4 && mode_ == Mode::sample) {
         session.note("coarse_samples", "yes");
     }
-    void* data = nullptr;
-    allocator_ = lua_getallocf(handles.main->state(), &data);
     recorder_.block();
-    lua_setallocf(handles.main->state(), Slots::allocator(slot), data);
+    allocator_.install(Slots::allocator(slot));
 }
 
 Profiler::~Profiler() {
@@ -226,12 +223,12 @@ void Profiler::on_event_with_care(lua_State* state, lua_Debug* event, Profiler& 
         self.release_hook(fiber);
         self.signal_hook_.install(fiber);
         self.reclaim_hook(fiber);
-    } else if (self.full_stacks_ > 0) {
+    } else if (self.allocator_.has_full_stack()) {
         self.spare_stack(fiber, kind == LUA_HOOKRET);
     }
     // In this order, since a signal may come at any point.
     self.handler_ = self.usual_handler_;
-    if (self.signal_hook_.is_waiting() || self.hook_was_lost_ || self.full_stacks_ > 0) {
+    if (self.signal_hook_.is_waiting() || self.hook_was_lost_ || self.allocator_.has_full_stack()) {
         self.handler_ = on_event_with_care;
     }
     self.signal_hook_.ask_for_event();
@@ -251,13 +248,14 @@ void Profiler::spare_stack(Fiber& fiber, bool returning) {
     }
 }
 
-/// A block that may be a full stack is about to be allocated.
-void Profiler::spare_all_stacks() {
-    handler_ = on_event_with_care;
-    fibers_.set_near_stack_limit(true);
-    tracer_.for_each_fiber([&](Fiber& fiber) {
-        spare_stack(fiber, false);
-        fiber.set_traps(SIZE_MAX); // An error may lead to any of its frames.
+void Profiler::on_full_stack() {
+    recorder_.guard([this] {
+        handler_ = on_event_with_care;
+        fibers_.set_near_stack_limit(true);
+        tracer_.for_each_fiber([&](Fiber& fiber) {
+            spare_stack(fiber, false);
+            fiber.set_traps(SIZE_MAX); // An error may lead to any of its frames.
+        });
     });
 }
 
@@ -315,63 +313,21 @@ void Profiler::on_sample_event(Fiber& fiber, int event) {
     }
 }
 
-void* Profiler::allocate(void* data, void* block, std::size_t old_size, std::size_t size) {
-    fibers_.wait_for_sampler();
-    // For a new object, the old size is its type. The main fiber's block is larger than others'.
-    if (old_size == LUA_TTHREAD || old_size == sizeof(Proto) || old_size >= sizeof(Fiber) ||
-        size >= nearly_full_stack || newborn_) {
-        return allocate_with_care(data, block, old_size, size);
-    }
-    return allocator_(data, block, old_size, size);
-}
-
-void* Profiler::allocate_with_care(void* data, void* block, std::size_t old_size,
-                                   std::size_t size) {
-    const lua_Alloc allocator = allocator_;
-    if (Fiber* newborn = std::exchange(newborn_, nullptr)) {
-        fibers_.arm(*newborn); // The allocation after its own is that of its stack.
-    }
-    if (!block && old_size == LUA_TTHREAD) {
-        block = allocator(data, block, old_size, size);
-        newborn_ = block ? fiber_in(block) : nullptr;
-        return block;
-    }
-    if (started_ && !fibers_.main().hook) { // By a call that we could not redirect.
+/// A call that we could not redirect may have removed it.
+void Profiler::look_for_removed_hook() {
+    if (started_ && !fibers_.main().hook) {
         set_hook_for_program(fibers_.main(), nullptr, 0, 0);
     }
-    if (may_be_full_stack(size) || may_be_full_stack(old_size)) {
-        return allocate_full_stack(data, block, old_size, size);
-    }
-    if (block && size == 0) {
-        const auto* proto = static_cast<const Proto*>(block);
-        if (fiber_in(block) == &fibers_.main()) {
-            delete this;
-        } else if (old_size == sizeof(Proto) && proto->type == Proto::type_tag) {
-            recorder_.guard([&] { functions_.forget(proto); });
-        } else if (old_size == sizeof(Fiber) + extra_space_ &&
-                   fiber_in(block)->type == LUA_TTHREAD) {
-            recorder_.guard([&] { tracer_.forget(*fiber_in(block)); });
-            fibers_.forget(*fiber_in(block));
-            signal_hook_.remove(*fiber_in(block));
-        }
-    }
-    return allocator(data, block, old_size, size);
 }
 
-void* Profiler::allocate_full_stack(void* data, void* block, std::size_t old_size,
-                                    std::size_t size) {
-    if (may_be_full_stack(size)) {
-        recorder_.guard([this] { spare_all_stacks(); });
-    }
-    void* const moved = allocator_(data, block, old_size, size);
-    if (moved || size == 0) {
-        full_stacks_ -= may_be_full_stack(old_size) && full_stacks_ > 0 ? 1 : 0;
-        full_stacks_ += may_be_full_stack(size) ? 1 : 0;
-    }
-    if (full_stacks_ == 0) {
-        fibers_.set_near_stack_limit(false);
-    }
-    return moved;
+void Profiler::on_code_freed(const Proto& proto) {
+    recorder_.guard([&] { functions_.forget(&proto); });
+}
+
+void Profiler::on_fiber_freed(Fiber& fiber) {
+    recorder_.guard([&] { tracer_.forget(fiber); });
+    fibers_.forget(fiber);
+    signal_hook_.remove(fiber);
 }
 
 } // namespace opscope::lua

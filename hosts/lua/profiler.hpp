@@ -1,15 +1,14 @@
 // Profiles one Lua state with its coroutines, from the first start until the state is closed.
 #pragma once
 
+#include "hosts/lua/allocator.hpp"
 #include "hosts/lua/samples.hpp"
 #include "hosts/lua/signal_hook.hpp"
 #include "hosts/lua/tracer.hpp"
 
 namespace opscope::lua {
 
-/// It stands between the state and its allocator, which is how it learns that code or a coroutine
-/// is gone, and that the state is.
-class Profiler final : public Host {
+class Profiler final : public Host, Allocator::Listener {
 public:
     /// What must be fetched through Lua's API, which may longjmp.
     struct Handles {
@@ -47,6 +46,12 @@ private:
     void rebuild_frames(Pc sampled) override;
     void request_poll() override;
 
+    void look_for_removed_hook() override;
+    void on_full_stack() override;
+    void on_code_freed(const Proto& proto) override;
+    void on_fiber_freed(Fiber& fiber) override;
+    void on_state_closed() override { delete this; }
+
     /// What the hook calls. Each is quick at the events of one plan, and passes on all others.
     using Handler = void (*)(lua_State*, lua_Debug*, Profiler&);
     static Handler handler_for(Plan plan);
@@ -65,18 +70,8 @@ private:
     void on_sample_event(Fiber& fiber, int event);
     void disarm(Fiber& fiber);
     void spare_stack(Fiber& fiber, bool returning);
-    void spare_all_stacks();
     void warn_of_lost_hook();
     void check_hook();
-
-    [[gnu::noinline]] void* allocate(void* data, void* block, std::size_t old_size,
-                                     std::size_t size);
-    [[gnu::noinline]] void* allocate_with_care(void* data, void* block, std::size_t old_size,
-                                               std::size_t size);
-    void* allocate_full_stack(void* data, void* block, std::size_t old_size, std::size_t size);
-    Fiber* fiber_in(void* block) const {
-        return reinterpret_cast<Fiber*>(static_cast<char*>(block) + extra_space_);
-    }
 
     Recorder& recorder_;
     Handler usual_handler_;
@@ -85,14 +80,10 @@ private:
     Tracer tracer_;
     Fibers fibers_;
     Samples samples_;
+    Allocator allocator_;
 
     SignalHook signal_hook_;
     std::atomic<bool> hook_was_lost_{false}; ///< And the next event is to say so.
-
-    lua_Alloc allocator_ = nullptr;
-    Fiber* newborn_ = nullptr;    ///< Allocated, but not set up yet.
-    std::size_t full_stacks_ = 0; ///< The live blocks that may be one.
-    std::size_t extra_space_;
 
     std::size_t slot_;
     Mode mode_;

@@ -12,7 +12,7 @@ constexpr auto Slots::make_entries(std::index_sequence<slot...> /*slots*/) {
     return std::array{std::pair<lua_Hook, lua_Alloc>{
         [](lua_State* state, lua_Debug* event) { profilers_[slot]->on_event(state, event); },
         [](void* data, void* block, std::size_t old_size, std::size_t size) {
-            return profilers_[slot]->allocate(data, block, old_size, size);
+            return profilers_[slot]->allocator_.allocate(data, block, old_size, size);
         }}...};
 }
 

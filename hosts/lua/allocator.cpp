@@ -1,0 +1,77 @@
+#include "hosts/lua/allocator.hpp"
+
+#include "hosts/lua/check_vm.hpp"
+#include "hosts/lua/stack_limit.hpp"
+
+#include <utility>
+
+namespace opscope::lua {
+
+Allocator::Allocator(Fibers& fibers, Listener& listener)
+    : fibers_(fibers), listener_(listener), extra_space_(extra_space()) {}
+
+void Allocator::install(lua_Alloc entry) {
+    void* data = nullptr;
+    original_ = lua_getallocf(fibers_.main().state(), &data);
+    lua_setallocf(fibers_.main().state(), entry, data);
+}
+
+void* Allocator::allocate(void* data, void* block, std::size_t old_size, std::size_t size) {
+    fibers_.wait_for_sampler();
+    // For a new object, the old size is its type. The main fiber's block is larger than others'.
+    if (old_size == LUA_TTHREAD || old_size == sizeof(Proto) || old_size >= sizeof(Fiber) ||
+        size >= nearly_full_stack || newborn_) {
+        return allocate_slow_path(data, block, old_size, size);
+    }
+    return original_(data, block, old_size, size);
+}
+
+void* Allocator::allocate_slow_path(void* data, void* block, std::size_t old_size,
+                                    std::size_t size) {
+    const lua_Alloc original = original_; // Closing the state destroys this object.
+    if (Fiber* newborn = std::exchange(newborn_, nullptr)) {
+        fibers_.arm(*newborn); // The allocation after its own is that of its stack.
+    }
+    if (!block && old_size == LUA_TTHREAD) {
+        block = original(data, block, old_size, size);
+        newborn_ = block ? fiber_in(block) : nullptr;
+        return block;
+    }
+    listener_.look_for_removed_hook();
+    if (may_be_full_stack(size) || may_be_full_stack(old_size)) {
+        return allocate_full_stack(data, block, old_size, size);
+    }
+    if (block && size == 0) {
+        report_free(block, old_size);
+    }
+    return original(data, block, old_size, size);
+}
+
+void* Allocator::allocate_full_stack(void* data, void* block, std::size_t old_size,
+                                     std::size_t size) {
+    if (may_be_full_stack(size)) {
+        listener_.on_full_stack();
+    }
+    void* const moved = original_(data, block, old_size, size);
+    if (moved || size == 0) {
+        full_stacks_ -= may_be_full_stack(old_size) && full_stacks_ > 0 ? 1 : 0;
+        full_stacks_ += may_be_full_stack(size) ? 1 : 0;
+    }
+    if (full_stacks_ == 0) {
+        fibers_.set_near_stack_limit(false);
+    }
+    return moved;
+}
+
+void Allocator::report_free(void* block, std::size_t size) {
+    const auto* proto = static_cast<const Proto*>(block);
+    if (fiber_in(block) == &fibers_.main()) {
+        listener_.on_state_closed();
+    } else if (size == sizeof(Proto) && proto->type == Proto::type_tag) {
+        listener_.on_code_freed(*proto);
+    } else if (size == sizeof(Fiber) + extra_space_ && fiber_in(block)->type == LUA_TTHREAD) {
+        listener_.on_fiber_freed(*fiber_in(block));
+    }
+}
+
+} // namespace opscope::lua
