@@ -101,13 +101,13 @@ void Fibers::disarm(Fiber& fiber) {
 void Fibers::forget(Fiber& fiber) {
     const std::lock_guard guard(*this);
     disarmed_.erase(&fiber);
-    std::erase(glimpse_.active, &fiber);
+    std::erase(position_.active, &fiber);
 }
 
 void Fibers::set_near_stack_limit(bool near) {
     const std::lock_guard guard(*this);
     near_stack_limit_ = near;
-    for (Fiber* fiber : glimpse_.active) {
+    for (Fiber* fiber : position_.active) {
         if (near && !is_taken(*fiber) && fiber->hook_mask != 0) {
             hook_after_results(*fiber, 0);
         }
@@ -121,8 +121,8 @@ void Fibers::interrupt(Fiber& fiber) {
         call = call->previous; // The hook will find the caller.
     }
     if (fiber.status == LUA_OK && call->is_lua()) {
-        glimpse_.call = call;
-        glimpse_.next_pc = call->next_pc;
+        position_.call = call;
+        position_.next_pc = call->next_pc;
     }
     if (near_stack_limit_ && fiber.is_active()) {
         hook_after_results(fiber, 0);
@@ -144,8 +144,8 @@ void Fibers::interrupt() {
         return; // The sample stays due until the next tick.
     }
     const std::lock_guard guard(*this, std::adopt_lock);
-    glimpse_ = {};
-    glimpse_.taken = true;
+    position_ = {};
+    position_.is_known = true;
     // An active fiber may yet miss its trap, so it stays for the next time.
     std::vector<Fiber*> staying;
     for (Fiber* fiber : disarmed_) {
@@ -154,7 +154,7 @@ void Fibers::interrupt() {
         }
         const bool active = fiber->is_active();
         if (active) {
-            glimpse_.active.push_back(fiber);
+            position_.active.push_back(fiber);
         }
         if (active || is_taken(*fiber)) {
             staying.push_back(fiber);
@@ -165,12 +165,12 @@ void Fibers::interrupt() {
     }
 }
 
-Fibers::Glimpse Fibers::take_glimpse() {
+Fibers::Position Fibers::take_position() {
     const std::lock_guard guard(*this);
-    Glimpse glimpse = glimpse_;
-    glimpse_.taken = false;
-    glimpse_.call = nullptr;
-    return glimpse;
+    Position position = position_;
+    position_.is_known = false;
+    position_.call = nullptr;
+    return position;
 }
 
 std::vector<Fiber*> resume_chain(Fiber& main, Fiber& running, std::vector<Fiber*> others) {

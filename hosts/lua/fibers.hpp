@@ -34,18 +34,19 @@ public:
     /// While it is set, `interrupt` asks for no event that could overflow a stack.
     void set_near_stack_limit(bool near);
 
-    /// Where the VM was, as near as another thread can tell: 5.4 keeps its pc in a register.
-    struct Glimpse {
+    /// Where the VM was when a sample fell due. It is only a hint in 5.4, whose pc is in a
+    /// register.
+    struct Position {
         const Call* call = nullptr;
         const Instruction* next_pc = nullptr;
-        bool taken = false;         ///< If not, nothing is known.
+        bool is_known = false;
         std::vector<Fiber*> active; ///< None while the application runs code of its own.
     };
 
     /// `arm_all`, from the sampler's thread, while the VM runs.
     void interrupt();
-    /// The latest `interrupt`'s, once.
-    Glimpse take_glimpse();
+    /// The position that the latest `interrupt` saw. Only the first call after that gets it.
+    Position take_position();
 
     /// A hook, and whatever frees memory, must call this first. While they wait, no activation that
     /// `interrupt` has found can be freed, or go on as a C function's.
@@ -72,7 +73,7 @@ private:
     lua_Hook hook_;
     int mask_;
     tsl::robin_set<Fiber*, AddressHash> disarmed_;
-    Glimpse glimpse_;
+    Position position_;
     bool near_stack_limit_ = false;
 };
 

@@ -10,9 +10,9 @@ lua_sources = files(
   'names.cpp',
   'parked_frames.cpp',
   'profiler.cpp',
-  'samples.cpp',
   'signal_hook.cpp',
   'slots.cpp',
+  'stack_reader.cpp',
   'stand_ins.cpp',
   'tracer.cpp',
 )

@@ -32,7 +32,7 @@ Profiler::Profiler(Session& session, const Handles& handles, std::size_t slot)
       usual_handler_(handler_for(session.plan())), handler_(usual_handler_), functions_(recorder_),
       tracer_(recorder_, functions_, *handles.main, handles.yield),
       fibers_(*handles.main, handles.newest, Slots::hook(slot), mask_for(session.settings().mode)),
-      samples_(recorder_, functions_, *handles.main), allocator_(fibers_, *this), slot_(slot),
+      stack_reader_(recorder_, functions_, *handles.main), allocator_(fibers_, *this), slot_(slot),
       mode_(session.settings().mode) {
     if (is_5_4 && mode_ == Mode::sample) {
         session.note("coarse_samples", "yes");
@@ -122,7 +122,7 @@ void Profiler::set_hook_for_program(Fiber& fiber, lua_Hook hook, int mask, int p
     const bool removes = !hook || mask == 0 || is_ours(hook);
     const bool has_ours = !fibers_.is_taken(fiber);
     if (has_ours && !removes && signal_hook_.keep(fiber, hook, mask, period)) {
-        handler_ = on_event_with_care;
+        handler_ = on_event_slow_path;
         return signal_hook_.ask_for_event();
     }
     if (signal_hook_.remove(fiber) && has_ours) {
@@ -132,7 +132,7 @@ void Profiler::set_hook_for_program(Fiber& fiber, lua_Hook hook, int mask, int p
         return;
     }
     hook_was_lost_ = true;
-    handler_ = on_event_with_care;
+    handler_ = on_event_slow_path;
     lua_sethook(fiber.state(), removes ? nullptr : hook, mask, period);
     fibers_.arm(fiber);
 }
@@ -152,14 +152,14 @@ void Profiler::request_poll() {
 }
 
 void Profiler::describe(Pc pc, SiteInfo& site) {
-    const Proto& proto = mode_ == Mode::sample ? samples_.current() : tracer_.current();
+    const Proto& proto = mode_ == Mode::sample ? stack_reader_.current() : tracer_.current();
     describe_op(proto, static_cast<const Instruction*>(pc), site);
 }
 
 // In the other modes, the next event brings the frames up to date.
 void Profiler::rebuild_frames(Pc /*sampled*/) {
     if (sampled_fiber_ && recorder_.plan().only_samples()) {
-        samples_.rebuild_frames(*sampled_fiber_, sampled_event_, fibers_.take_glimpse());
+        stack_reader_.rebuild_frames(*sampled_fiber_, sampled_event_, fibers_.take_position());
     } else if (mode_ == Mode::sample) {
         recorder_.unwind_to(0);
     }
@@ -203,7 +203,7 @@ Profiler::Handler Profiler::handler_for(Plan plan) {
     });
 }
 
-void Profiler::on_event_with_care(lua_State* state, lua_Debug* event, Profiler& self) {
+void Profiler::on_event_slow_path(lua_State* state, lua_Debug* event, Profiler& self) {
     Fiber& fiber = fiber_of(state);
     const int kind = event->event;
     self.fibers_.wait_for_sampler();
@@ -224,18 +224,18 @@ void Profiler::on_event_with_care(lua_State* state, lua_Debug* event, Profiler& 
         self.signal_hook_.install(fiber);
         self.reclaim_hook(fiber);
     } else if (self.allocator_.has_full_stack()) {
-        self.spare_stack(fiber, kind == LUA_HOOKRET);
+        self.avoid_stack_overflow(fiber, kind == LUA_HOOKRET);
     }
     // In this order, since a signal may come at any point.
     self.handler_ = self.usual_handler_;
     if (self.signal_hook_.is_waiting() || self.hook_was_lost_ || self.allocator_.has_full_stack()) {
-        self.handler_ = on_event_with_care;
+        self.handler_ = on_event_slow_path;
     }
     self.signal_hook_.ask_for_event();
 }
 
 /// Asks for no event at which the results of a C function could fill the fiber's stack.
-void Profiler::spare_stack(Fiber& fiber, bool returning) {
+void Profiler::avoid_stack_overflow(Fiber& fiber, bool returning) {
     if (!started_ || mode_ == Mode::sample || fibers_.is_taken(fiber) || fiber.hook_mask == 0) {
         return;
     }
@@ -250,10 +250,10 @@ void Profiler::spare_stack(Fiber& fiber, bool returning) {
 
 void Profiler::on_full_stack() {
     recorder_.guard([this] {
-        handler_ = on_event_with_care;
+        handler_ = on_event_slow_path;
         fibers_.set_near_stack_limit(true);
         tracer_.for_each_fiber([&](Fiber& fiber) {
-            spare_stack(fiber, false);
+            avoid_stack_overflow(fiber, false);
             fiber.set_traps(SIZE_MAX); // An error may lead to any of its frames.
         });
     });
@@ -306,7 +306,7 @@ void Profiler::on_sample_event(Fiber& fiber, int event) {
     sampled_event_ = event;
     recorder_.poll();
     sampled_fiber_ = nullptr;
-    if (samples_.learn(fiber, event)) {
+    if (stack_reader_.learn(fiber, event)) {
         fiber.hook_mask = LUA_MASKCALL;
     } else {
         disarm(fiber);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "hosts/lua/allocator.hpp"
-#include "hosts/lua/samples.hpp"
 #include "hosts/lua/signal_hook.hpp"
+#include "hosts/lua/stack_reader.hpp"
 #include "hosts/lua/tracer.hpp"
 
 namespace opscope::lua {
@@ -60,7 +60,7 @@ private:
     template <Plan P>
     static void on_call_or_return(lua_State* state, lua_Debug* event, Profiler& self);
     /// For any plan, while the program's hook is waiting or has displaced ours, or a stack is full.
-    static void on_event_with_care(lua_State* state, lua_Debug* event, Profiler& self);
+    static void on_event_slow_path(lua_State* state, lua_Debug* event, Profiler& self);
 
     void on_event(lua_State* state, lua_Debug* event) {
         handler_.load(std::memory_order_relaxed)(state, event, *this);
@@ -69,7 +69,7 @@ private:
     void record_event(Fiber& fiber, int event);
     void on_sample_event(Fiber& fiber, int event);
     void disarm(Fiber& fiber);
-    void spare_stack(Fiber& fiber, bool returning);
+    void avoid_stack_overflow(Fiber& fiber, bool returning);
     void warn_of_lost_hook();
     void check_hook();
 
@@ -79,7 +79,7 @@ private:
     Functions functions_;
     Tracer tracer_;
     Fibers fibers_;
-    Samples samples_;
+    StackReader stack_reader_;
     Allocator allocator_;
 
     SignalHook signal_hook_;

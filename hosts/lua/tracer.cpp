@@ -35,15 +35,15 @@ const Instruction* current_op(const Call& call) {
 inline void Tracer::note_push(Fiber& fiber, const Call& call, const Call& place, bool nested) {
     const Proto& proto = call.proto();
     const std::uintptr_t body = word(proto.first_seen() + 1);
-    const unsigned watched = start_iterating | fallback | (nested ? returns | tail_call : 0) |
-                             (&fiber == &main_ ? 0 : Family::call | tail_call);
+    const unsigned special_ops = start_iterating | fallback | (nested ? returns | tail_call : 0) |
+                                 (&fiber == &main_ ? 0 : Family::call | tail_call);
     const auto fiber_base =
         top().fiber == &fiber ? top().fiber_base : static_cast<std::uint32_t>(frames_.depth());
     frames_.push() = {.call = &place,
                       .last = current_op(call),
                       .body = body,
                       .body_size = static_cast<std::uint32_t>(word(proto.code + proto.size) - body),
-                      .watched = static_cast<std::uint16_t>(watched),
+                      .special_ops = static_cast<std::uint16_t>(special_ops),
                       .nested = nested,
                       .proto = &proto,
                       .fiber = &fiber,
@@ -180,7 +180,8 @@ bool Tracer::return_to_parked(Fiber& fiber, const Call* call, ParkedFrames::Numb
         frames_.at(++depth).parked = each;
     }
     if (number < from && recorder_.plan().counts_ops) {
-        // Its next op makes a pair with its last, which only a return makes the current one.
+        // The frame's next op must pair with its last. Only a return into the frame makes that op
+        // the recorder's current one, so push its callee and pop it again.
         recorder_.locate(top().last = parked[number].last);
         recorder_.push(word(parked[number + 1].call), *parked[number + 1].function, Entry::resume);
         recorder_.pop<any_plan>();
@@ -320,28 +321,28 @@ void Tracer::pass(const Instruction* pc) {
     recorder_.end_unseen_op<P>();
 }
 
-/// What `run_with_care` does, as far as that takes no call.
+/// What `run_slow_path` does, as far as that takes no call.
 template <Plan P>
 void Tracer::run(Fiber& fiber, const Instruction* pc) {
     if (!recorder_.is_inline_in<P>()) [[unlikely]] {
-        return run_with_care<P>(fiber, pc);
+        return run_slow_path<P>(fiber, pc);
     }
     recorder_.end_op<P>();
     if (top().last && ran_next_unseen(top().last, pc)) {
         if (!recorder_.try_begin_op<P>(top().last + 1)) [[unlikely]] {
-            return run_with_care<P>(fiber, pc);
+            return run_slow_path<P>(fiber, pc);
         }
         recorder_.end_unseen_op<P>();
     }
     if (!recorder_.try_begin_op<P>(pc)) [[unlikely]] {
         top().last = nullptr;
-        return run_with_care<P>(fiber, pc);
+        return run_slow_path<P>(fiber, pc);
     }
     follow_up<P>(fiber, pc);
 }
 
 template <Plan P>
-void Tracer::run_with_care(Fiber& fiber, const Instruction* pc) {
+void Tracer::run_slow_path(Fiber& fiber, const Instruction* pc) {
     if (top().last && ran_next_unseen(top().last, pc)) {
         pass<P>(top().last + 1);
     }
@@ -360,13 +361,13 @@ void Tracer::run_ahead(Fiber& fiber, const Instruction* pc) {
     }
     fiber.hook_countdown = countdown;
     top().last = pc;
-    if (is_any(pc, top().watched)) [[unlikely]] {
-        watch<P>(fiber, pc);
+    if (is_any(pc, top().special_ops)) [[unlikely]] {
+        handle_special_op<P>(fiber, pc);
     }
 }
 
 template <Plan P>
-void Tracer::watch(Fiber& fiber, const Instruction* pc) {
+void Tracer::handle_special_op(Fiber& fiber, const Instruction* pc) {
     if (is_any(pc, start_iterating)) {
         recorder_.end_op<P>();
         recorder_.begin_op<P>(top().last = jump_target(pc));
@@ -381,7 +382,7 @@ void Tracer::watch(Fiber& fiber, const Instruction* pc) {
 }
 
 #define INSTANTIATE_OP_HOOK(P)                                                                     \
-    template void Tracer::watch<P>(Fiber&, const Instruction*);                                    \
+    template void Tracer::handle_special_op<P>(Fiber&, const Instruction*);                        \
     template void Tracer::arrive<P>(Fiber&);                                                       \
     template void Tracer::run<P>(Fiber&, const Instruction*);                                      \
     template void Tracer::run_ahead<P>(Fiber&, const Instruction*);

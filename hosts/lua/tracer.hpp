@@ -86,8 +86,8 @@ private:
         const Instruction* last = nullptr; ///< Its latest op.
         std::uintptr_t body = 0;           ///< The ops after the first that a hook sees.
         std::uint32_t body_size = 0;
-        std::uint16_t watched = 0; ///< The families that need more than counting here.
-        bool nested = false;       ///< C code called it.
+        std::uint16_t special_ops = 0; ///< The families that `handle_special_op` must see here.
+        bool nested = false;           ///< C code called it.
         const Proto* proto = nullptr;
         Fiber* fiber = nullptr;
         std::uint32_t fiber_base = 0; ///< The number of frames under its fiber's first.
@@ -101,7 +101,7 @@ private:
     template <Plan P>
     [[gnu::noinline]] void run(Fiber& fiber, const Instruction* pc);
     template <Plan P>
-    [[gnu::noinline]] void run_with_care(Fiber& fiber, const Instruction* pc);
+    [[gnu::noinline]] void run_slow_path(Fiber& fiber, const Instruction* pc);
     template <Plan P>
     void pass(const Instruction* pc);
     /// The op at `pc` has begun.
@@ -111,14 +111,14 @@ private:
             return run_ahead<P>(fiber, pc);
         }
         top().last = pc;
-        if (is_any(pc, top().watched)) [[unlikely]] {
-            watch<P>(fiber, pc);
+        if (is_any(pc, top().special_ops)) [[unlikely]] {
+            handle_special_op<P>(fiber, pc);
         }
     }
     template <Plan P>
     [[gnu::noinline]] void run_ahead(Fiber& fiber, const Instruction* pc);
     template <Plan P>
-    [[gnu::noinline]] void watch(Fiber& fiber, const Instruction* pc);
+    [[gnu::noinline]] void handle_special_op(Fiber& fiber, const Instruction* pc);
     template <Plan P>
     [[gnu::noinline]] void arrive(Fiber& fiber);
 

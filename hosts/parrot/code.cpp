@@ -1,5 +1,7 @@
 #include "hosts/parrot/code.hpp"
 
+#include "hosts/parrot/names.hpp"
+
 #include <algorithm>
 
 namespace opscope::parrot {
@@ -13,41 +15,6 @@ constexpr std::array variadic_ops{"set_args"sv, "get_results"sv, "get_params"sv,
 constexpr std::array calling_ops{"invoke"sv,        "invokecc"sv,      "callmethod"sv,
                                  "callmethodcc"sv,  "tailcall"sv,      "tailcallmethod"sv,
                                  "load_bytecode"sv, "load_language"sv, "runinterp"sv};
-
-/// Parrot's own stream has a Latin-1 name as it is, so ours does too. All other text is UTF-8.
-enum class Latin1 : bool { convert, keep };
-
-std::string text_of(Interp* interp, const STRING* string, Latin1 latin1 = Latin1::convert) {
-    if (string == nullptr || string == STRINGNULL || string->bufused == 0) {
-        return {};
-    }
-    const STR_VTABLE* encoding = string->encoding;
-    if (encoding->bytes_per_unit > 1 ||
-        (encoding == Parrot_latin1_encoding_ptr && latin1 == Latin1::convert)) {
-        string = Parrot_utf8_encoding_ptr->to_encoding(interp, string);
-    }
-    return {string->strstart, string->bufused};
-}
-
-/// The language, the namespaces and the sub: `parrot;Foo;bar`.
-std::string full_name(Interp* interp, const Sub& sub, Latin1 latin1) {
-    std::string name = text_of(interp, sub.name, latin1);
-    for (PMC* space = sub.namespace_stash; !is_null(space);) {
-        if (space->vtable->base_type == enum_class_Proxy) { // To another thread's namespace.
-            space = PARROT_PROXY(space)->target;
-            continue;
-        }
-        if (PObj_is_object_TEST(space)) {
-            break;
-        }
-        const Parrot_NameSpace_attributes& attributes = *PARROT_NAMESPACE(space);
-        if (const std::string part = text_of(interp, attributes.name, latin1); !part.empty()) {
-            name.insert(0, part + ";");
-        }
-        space = attributes.parent;
-    }
-    return name;
-}
 
 /// Files change only between subs. After pbc_merge the table can seem to say otherwise.
 std::string file_at(Interp* interp, const PackFile_ByteCode& segment, std::size_t offset) {
@@ -105,7 +72,7 @@ Annotations annotations_at(Interp* interp, const PackFile_ByteCode& segment, std
 
 } // namespace
 
-void Code::watch_for_free(PackFile& file) {
+void Code::count_frees_in(PackFile& file) {
     PackFile_Segment_destroy_func_t& destroy = file.PackFuncs[PF_BYTEC_SEG].destroy;
     static const PackFile_Segment_destroy_func_t parrots_own = destroy;
     destroy = [](Interp* interp, PackFile_Segment* segment) {
@@ -127,7 +94,7 @@ void Code::look_up(PackFile_ByteCode& segment) {
         *last_ = {segment.base.data, segment.base.size};
         // Other code may have been here, and Parrot does not say when a segment moves.
         recorder_.forget(segment.base.data, segment.base.size * sizeof(opcode_t));
-        watch_for_free(*segment.base.pf);
+        count_frees_in(*segment.base.pf);
     }
 }
 

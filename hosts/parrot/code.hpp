@@ -8,7 +8,7 @@
 #include <vector>
 
 // Last, for the sake of its macros.
-#include "hosts/parrot/parrot.hpp"
+#include "hosts/parrot/vm.hpp"
 
 namespace opscope::parrot {
 
@@ -44,7 +44,7 @@ private:
     }
 
     void look_up(PackFile_ByteCode& segment);
-    static void watch_for_free(PackFile& file);
+    static void count_frees_in(PackFile& file);
     Function& define(Interp* interp, const Sub& sub);
     std::uint32_t line_at(Interp* interp, PackFile_ByteCode& segment, std::size_t offset);
 

@@ -27,9 +27,11 @@ parrot_args += meson.get_compiler('cpp').get_supported_arguments('-falign-loops=
 shared_module(
   'runcore',
   'code.cpp',
-  'frames.cpp',
-  'runcore.cpp',
+  'module.cpp',
+  'names.cpp',
   'settings.cpp',
+  'stack_reader.cpp',
+  'tracer.cpp',
   name_prefix: '',
   cpp_args: parrot_args,
   dependencies: runcore_dep,

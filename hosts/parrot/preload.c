@@ -9,7 +9,7 @@
 
 static const char runcore_file[] = "runcore.so";
 
-static void (*attach)(void* interp);
+static void (*install)(void* interp);
 
 static void give_up(const char* cause) {
     fprintf(stderr, "opscope: %s. The program goes on, unprofiled.\n", cause);
@@ -27,7 +27,7 @@ static void load_runcore(void) {
     snprintf(path, sizeof path, "%.*s%s", slash ? (int)(slash + 1 - self.dli_fname) : 0,
              self.dli_fname, runcore_file);
     void* module = dlopen(path, RTLD_NOW);
-    if (!module || !(*(void**)& attach = dlsym(module, "opscope_parrot_attach"))) {
+    if (!module || !(*(void**)& install = dlsym(module, "opscope_parrot_install"))) {
         give_up(dlerror());
     }
 }
@@ -50,8 +50,8 @@ __attribute__((visibility("default"))) void Parrot_runcore_switch(void* interp, 
     *(void**)&parrots_own = original(__func__, __builtin_return_address(0));
     parrots_own(interp, name);
     pthread_once(&once, load_runcore);
-    if (attach) {
-        attach(interp);
+    if (install) {
+        install(interp);
     }
     errno = saved_errno;
 }

@@ -3,7 +3,7 @@
 
 #include "runcore/session/session.hpp"
 
-#include "hosts/perl/perl_api.hpp"
+#include "hosts/perl/vm.hpp"
 
 namespace opscope::perl {
 

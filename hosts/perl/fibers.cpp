@@ -40,7 +40,7 @@ void Fibers::leave() {
 }
 
 void Fibers::arrive() {
-    if (running_) { // The last one left without a word, so its op must not be found in this one.
+    if (running_) { // No hook told of the switch, so the recorder still has the last fiber's op.
         recorder_.locate(nullptr);
         leave();
     }
@@ -55,7 +55,7 @@ void Fibers::begin_untimed_op() {
     }
 }
 
-bool Fibers::time_again() {
+bool Fibers::resume_timing() {
     // The rest of a `sort` or of a tied access is too short to be missed.
     constexpr std::chrono::milliseconds worth_a_warning{10};
     const KeepErrno keep;

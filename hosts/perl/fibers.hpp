@@ -7,7 +7,7 @@
 #include <chrono>
 #include <unordered_map>
 
-#include "hosts/perl/perl_api.hpp"
+#include "hosts/perl/vm.hpp"
 
 namespace opscope::perl {
 
@@ -30,7 +30,7 @@ public:
     /// Between these, native code runs in an op that a stream has already written. Its time goes
     /// to no op. The second returns whether there was such an op.
     void begin_untimed_op();
-    bool end_untimed_op() { return untimed_since_ && time_again(); }
+    bool end_untimed_op() { return untimed_since_ && resume_timing(); }
 
 private:
     struct Parked {
@@ -40,7 +40,7 @@ private:
 
     void leave();
     void arrive();
-    bool time_again();
+    bool resume_timing();
 
     const AV* running_; ///< Null between two fibers.
     std::uint64_t switches_ = 0;

@@ -36,7 +36,7 @@ perl_sources = files(
   'op_table.cpp',
   'op_tree.cpp',
   'other_runloops.cpp',
-  'runloop.cpp',
+  'tracer.cpp',
 )
 
 # Perl looks for Devel::Opscope in a folder of that name.

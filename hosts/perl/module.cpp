@@ -4,7 +4,7 @@
 #include "hosts/perl/coro.hpp"
 #include "hosts/perl/names.hpp"
 #include "hosts/perl/op_table.hpp"
-#include "hosts/perl/runloop.hpp"
+#include "hosts/perl/tracer.hpp"
 
 namespace opscope::perl {
 namespace {
@@ -23,7 +23,7 @@ std::atomic<bool> has_xs_modules{false};
 /// Kept in each interpreter's `PL_modglobal`, which an ithread gets a copy of.
 struct Slot {
     PerlInterpreter* owner;
-    Runloop* runloop; ///< Null if there was no memory, or the interpreter is being destroyed.
+    Tracer* tracer; ///< Null if there was no memory, or the interpreter is being destroyed.
 };
 
 /// An ithread's interpreter is cloned on one thread, run on a second and destroyed on a third.
@@ -47,20 +47,20 @@ Slot& slot_of(pTHX) {
         session->guard([&] {
             const bool is_main = my_perl == main_interpreter;
             const std::string name = is_main ? "main" : "thread " + std::to_string(++threads);
-            slot.runloop = new Runloop(my_perl, *session, is_main, name);
+            slot.tracer = new Tracer(my_perl, *session, is_main, name);
             if (has_xs_modules) {
-                slot.runloop->watch_xs_calls();
+                slot.tracer->check_xs_calls();
             }
         });
-    } else if (slot.runloop) {
-        session->adopt_thread(slot.runloop->recorder());
+    } else if (slot.tracer) {
+        session->adopt_thread(slot.tracer->recorder());
     }
     current = slot;
 }
 
 /// Null before the interpreter has run an op under us, and once it is being destroyed.
-Runloop* runloop_of(pTHX) {
-    return current.owner == my_perl ? current.runloop : nullptr;
+Tracer* tracer_of(pTHX) {
+    return current.owner == my_perl ? current.tracer : nullptr;
 }
 
 void on_op_freed(pTHX_ OP* op) {
@@ -72,8 +72,8 @@ void on_op_freed(pTHX_ OP* op) {
         if (size == 0) {
             return;
         }
-        if (Runloop* runloop = runloop_of(aTHX)) {
-            runloop->recorder().forget(op, size);
+        if (Tracer* tracer = tracer_of(aTHX)) {
+            tracer->recorder().forget(op, size);
         } else {
             session->forget(op, size);
         }
@@ -90,21 +90,21 @@ OP* on_sub_compiled(pTHX_ OP* root) {
     return root;
 }
 
-template <void (Runloop::*Act)()>
+template <void (Tracer::*Act)()>
 void on_coro_switch(pTHX_ void* /*unused*/) {
-    if (Runloop* runloop = runloop_of(aTHX)) {
+    if (Tracer* tracer = tracer_of(aTHX)) {
         const KeepErrno keep;
-        runloop->recorder().guard([&] { (runloop->*Act)(); });
+        tracer->recorder().guard([&] { (tracer->*Act)(); });
     }
 }
 
-constexpr CoroHooks coro_hooks{on_coro_switch<&Runloop::enter_fiber>,
-                               on_coro_switch<&Runloop::leave_fiber>};
+constexpr CoroHooks coro_hooks{on_coro_switch<&Tracer::enter_fiber>,
+                               on_coro_switch<&Tracer::leave_fiber>};
 
 void note_xs_modules(pTHX) {
     has_xs_modules = true;
-    if (Runloop* runloop = runloop_of(aTHX)) {
-        runloop->watch_xs_calls();
+    if (Tracer* tracer = tracer_of(aTHX)) {
+        tracer->check_xs_calls();
     }
 }
 
@@ -133,7 +133,7 @@ XS_INTERNAL(xs_install_xsub) {
     });
 }
 
-void watch_xs_modules(pTHX) {
+void follow_xs_modules(pTHX) {
     if (CV* install = get_cv("DynaLoader::dl_install_xsub", 0); install && CvISXSUB(install)) {
         install_xsub = std::exchange(CvXSUB(install), xs_install_xsub);
     }
@@ -148,9 +148,9 @@ void watch_xs_modules(pTHX) {
 
 void on_interpreter_end(pTHX_ void* /*unused*/) {
     Slot& slot = slot_of(aTHX);
-    if (slot.owner == my_perl && slot.runloop) {
-        session->adopt_thread(slot.runloop->recorder());
-        delete slot.runloop;
+    if (slot.owner == my_perl && slot.tracer) {
+        session->adopt_thread(slot.tracer->recorder());
+        delete slot.tracer;
     }
     slot = {my_perl, nullptr};
     current = {};
@@ -184,7 +184,7 @@ XS_INTERNAL(xs_open) {
         PL_runops = run_ops;
     }
     check_runloop(aTHX_ * session);
-    watch_xs_modules(aTHX);
+    follow_xs_modules(aTHX);
     next_free_hook = std::exchange(PL_opfreehook, on_op_freed);
     for (const auto type : {OP_LEAVESUB, OP_LEAVESUBLV, OP_LEAVEWRITE}) {
         wrap_op_checker(type, on_sub_compiled, &next_checker[type]);
@@ -247,17 +247,17 @@ int run_ops(pTHX) {
     // `call_method` starts a runloop on ops that it has made on the C stack. They are native work.
     // Coro's must run in the loop proper: it notes how deep the C stack is, and gives a stack of
     // its own to every thread that later blocks at another depth.
-    while (PL_op && is_made_up(PL_op) && !is_coro_switch(PL_op)) {
+    while (PL_op && is_synthetic(PL_op) && !is_coro_switch(PL_op)) {
         PL_op = PL_op->op_ppaddr(aTHX);
     }
     if (PL_op) {
         if (current.owner != my_perl) [[unlikely]] {
             switch_interpreter(aTHX);
         }
-        if (!current.runloop) [[unlikely]] {
+        if (!current.tracer) [[unlikely]] {
             return Perl_runops_standard(aTHX);
         }
-        current.runloop->run();
+        current.tracer->run();
         check_runloop(aTHX_ * session);
     }
     PERL_ASYNC_CHECK();

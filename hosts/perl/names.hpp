@@ -3,7 +3,7 @@
 
 #include "runcore/session/session.hpp"
 
-#include "hosts/perl/frames.hpp"
+#include "hosts/perl/stack_reader.hpp"
 
 namespace opscope::perl {
 

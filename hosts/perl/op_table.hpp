@@ -10,7 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "hosts/perl/perl_api.hpp"
+#include "hosts/perl/vm.hpp"
 
 namespace opscope::perl {
 

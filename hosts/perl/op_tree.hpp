@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "hosts/perl/perl_api.hpp"
+#include "hosts/perl/vm.hpp"
 
 namespace opscope::perl {
 

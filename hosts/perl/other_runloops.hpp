@@ -4,7 +4,7 @@
 
 #include "runcore/session/session.hpp"
 
-#include "hosts/perl/perl_api.hpp"
+#include "hosts/perl/vm.hpp"
 
 namespace opscope::perl {
 

@@ -84,7 +84,7 @@ void Code::read_lines() {
     }
 }
 
-// An op that the compiler made up belongs to the line that it leads to. The line before it may
+// An op that the compiler added belongs to the line that it leads to. The line before it may
 // not have run at all.
 void Code::fill_missing_lines(const std::vector<Instruction>& instructions) {
     std::uint32_t next_line = 0;
@@ -100,7 +100,7 @@ void Code::fill_missing_lines(const std::vector<Instruction>& instructions) {
     }
 }
 
-// The calls between the mention of such a function and the end of the statement.
+// Marks each call from the mention of a function that can end the process to the statement's end.
 void Code::mark_fatal_calls(const std::vector<Instruction>& instructions) {
     const auto names = static_cast<std::size_t>(PyTuple_GET_SIZE(object_->co_names));
     bool mentioned = false;
@@ -119,9 +119,9 @@ void Code::mark_fatal_calls(const std::vector<Instruction>& instructions) {
     }
 }
 
-void Code::watch(std::size_t index, bool follows_call) {
+void Code::ask_for_event(std::size_t index, bool follows_call) {
     if (index < ops_.size()) {
-        ops_[index].watched = true;
+        ops_[index].needs_event = true;
         ops_[index].follows_call |= follows_call;
     }
 }
@@ -132,21 +132,21 @@ void Code::mark_blocks(const std::vector<Instruction>& instructions) {
         op.ends_block = opcodes[op.opcode].flow != Flow::next;
         // RERAISE moves the frame's pc back to where the exception came from.
         if (op.kind != OpKind::plain || op.opcode == RERAISE) {
-            watch(instruction.index);
+            ask_for_event(instruction.index);
         }
         const std::size_t next = instruction.index + op.size;
         if (op.ends_block) {
-            watch(next);
+            ask_for_event(next);
         }
         if (op.kind != OpKind::plain && next < ops_.size()) {
             ops_[next].follows_call = true;
         }
         if (jumps(op)) {
-            watch(target_of(instruction), op.kind != OpKind::plain);
+            ask_for_event(target_of(instruction), op.kind != OpKind::plain);
         }
         // A loop that ends jumps past its END_FOR, and on 3.13 past the POP_TOP after that.
         if (op.opcode == FOR_ITER) {
-            watch(target_of(instruction) + (PY_MINOR_VERSION == 13 ? 2 : 1), true);
+            ask_for_event(target_of(instruction) + (PY_MINOR_VERSION == 13 ? 2 : 1), true);
         }
     }
 }
@@ -155,7 +155,7 @@ void Code::mark_handlers() {
     for (std::string_view table = bytes_of(object_->co_exceptiontable); !table.empty();) {
         take_number(table); // The start of the range,
         take_number(table); // its length,
-        watch(take_number(table), true);
+        ask_for_event(take_number(table), true);
         take_number(table); // and the depth of the stack.
     }
 }

@@ -1,8 +1,8 @@
 // A code object's bytecode, decoded once: each op's name, line and place in its basic block.
 #pragma once
 
-#include "hosts/python/cpython.hpp"
 #include "hosts/python/opcodes.hpp"
+#include "hosts/python/vm.hpp"
 #include "lineinfo/site.hpp"
 
 #include <vector>
@@ -16,7 +16,7 @@ struct Op {
     OpKind kind = OpKind::plain;
     /// Needs an event of its own when ops are counted by block: it starts a block, or the process
     /// may end in it.
-    bool watched : 1 = false;
+    bool needs_event : 1 = false;
     bool ends_block : 1 = false;
     /// It may be the first op to run after a call, and so after a greenlet is resumed.
     bool follows_call : 1 = false;
@@ -57,7 +57,7 @@ private:
     void mark_fatal_calls(const std::vector<Instruction>& instructions);
     void mark_blocks(const std::vector<Instruction>& instructions);
     void mark_handlers();
-    void watch(std::size_t index, bool follows_call = false);
+    void ask_for_event(std::size_t index, bool follows_call = false);
 
     PyCodeObject* object_;
     std::vector<Op> ops_; ///< One for each code unit.

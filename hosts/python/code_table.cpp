@@ -1,5 +1,7 @@
 #include "hosts/python/code_table.hpp"
 
+#include "hosts/python/names.hpp"
+
 namespace opscope::python {
 
 const Code& CodeTable::add(PyCodeObject* object, const Unit* units) {

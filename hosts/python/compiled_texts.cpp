@@ -1,5 +1,7 @@
 #include "hosts/python/compiled_texts.hpp"
 
+#include "hosts/python/names.hpp"
+
 namespace opscope::python {
 namespace {
 

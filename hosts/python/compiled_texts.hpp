@@ -2,7 +2,7 @@
 // no such text, but shows it to audit hooks.
 #pragma once
 
-#include "hosts/python/cpython.hpp"
+#include "hosts/python/vm.hpp"
 
 #include <map>
 #include <optional>

@@ -1,7 +1,7 @@
 // A way of getting events out of the interpreter: hooks, or samples.
 #pragma once
 
-#include "hosts/python/cpython.hpp"
+#include "hosts/python/vm.hpp"
 #include "runcore/record/policy.hpp"
 
 namespace opscope::python {
@@ -26,7 +26,7 @@ public:
     virtual void follow_greenlets() {}
 };
 
-/// From tracing.cpp on 3.11, and from monitoring.cpp after that.
+/// From trace_function.cpp on 3.11, and from monitoring.cpp after that.
 std::unique_ptr<Driver> make_hooks(Plan plan);
 
 /// Throws with a message for the user.

@@ -1,7 +1,7 @@
 // What `sys.monitoring` and the JIT do to a code object in place, from CPython 3.12.
 #pragma once
 
-#include "hosts/python/cpython.hpp"
+#include "hosts/python/vm.hpp"
 
 #include <optional>
 #include <vector>

@@ -1,4 +1,5 @@
 // The extension module `_opscope`, on which opscope.py and the start-up hook are built.
+#include "hosts/python/names.hpp"
 #include "hosts/python/profiler.hpp"
 #include "hosts/python/workers.hpp"
 #include "runcore/session/refuse.hpp"
@@ -120,7 +121,7 @@ PyObject* await_program(PyObject* /*unused*/, PyObject* arguments) {
     });
 }
 
-// A worker is part of the program's behaviour, so it goes on whatever happens here.
+// The program needs its worker, so a failure to record it must not stop it.
 PyObject* join_run(PyObject* /*unused*/, PyObject* arguments) {
     const char* folder = nullptr;
     const char* output = nullptr;

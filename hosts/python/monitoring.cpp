@@ -1,8 +1,8 @@
 // The hooks of CPython 3.12 and later: a tool of `sys.monitoring`.
-#include "hosts/python/hooked_thread.hpp"
 #include "hosts/python/instrumentation.hpp"
 #include "hosts/python/monitoring_tool.hpp"
 #include "hosts/python/next_call.hpp"
+#include "hosts/python/tracer.hpp"
 
 namespace opscope::python {
 namespace {
@@ -11,11 +11,11 @@ namespace {
 PyObject* disable = nullptr;
 
 /// `handle` returns whether the event should go on being raised at this op.
-template <bool (*handle)(HookedThread& thread, Frame& frame)>
+template <bool (*handle)(Tracer& thread, Frame& frame)>
 PyObject* op_callback(PyObject* /*unused*/, PyObject* const* /*unused*/, std::size_t /*unused*/,
                       PyObject* /*unused*/) {
     bool goes_on = false;
-    guard([&] { goes_on = handle(HookedThread::current(), *current_frame(PyThreadState_Get())); });
+    guard([&] { goes_on = handle(Tracer::current(), *current_frame(PyThreadState_Get())); });
     return goes_on ? Py_None : disable;
 }
 
@@ -25,11 +25,11 @@ Frame* frame_of_event(PyObject* const* arguments) {
     return frame && reinterpret_cast<PyObject*>(code_of(*frame)) == arguments[0] ? frame : nullptr;
 }
 
-template <void (*handle)(HookedThread& thread, Frame& frame)>
+template <void (*handle)(Tracer& thread, Frame& frame)>
 PyObject* callback(PyObject* /*unused*/, PyObject* const* arguments, std::size_t /*unused*/,
                    PyObject* /*unused*/) {
     if (Frame* frame = frame_of_event(arguments)) [[likely]] {
-        guard([&] { handle(HookedThread::current(), *frame); });
+        guard([&] { handle(Tracer::current(), *frame); });
     }
     return Py_None;
 }
@@ -37,48 +37,48 @@ PyObject* callback(PyObject* /*unused*/, PyObject* const* arguments, std::size_t
 PyObject* on_line(PyObject* /*unused*/, PyObject* const* arguments, std::size_t /*unused*/,
                   PyObject* /*unused*/) {
     if (Frame* frame = frame_of_event(arguments); frame && PyLong_Check(arguments[1])) {
-        guard([&] { HookedThread::current().begin_line(*frame, PyLong_AsLong(arguments[1])); });
+        guard([&] { Tracer::current().begin_line(*frame, PyLong_AsLong(arguments[1])); });
     }
     return Py_None;
 }
 
 template <Plan P, bool by_block>
-void on_enter(HookedThread& thread, Frame& frame) {
+void on_enter(Tracer& thread, Frame& frame) {
     thread.enter<P>(frame, by_block);
 }
 
-void on_throw(HookedThread& thread, Frame& frame) {
+void on_throw(Tracer& thread, Frame& frame) {
     thread.enter_to_throw(frame);
 }
 
 template <Plan P>
-void on_leave(HookedThread& thread, Frame& frame) {
+void on_leave(Tracer& thread, Frame& frame) {
     thread.leave<P>(frame);
 }
 
-void on_raise(HookedThread& thread, Frame& frame) {
+void on_raise(Tracer& thread, Frame& frame) {
     thread.raised(frame);
 }
 
 [[gnu::noinline]] void on_rare_op(Frame& frame) {
-    guard([&] { HookedThread::current().step(frame); });
+    guard([&] { Tracer::current().step(frame); });
 }
 
 template <Plan P>
 PyObject* on_op(PyObject* /*unused*/, PyObject* const* /*unused*/, std::size_t /*unused*/,
                 PyObject* /*unused*/) {
-    if (Frame& frame = *current_frame(PyThreadState_Get()); !HookedThread::try_step<P>(frame))
+    if (Frame& frame = *current_frame(PyThreadState_Get()); !Tracer::try_step<P>(frame))
         [[unlikely]] {
         on_rare_op(frame);
     }
     return Py_None;
 }
 
-bool on_op_of_block(HookedThread& thread, Frame& frame) {
-    return thread.step_into_block(frame).watched;
+bool on_op_of_block(Tracer& thread, Frame& frame) {
+    return thread.step_into_block(frame).needs_event;
 }
 
-bool on_op_after_call(HookedThread& thread, Frame& frame) {
+bool on_op_after_call(Tracer& thread, Frame& frame) {
     return thread.notice_switch(frame).follows_call;
 }
 

@@ -1,7 +1,7 @@
 // One tool id of `sys.monitoring`, with callbacks that are plain functions of C.
 #pragma once
 
-#include "hosts/python/cpython.hpp"
+#include "hosts/python/vm.hpp"
 
 namespace opscope::python {
 

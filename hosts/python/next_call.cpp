@@ -5,7 +5,8 @@
 namespace opscope::python {
 namespace {
 
-// While we are in, calls take C stack and are slower, so a visitor cannot keep us in for long.
+// While our frame evaluator is installed, Python calls use C stack and are slower. So it is removed
+// at these limits, even if the visitor is not done.
 constexpr int deepest = 64;
 constexpr int most_visits = 1'000'000;
 
@@ -18,7 +19,7 @@ PyObject* evaluate(PyThreadState* state, Frame* frame, int throwing) {
     thread_local std::pair<std::uint64_t, int> nesting; // In which generation, and how deep.
     const auto outer = nesting;
     nesting = {generation, outer.first == generation ? outer.second + 1 : 1};
-    // An audit hook written in Python runs before the thing that was announced has happened.
+    // Skip the calls in audit hooks: the event that they announce has not happened yet.
     if (current_visitor != nullptr && state->tracing == 0) {
         const KeepException keep;
         const NoCollection no_collection;

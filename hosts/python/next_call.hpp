@@ -2,7 +2,7 @@
 // before it runs: an evaluation function (PEP 523) that takes itself out again.
 #pragma once
 
-#include "hosts/python/cpython.hpp"
+#include "hosts/python/vm.hpp"
 
 namespace opscope::python {
 

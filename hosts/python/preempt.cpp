@@ -27,7 +27,7 @@ int core_of([[maybe_unused]] pthread_t thread) {
 
 void preempt(pthread_t thread) {
     const int core = core_of(thread);
-    // Under a real-time policy we would wait there for ever.
+    // A thread with a real-time policy would never give up its core to us.
     if (core >= 0 && core < CPU_SETSIZE && core != sched_getcpu() &&
         sched_getscheduler(0) == SCHED_OTHER) {
         cpu_set_t only;

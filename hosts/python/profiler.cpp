@@ -1,6 +1,7 @@
 #include "hosts/python/profiler.hpp"
 
 #include "hosts/python/forks.hpp"
+#include "hosts/python/names.hpp"
 #include "runcore/session/process_hooks.hpp"
 
 namespace opscope::python {

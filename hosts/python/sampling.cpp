@@ -1,6 +1,7 @@
 // Mode `sample`. The sampler's thread reads each Python thread's stack and drives its recorder.
 // Asking a thread to do so itself would not do: CPython listens only at calls and loops, so it
 // would never be caught in the tail of a function, nor while it is blocked.
+#include "hosts/python/names.hpp"
 #include "hosts/python/next_call.hpp"
 #include "hosts/python/preempt.hpp"
 #include "hosts/python/profiler.hpp"

@@ -58,7 +58,8 @@ StackReader::StackReader(const PyThreadState* state, pthread_t thread, CodeTable
         std::size_t size = 0;
         pthread_attr_getstack(&attributes, &lowest, &size);
         pthread_attr_destroy(&attributes);
-        // The far end of the main thread's stack is only a promise.
+        // The main thread's stack grows on demand, so its low end may be unmapped. Read only the
+        // top megabyte directly.
         c_stack_.size = std::min<std::size_t>(size / 2, 1 << 20);
         c_stack_.begin = word(lowest) + size - c_stack_.size;
     }
@@ -106,7 +107,7 @@ bool StackReader::copy_frame(Frame& to, const Frame* from) {
     return true;
 }
 
-// As quick as it can be: all checking is left for later.
+// The thread runs on meanwhile, so this only copies. `identify` checks the copies afterwards.
 bool StackReader::walk(bool strictly) {
     frames_.clear();
     std::atomic_thread_fence(std::memory_order_acquire);

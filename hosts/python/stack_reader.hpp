@@ -40,7 +40,7 @@ private:
         std::size_t size = 0;
     };
 
-    struct Glimpse {
+    struct RawFrame {
         PyCodeObject* code;
         const Unit* pc;
     };
@@ -55,7 +55,7 @@ private:
     CodeTable& codes_;
     Range c_stack_;
     const _PyStackChunk* chunk_ = nullptr; ///< The one that the walk has come to.
-    std::vector<Glimpse> frames_;
+    std::vector<RawFrame> frames_;
     std::vector<Place> places_;
 };
 

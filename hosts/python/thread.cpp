@@ -1,5 +1,6 @@
 #include "hosts/python/thread.hpp"
 
+#include "hosts/python/names.hpp"
 #include "hosts/python/profiler.hpp"
 
 namespace opscope::python {

@@ -1,5 +1,6 @@
 #include "hosts/python/workers.hpp"
 
+#include "hosts/python/names.hpp"
 #include "hosts/python/profiler.hpp"
 
 #include <unistd.h>

@@ -72,7 +72,7 @@ static void close_folder(const char* name) {
     }
 }
 
-__attribute__((constructor)) static void attach(void) {
+__attribute__((constructor)) static void install(void) {
     Dl_info library;
     if (PySys_AddAuditHook && dladdr(own_path, &library) && realpath(library.dli_fname, own_path)) {
         leave_environment(library.dli_fname);

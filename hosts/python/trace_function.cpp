@@ -1,6 +1,6 @@
 // The hooks of CPython 3.11: each thread's trace function, or in mode `calls` its profile function.
-#include "hosts/python/hooked_thread.hpp"
 #include "hosts/python/next_call.hpp"
+#include "hosts/python/tracer.hpp"
 
 namespace opscope::python {
 namespace {
@@ -22,13 +22,13 @@ int on_profile_event(PyObject* /*unused*/, PyFrameObject* object, int event, PyO
         return 0;
     }
     if (event == PyTrace_RETURN) {
-        guard([&] { HookedThread::current().leave<P>(*object->f_frame); });
+        guard([&] { Tracer::current().leave<P>(*object->f_frame); });
     } else if (event == PyTrace_CALL) {
         guard([&frame = *object->f_frame] {
             if (opcodes[pc_of(frame)->opcode].number == RESUME) {
-                HookedThread::current().enter<P>(frame, false);
+                Tracer::current().enter<P>(frame, false);
             } else {
-                HookedThread::current().enter_to_throw(frame);
+                Tracer::current().enter_to_throw(frame);
             }
         });
     }
@@ -48,7 +48,7 @@ bool is_prefix(const Unit* pc) {
 
 [[gnu::noinline]] int on_rare_op(Frame& frame) {
     guard([&] {
-        HookedThread& thread = HookedThread::current();
+        Tracer& thread = Tracer::current();
         if (const Unit* pc = thread.step(frame); is_prefix(pc)) {
             thread.step_past_prefix(pc);
         }
@@ -63,10 +63,10 @@ int on_trace_event(PyObject* /*unused*/, PyFrameObject* object, int event, PyObj
     }
     Frame& frame = *object->f_frame;
     if constexpr (P.times_calls) {
-        guard([&] { HookedThread::current().notice_switch(frame); });
+        guard([&] { Tracer::current().notice_switch(frame); });
         return 0;
     }
-    if (!is_prefix(pc_of(frame)) && HookedThread::try_step<P>(frame)) [[likely]] {
+    if (!is_prefix(pc_of(frame)) && Tracer::try_step<P>(frame)) [[likely]] {
         return 0;
     }
     return on_rare_op(frame);
@@ -108,7 +108,7 @@ public:
         if (event == setter_) {
             if (state->*slot_ == hook_) {
                 set_hook(state, nullptr);
-                HookedThread::current().drop_frames();
+                Tracer::current().drop_frames();
             }
             // The program may only be putting back the None that it found, as doctest does.
             Py_AddPendingCall(hook_main_thread_again, nullptr);

@@ -126,17 +126,8 @@ bool layout_fits();
 /// Reads memory that may be unmapped. Returns whether it could.
 bool copy_through_kernel(void* to, const void* from, std::size_t size);
 
-/// UTF-8, with the bytes of an undecodable file name restored. It needs no GIL.
-std::string text_of(PyObject* string);
-
-/// The module that an audit event announces the import of; empty for any other event.
-std::string module_imported(std::string_view event, PyObject* arguments);
-
 /// The first frame of the stack that holds `frame`, which may be null.
 const Frame* outermost(const Frame* frame);
-
-/// The name that `threading` has for a thread. `first` is its outermost frame, or null.
-std::string thread_name(const PyThreadState* state, const Frame* first);
 
 /// A collection runs the program's finalizers, which may let another thread in.
 class NoCollection {

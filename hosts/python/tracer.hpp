@@ -7,15 +7,15 @@
 
 namespace opscope::python {
 
-class HookedThread final : public Thread {
+class Tracer final : public Thread {
 public:
     /// The calling thread's, which lasts until the thread ends.
-    static HookedThread& current() { return current_ ? *current_ : open(); }
+    static Tracer& current() { return current_ ? *current_ : open(); }
 
     /// For a hook before each op, in plan `P`: steps, if that is simple enough to take no call.
     template <Plan P>
     [[gnu::always_inline]] static bool try_step(const Frame& frame) try {
-        HookedThread* thread = current_;
+        Tracer* thread = current_;
         return thread && thread->top().frame == &frame &&
                thread->recorder().try_step<P>(pc_of(frame));
     } catch (const std::bad_alloc&) {
@@ -71,7 +71,7 @@ public:
             !under_top().is_relay) [[likely]] {
             return pop<P>();
         }
-        leave_with_care(frame);
+        leave_slow_path(frame);
     }
 
     void drop_frames() override;
@@ -89,7 +89,7 @@ private:
 
     using Thread::Thread;
 
-    static HookedThread& open();
+    static Tracer& open();
 
     void describe(Pc pc, SiteInfo& site) override;
 
@@ -130,7 +130,7 @@ private:
     /// Counts the ops that ran unseen, up to the next that has an event, or to `seen`.
     [[gnu::always_inline]] void finish_block(const Unit* seen) {
         const Code& code = *top().code;
-        for (const Unit* pc = top().pc; pc != nullptr && pc != seen && !code.at(pc).watched;) {
+        for (const Unit* pc = top().pc; pc != nullptr && pc != seen && !code.at(pc).needs_event;) {
             pc = count_unseen(code, pc);
         }
     }
@@ -138,7 +138,7 @@ private:
     /// Counts the ops that ran unseen, up to and with the frame's current one.
     void catch_up(const Frame& frame) {
         const Unit*& pc = top().pc;
-        while (pc != nullptr && pc <= pc_of(frame) && !top().code->at(pc).watched) {
+        while (pc != nullptr && pc <= pc_of(frame) && !top().code->at(pc).needs_event) {
             pc = count_unseen(*top().code, pc);
         }
     }
@@ -153,7 +153,7 @@ private:
     const Code& code_for(const Frame& frame);
     template <Plan P>
     [[gnu::always_inline]] void push(Frame& frame, Entry entry);
-    void leave_with_care(Frame& frame);
+    void leave_slow_path(Frame& frame);
     void resynchronise(Frame* innermost);
     void set_aside(std::size_t kept);
     void note_running_frame(const Frame& frame);
@@ -161,7 +161,7 @@ private:
     std::size_t depth_near_top(const Frame& frame) const;
 
     // The general model costs a call at every op.
-    [[gnu::tls_model("initial-exec")]] static inline thread_local HookedThread* current_ = nullptr;
+    [[gnu::tls_model("initial-exec")]] static inline thread_local Tracer* current_ = nullptr;
 
     Stack<Activation> activations_; ///< One for each of the recorder's frames.
     /// The frames of suspended greenlets that are partway through a block, by their address.

@@ -6,18 +6,18 @@
 #include "runcore/session/session.hpp"
 
 #include "hosts/perl/fibers.hpp"
-#include "hosts/perl/frames.hpp"
 #include "hosts/perl/other_runloops.hpp"
+#include "hosts/perl/stack_reader.hpp"
 
 namespace opscope::perl {
 
-class Runloop final : public Host, Interpreter {
+class Tracer final : public Host, Interpreter {
 public:
     /// Only the main interpreter has a top level; an ithread starts in a sub.
-    Runloop(PerlInterpreter* perl, Session& session, bool is_main, std::string_view name);
-    Runloop(const Runloop&) = delete;
-    Runloop& operator=(const Runloop&) = delete;
-    ~Runloop() { recorder_.session().close_thread(recorder_); }
+    Tracer(PerlInterpreter* perl, Session& session, bool is_main, std::string_view name);
+    Tracer(const Tracer&) = delete;
+    Tracer& operator=(const Tracer&) = delete;
+    ~Tracer() { recorder_.session().close_thread(recorder_); }
 
     Recorder& recorder() const { return recorder_; }
 
@@ -43,18 +43,18 @@ public:
 
     template <Plan P>
     [[gnu::always_inline]] Pc pc_of(const OP* op) {
-        if constexpr (P.times_calls) { // There a call has no site for each XS function.
-            if (needs_a_look_[op->op_type]) [[unlikely]] {
-                look_at(op);
+        if constexpr (P.times_calls) { // This mode keeps no site for each XS function.
+            if (is_checked_op_[op->op_type]) [[unlikely]] {
+                check_op(op);
             }
             return op;
         }
-        return pc_after_look(op);
+        return checked_pc(op);
     }
 
     /// Mode `calls` has no other reason to look at XS calls, so it starts when there are modules
     /// that could take the runloop's place.
-    void watch_xs_calls() { needs_a_look_[OP_ENTERSUB] = true; }
+    void check_xs_calls() { is_checked_op_[OP_ENTERSUB] = true; }
 
     // For the recorder.
     void describe(Pc pc, SiteInfo& site) override;
@@ -115,7 +115,7 @@ private:
     void search_frames();
     void match_frames(FrameWalk walk, const PERL_CONTEXT* callee = nullptr);
     void place_sample(Pc sampled);
-    [[gnu::always_inline]] Pc pc_after_look(const OP* op) {
+    [[gnu::always_inline]] Pc checked_pc(const OP* op) {
         if (op->op_type == OP_ENTERSUB) {
             return pc_of_call(op);
         }
@@ -124,7 +124,7 @@ private:
         }
         return op;
     }
-    void look_at(const OP* op);
+    void check_op(const OP* op);
     [[gnu::always_inline]] Pc pc_of_call(const OP* op);
     Pc pc_of_xs_call(const OP* op, CV* callee);
 
@@ -137,7 +137,7 @@ private:
     Fibers fibers_;
     CallbackProbe probe_;
     std::array<XsCall, 256> xs_calls_{};
-    std::array<bool, MAXO> needs_a_look_{}; ///< The op types that `pc_of` acts on in mode `calls`.
+    std::array<bool, MAXO> is_checked_op_{}; ///< The op types that `pc_of` acts on in mode `calls`.
     StackSnapshot snapshot_;
 };
 

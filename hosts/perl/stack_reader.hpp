@@ -4,12 +4,12 @@
 
 #include "runcore/record/recorder.hpp"
 
-#include "hosts/perl/perl_api.hpp"
+#include "hosts/perl/vm.hpp"
 
 namespace opscope::perl {
 
 /// Whether `op` is a call that native code has built for itself, and belongs to no op tree.
-inline bool is_made_up(const OP* op) {
+inline bool is_synthetic(const OP* op) {
     return op->op_slabbed == 0 && (op->op_type == OP_METHOD || op->op_type == OP_METHOD_NAMED ||
                                    op->op_type == OP_ENTERSUB);
 }
@@ -47,7 +47,7 @@ public:
     /// through an op of its own.
     bool is_just_entered() const {
         const OP* first = entrance();
-        return PL_op && (PL_op == first || (is_made_up(PL_op) && PL_op->op_next == first));
+        return PL_op && (PL_op == first || (is_synthetic(PL_op) && PL_op->op_next == first));
     }
 
     /// Whether the newest frame is about to run the first op of its code. Future::AsyncAwait

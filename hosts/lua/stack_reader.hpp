@@ -1,4 +1,4 @@
-// Shows the recorder the stack and the op that a sample fell in.
+// Reads the stack and the op that a sample fell in.
 #pragma once
 
 #include "hosts/lua/fibers.hpp"
@@ -9,13 +9,13 @@
 
 namespace opscope::lua {
 
-class Samples {
+class StackReader {
 public:
-    Samples(Recorder& recorder, Functions& functions, Fiber& main)
+    StackReader(Recorder& recorder, Functions& functions, Fiber& main)
         : recorder_(recorder), functions_(functions), main_(main) {}
 
     /// `event` is the first that the hook got after the sample fell due.
-    void rebuild_frames(Fiber& fiber, int event, const Fibers::Glimpse& glimpse);
+    void rebuild_frames(Fiber& fiber, int event, const Fibers::Position& position);
 
     /// A tail call has replaced its caller by the time it is seen, so the caller's code must be
     /// known beforehand. Returns whether it is worth watching more calls for that.
@@ -29,7 +29,7 @@ public:
 private:
     void collect(Fiber& fiber, Call* top);
     const Instruction* sampled_op_in_5_4(const Call& call, int event,
-                                         const Fibers::Glimpse& glimpse);
+                                         const Fibers::Position& position);
 
     Recorder& recorder_;
     Functions& functions_;

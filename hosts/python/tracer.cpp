@@ -1,6 +1,7 @@
-#include "hosts/python/hooked_thread.hpp"
+#include "hosts/python/tracer.hpp"
 
 #include "hosts/python/instrumentation.hpp"
+#include "hosts/python/names.hpp"
 
 namespace opscope::python {
 namespace {
@@ -26,14 +27,14 @@ bool is_suspended(const Frame& frame, const Code& code) {
 
 } // namespace
 
-// It goes with the system's thread, not with the thread state, which a library that calls back
-// from threads of its own makes anew for each call.
-HookedThread& HookedThread::open() {
+// A tracer goes with the system's thread, not with the thread state, which a library that calls
+// back from threads of its own makes anew for each call.
+Tracer& Tracer::open() {
     static const pthread_key_t key = [] {
         pthread_key_t made{};
         pthread_key_create(&made, [](void* thread) {
             const std::lock_guard lock(profiler().mutex());
-            delete static_cast<HookedThread*>(thread);
+            delete static_cast<Tracer*>(thread);
             current_ = nullptr;
         });
         return made;
@@ -41,23 +42,23 @@ HookedThread& HookedThread::open() {
     const PyThreadState* state = PyThreadState_Get();
     const std::string name = thread_name(state, outermost(current_frame(state)));
     const std::lock_guard lock(profiler().mutex());
-    current_ = new HookedThread(name, pthread_self());
+    current_ = new Tracer(name, pthread_self());
     pthread_setspecific(key, current_);
     return *current_;
 }
 
-void HookedThread::describe(Pc pc, SiteInfo& site) {
+void Tracer::describe(Pc pc, SiteInfo& site) {
     top().code->describe(static_cast<const Unit*>(pc), site);
 }
 
-inline const Code& HookedThread::code_for(const Frame& frame) {
+inline const Code& Tracer::code_for(const Frame& frame) {
     PyCodeObject* object = code_of(frame);
     const Code* known = profiler().codes().find(object);
     return known ? *known : decode(object, recorder());
 }
 
 template <Plan P>
-inline void HookedThread::push(Frame& frame, Entry entry) {
+inline void Tracer::push(Frame& frame, Entry entry) {
     Frame* caller = started(frame.previous);
     if (caller != top().frame) [[unlikely]] {
         resynchronise(caller);
@@ -86,7 +87,7 @@ inline void HookedThread::push(Frame& frame, Entry entry) {
 }
 
 template <Plan P>
-void HookedThread::enter(Frame& frame, bool by_block) {
+void Tracer::enter(Frame& frame, bool by_block) {
     const PyCodeObject* object = code_of(frame);
     const Unit* resume = pc_of(frame);
     const bool starts = resume == bytecode_of(object) + object->_co_firsttraceable;
@@ -106,16 +107,16 @@ void HookedThread::enter(Frame& frame, bool by_block) {
     }
 }
 
-#define INSTANTIATE(P) template void HookedThread::enter<P>(Frame&, bool);
+#define INSTANTIATE(P) template void Tracer::enter<P>(Frame&, bool);
 OPSCOPE_EACH_OP_HOOK_PLAN(INSTANTIATE)
 OPSCOPE_EACH_CALL_HOOK_PLAN(INSTANTIATE)
 
-void HookedThread::enter_to_throw(Frame& frame) {
+void Tracer::enter_to_throw(Frame& frame) {
     recorder().poll();
     push<any_plan>(frame, Entry::resume);
 }
 
-void HookedThread::leave_with_care(Frame& frame) {
+void Tracer::leave_slow_path(Frame& frame) {
     recorder().poll();
     follow(frame);
     catch_up(frame);
@@ -126,27 +127,28 @@ void HookedThread::leave_with_care(Frame& frame) {
     unwind_to(kept);
 }
 
-void HookedThread::begin_line(Frame& frame, long line) {
+void Tracer::begin_line(Frame& frame, long line) {
     follow(frame);
     const Code& code = *top().code;
     const Unit* now = pc_of(frame);
     if (code.at(now).line == line) {
         finish_block(now);
     } else {
-        for (const Unit* pc = top().pc; pc && !code.at(pc).watched && code.at(pc).line != line;) {
+        for (const Unit* pc = top().pc;
+             pc && !code.at(pc).needs_event && code.at(pc).line != line;) {
             pc = count_unseen(code, pc);
         }
     }
     top().pc = line_begun_ = now;
 }
 
-void HookedThread::step_past_prefix(const Unit* pc) {
+void Tracer::step_past_prefix(const Unit* pc) {
     while (top().code->at(pc).opcode == EXTENDED_ARG) {
         recorder().step(++pc);
     }
 }
 
-void HookedThread::raised(Frame& frame) {
+void Tracer::raised(Frame& frame) {
     follow(frame);
     // A trace function hears of a line before we do. If it raises, the line never begins.
     if (const Unit* pc = pc_of(frame); has_line_hook(pc) && pc != line_begun_ && top().pc <= pc) {
@@ -157,13 +159,13 @@ void HookedThread::raised(Frame& frame) {
     top().pc = nullptr;
 }
 
-void HookedThread::drop_frames() {
+void Tracer::drop_frames() {
     unwind_to(0);
     set_aside_.clear();
 }
 
-/// 0 if it is not among the top few, which is as far as the usual surprises reach.
-std::size_t HookedThread::depth_near_top(const Frame& frame) const {
+/// The depth of `frame`; 0 if it is not among the top few, which bounds the cost of the search.
+std::size_t Tracer::depth_near_top(const Frame& frame) const {
     constexpr std::size_t reach = 16;
     for (std::size_t found = depth(); found > 0 && found + reach > depth(); --found) {
         const Activation& known = at_depth(found);
@@ -175,7 +177,7 @@ std::size_t HookedThread::depth_near_top(const Frame& frame) const {
 }
 
 /// Makes `innermost` the top frame, pushing the frames that began or were resumed with no event.
-void HookedThread::resynchronise(Frame* innermost) {
+void Tracer::resynchronise(Frame* innermost) {
     recorder().poll();
     Frame* known = innermost;
     std::size_t kept = 0;
@@ -205,7 +207,7 @@ void HookedThread::resynchronise(Frame* innermost) {
     });
 }
 
-void HookedThread::set_aside(std::size_t kept) {
+void Tracer::set_aside(std::size_t kept) {
     for (std::size_t each = depth(); each > kept; --each) {
         if (const Activation& leaving = at_depth(each); leaving.pc != nullptr) {
             set_aside_[word(leaving.frame)] = leaving;
@@ -215,7 +217,7 @@ void HookedThread::set_aside(std::size_t kept) {
 }
 
 /// `note_push` for a frame that is already running, and may have been set aside.
-void HookedThread::note_running_frame(const Frame& frame) {
+void Tracer::note_running_frame(const Frame& frame) {
     const Code& code = code_for(frame);
     note_push(frame, code);
     top().is_relay = is_suspended(frame, code);
@@ -226,7 +228,7 @@ void HookedThread::note_running_frame(const Frame& frame) {
 }
 
 /// Places the call that the top frame, if there is one, is making. That frame must be alive.
-void HookedThread::locate_top() {
+void Tracer::locate_top() {
     if (depth() == 0) {
         return;
     }

@@ -1,4 +1,4 @@
-#include "hosts/lua/samples.hpp"
+#include "hosts/lua/stack_reader.hpp"
 
 #include "hosts/lua/blame.hpp"
 #include "hosts/lua/bytecode.hpp"
@@ -8,7 +8,7 @@
 namespace opscope::lua {
 
 /// Adds the frames of `fiber` up to `top`.
-void Samples::collect(Fiber& fiber, Call* top) {
+void StackReader::collect(Fiber& fiber, Call* top) {
     for (const Call* call = &fiber.base_call; call != top;) {
         call = call->next;
         if (call->is_lua()) {
@@ -21,13 +21,13 @@ void Samples::collect(Fiber& fiber, Call* top) {
 }
 
 /// The op that the sample fell in. `call` is the innermost, and is where the hook found it.
-const Instruction* Samples::sampled_op_in_5_4(const Call& call, int event,
-                                              const Fibers::Glimpse& glimpse) {
+const Instruction* StackReader::sampled_op_in_5_4(const Call& call, int event,
+                                                  const Fibers::Position& position) {
     const auto& proto = *static_cast<const Proto*>(snapshot_.innermost().code);
     const auto* pc = static_cast<const Instruction*>(snapshot_.innermost().pc);
     if (event == LUA_HOOKCOUNT) {
         // An op that takes a slow path saves the pc first.
-        if (glimpse.call == &call && glimpse.next_pc == pc && pc > proto.code &&
+        if (position.call == &call && position.next_pc == pc && pc > proto.code &&
             is_any(pc - 1, may_allocate | Family::call)) {
             return pc - 1;
         }
@@ -36,42 +36,42 @@ const Instruction* Samples::sampled_op_in_5_4(const Call& call, int event,
     return op_in_run(proto, pc, static_cast<unsigned>(random_()));
 }
 
-void Samples::rebuild_frames(Fiber& fiber, int event, const Fibers::Glimpse& glimpse) {
+void StackReader::rebuild_frames(Fiber& fiber, int event, const Fibers::Position& position) {
     // A function that is only now being called has had none of the time.
     const bool begins = event == LUA_HOOKCALL || event == LUA_HOOKTAILCALL;
     const bool replaced = is_5_4 && event == LUA_HOOKTAILCALL;
     Call* top = begins && !replaced ? fiber.call->previous : fiber.call;
     snapshot_.start_sample();
-    if (glimpse.taken && event == LUA_HOOKRET && !top->is_lua() &&
-        std::ranges::count(glimpse.active, &fiber) == 0) {
+    if (position.is_known && event == LUA_HOOKRET && !top->is_lua() &&
+        std::ranges::count(position.active, &fiber) == 0) {
         top = &fiber.base_call; // It is being resumed, so the time was its resumer's.
     }
-    for (Fiber* each : resume_chain(main_, fiber, glimpse.active)) {
+    for (Fiber* each : resume_chain(main_, fiber, position.active)) {
         collect(*each, each == &fiber ? top : each->call);
     }
     if (replaced) {
-        const auto* caller = glimpse.call == top ? functions_.around(glimpse.next_pc) : nullptr;
+        const auto* caller = position.call == top ? functions_.around(position.next_pc) : nullptr;
         if (caller) {
-            const Instruction* pc = glimpse.next_pc;
+            const Instruction* pc = position.next_pc;
             while (caller->proto->holds(pc + 1) && !is_any(pc, tail_call)) {
                 ++pc;
             }
             snapshot_.innermost() = {.function = caller->function, .pc = pc, .code = caller->proto};
-        } else if (glimpse.call == top) {
+        } else if (position.call == top) {
             calls_to_learn_ = 200;
         }
     }
     if (top->is_lua()) {
         if (is_5_4) {
-            snapshot_.innermost().pc = sampled_op_in_5_4(*top, event, glimpse);
-        } else if (glimpse.call == top && top->proto().holds(glimpse.next_pc - 1)) {
-            snapshot_.innermost().pc = glimpse.next_pc - 1;
+            snapshot_.innermost().pc = sampled_op_in_5_4(*top, event, position);
+        } else if (position.call == top && top->proto().holds(position.next_pc - 1)) {
+            snapshot_.innermost().pc = position.next_pc - 1;
         }
     }
     match_stack(recorder_, snapshot_);
 }
 
-bool Samples::learn(Fiber& fiber, int event) {
+bool StackReader::learn(Fiber& fiber, int event) {
     if (calls_to_learn_ == 0) {
         return false;
     }

@@ -1,4 +1,4 @@
-#include "hosts/perl/runloop.hpp"
+#include "hosts/perl/tracer.hpp"
 
 #include "hosts/perl/names.hpp"
 #include "hosts/perl/op_table.hpp"
@@ -25,13 +25,13 @@ bool leaves_frame(OPCODE type) {
 
 } // namespace
 
-Runloop::Runloop(PerlInterpreter* perl, Session& session, bool is_main, std::string_view name)
+Tracer::Tracer(PerlInterpreter* perl, Session& session, bool is_main, std::string_view name)
     : Interpreter{perl}, top_levels_stack_(is_main ? PL_mainstack : nullptr), phase_(PL_phase),
       recorder_(session.open_thread(*this, name)), fibers_(perl, recorder_), probe_(perl) {
-    needs_a_look_[OP_GOTO] = true;
+    is_checked_op_[OP_GOTO] = true;
 }
 
-void Runloop::run() {
+void Tracer::run() {
     Nesting nesting{.stack = __builtin_frame_address(0)};
     recorder_.guard([&] { begin_runloop(nesting); });
     for (OP* op = PL_op; op;) {
@@ -41,7 +41,7 @@ void Runloop::run() {
     recorder_.guard([&] { end_runloop(nesting); });
 }
 
-inline void Runloop::begin_runloop(Nesting& nesting) {
+inline void Tracer::begin_runloop(Nesting& nesting) {
     nesting.outer_was_untimed = fibers_.end_untimed_op();
     follow_fiber();
     probe_.cancel();
@@ -60,7 +60,7 @@ inline void Runloop::begin_runloop(Nesting& nesting) {
     expect_new_frame();
 }
 
-inline void Runloop::finish_op(Nesting& nesting) {
+inline void Tracer::finish_op(Nesting& nesting) {
     fibers_.end_untimed_op();
     follow_fiber();
     if (std::exchange(nesting.switches, fibers_.switches()) == fibers_.switches()) [[likely]] {
@@ -71,7 +71,7 @@ inline void Runloop::finish_op(Nesting& nesting) {
     }
 }
 
-inline void Runloop::end_runloop(const Nesting& nesting) {
+inline void Tracer::end_runloop(const Nesting& nesting) {
     const bool is_outermost = nesting.first_level == 1;
     recorder_.end_level(is_outermost ? 1 : nesting.level);
     if (is_outermost) {
@@ -85,12 +85,12 @@ inline void Runloop::end_runloop(const Nesting& nesting) {
 }
 
 /// Makes the next `sync` look at Perl's frames afresh.
-inline void Runloop::forget_frames() {
+inline void Tracer::forget_frames() {
     seen_stack_ = nullptr;
     probe_.cancel();
 }
 
-void Runloop::leave_fiber() {
+void Tracer::leave_fiber() {
     if (fibers_.is_followed()) {
         check_runloop(aTHX_ recorder_.session());
         fibers_.park();
@@ -98,14 +98,14 @@ void Runloop::leave_fiber() {
     }
 }
 
-void Runloop::enter_fiber() {
+void Tracer::enter_fiber() {
     if (const Pc pc = fibers_.unpark()) {
         continue_op(pc, SIZE_MAX);
     }
     forget_frames();
 }
 
-[[gnu::noinline]] void Runloop::find_fiber() {
+[[gnu::noinline]] void Tracer::find_fiber() {
     const KeepErrno keep;
     fibers_.find();
     forget_frames();
@@ -113,7 +113,7 @@ void Runloop::enter_fiber() {
 
 /// Native code carries on in the op at `pc`, whose frame is at `depth` or is the newest. It may be
 /// an event loop, and wait for long before any op runs.
-void Runloop::continue_op(Pc pc, std::size_t depth) {
+void Tracer::continue_op(Pc pc, std::size_t depth) {
     if (recorder_.plan().follows_calls()) {
         match_frames(frames());
         recorder_.unwind_to(depth); // A sort sub keeps its frame between comparisons.
@@ -126,14 +126,14 @@ void Runloop::continue_op(Pc pc, std::size_t depth) {
     }
 }
 
-inline Function& Runloop::function_of(const FrameWalk& frame) {
+inline Function& Tracer::function_of(const FrameWalk& frame) {
     return recorder_.function_at(
         frame.root(), [&]() -> Function& { return define_function(aTHX_ recorder_, frame); });
 }
 
 /// Also keeps the function at its first op. `follow_frames` looks for it there, and so never takes
 /// a sub that is entered in its middle for a call.
-inline Function& Runloop::function_starting(const FrameWalk& frame) {
+inline Function& Tracer::function_starting(const FrameWalk& frame) {
     if (Function* known = recorder_.known_function(frame.entrance())) {
         return *known;
     }
@@ -145,7 +145,7 @@ inline Function& Runloop::function_starting(const FrameWalk& frame) {
 }
 
 template <Plan P>
-inline void Runloop::follow_frames() {
+inline void Tracer::follow_frames() {
     const PERL_SI* stack = PL_curstackinfo;
     const I32 index = stack->si_cxsubix;
     const I32 before = std::exchange(seen_index_, index);
@@ -168,7 +168,7 @@ inline void Runloop::follow_frames() {
 }
 
 // Between two ops the new top frame is nearly always one that we have, or a child of one.
-[[gnu::noinline]] void Runloop::search_frames() {
+[[gnu::noinline]] void Tracer::search_frames() {
     probe_.check(recorder_.session());
     const FrameWalk top = frames();
     const bool replaced =
@@ -198,7 +198,7 @@ inline void Runloop::follow_frames() {
 
 /// Makes the recorder's frames those from `walk` outwards. `callee` is the context that the first
 /// of them has called, if there is one.
-void Runloop::match_frames(FrameWalk walk, const PERL_CONTEXT* callee) {
+void Tracer::match_frames(FrameWalk walk, const PERL_CONTEXT* callee) {
     const Untimed scope = recorder_.untimed();
     std::vector<FrameWalk> stack;
     for (; walk.key() != 0; walk.next()) {
@@ -216,12 +216,12 @@ void Runloop::match_frames(FrameWalk walk, const PERL_CONTEXT* callee) {
     match_stack(recorder_, snapshot_);
 }
 
-Function* Runloop::owner_of(Pc op) const {
+Function* Tracer::owner_of(Pc op) const {
     const OP* root = OpTable::instance().owner(op).root;
     return root ? recorder_.known_function(root) : nullptr;
 }
 
-void Runloop::rebuild_frames(Pc sampled) {
+void Tracer::rebuild_frames(Pc sampled) {
     recorder_.unwind_to(0);
     FrameWalk walk = frames();
     // A frame that has not run yet is left to `sync`, which counts its call.
@@ -237,7 +237,7 @@ void Runloop::rebuild_frames(Pc sampled) {
 }
 
 // The op has run by now. If it left its frame, that frame is put back for the sample's sake.
-void Runloop::place_sample(Pc sampled) {
+void Tracer::place_sample(Pc sampled) {
     Function* owner = owner_of(sampled);
     if (!owner) {
         return;
@@ -260,16 +260,16 @@ void Runloop::place_sample(Pc sampled) {
     recorder_.locate(sampled);
 }
 
-inline Pc Runloop::pc_of_call(const OP* op) {
+inline Pc Tracer::pc_of_call(const OP* op) {
     CV* callee = plain_callee(*PL_stack_sp);
     return callee && CvISXSUB(callee) ? pc_of_xs_call(op, callee) : op;
 }
 
-[[gnu::noinline]] void Runloop::look_at(const OP* op) {
-    pc_after_look(op);
+[[gnu::noinline]] void Tracer::check_op(const OP* op) {
+    checked_pc(op);
 }
 
-[[gnu::noinline]] Pc Runloop::pc_of_xs_call(const OP* op, CV* callee) {
+[[gnu::noinline]] Pc Tracer::pc_of_xs_call(const OP* op, CV* callee) {
     check_runloop(aTHX_ recorder_.session());
     XsCall& call = xs_calls_[((word(op) ^ word(callee)) * hash_multiplier) >> 56];
     // A stale entry could name a pc in an op that has been freed, so the cache must know it too.
@@ -286,7 +286,7 @@ inline Pc Runloop::pc_of_call(const OP* op) {
     return call.pc;
 }
 
-void Runloop::describe(Pc pc, SiteInfo& site) {
+void Tracer::describe(Pc pc, SiteInfo& site) {
     OpTable::instance().describe(pc, PL_curcop, site);
 }
 

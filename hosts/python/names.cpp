@@ -1,6 +1,5 @@
-#include "hosts/python/cpython.hpp"
+#include "hosts/python/names.hpp"
 
-#include <sys/uio.h>
 #include <unistd.h>
 
 namespace opscope::python {
@@ -21,24 +20,6 @@ void append_utf8(std::string& text, Py_UCS4 letter) {
 
 } // namespace
 
-bool layout_fits() {
-    PyFrameObject* object = PyEval_GetFrame();
-    if (object == nullptr) {
-        return true;
-    }
-    PyCodeObject* code = PyFrame_GetCode(object);
-    const Owned owner(reinterpret_cast<PyObject*>(code));
-    const Frame* frame = current_frame(PyThreadState_Get());
-    return frame != nullptr && code_of(*frame) == code && frame->frame_obj == object &&
-           pc_of(*frame) == bytecode_of(code) + PyFrame_GetLasti(object) / sizeof(Unit);
-}
-
-bool copy_through_kernel(void* to, const void* from, std::size_t size) {
-    const iovec local{to, size};
-    const iovec remote{const_cast<void*>(from), size}; // NOLINT(*-const-cast): it is only read.
-    return process_vm_readv(getpid(), &local, 1, &remote, 1, 0) == static_cast<ssize_t>(size);
-}
-
 std::string text_of(PyObject* string) {
     const auto length = static_cast<std::size_t>(PyUnicode_GET_LENGTH(string));
     if (PyUnicode_IS_ASCII(string)) {
@@ -57,14 +38,6 @@ std::string module_imported(std::string_view event, PyObject* arguments) {
     }
     PyObject* name = PyTuple_GET_ITEM(arguments, 0);
     return PyUnicode_Check(name) ? text_of(name) : std::string();
-}
-
-const Frame* outermost(const Frame* frame) {
-    const Frame* found = nullptr;
-    for (; frame != nullptr; frame = frame->previous) {
-        found = is_shim(*frame) ? found : frame;
-    }
-    return found;
 }
 
 // A new thread is not yet in `threading`'s table, but its outermost frame has it as `self`.
