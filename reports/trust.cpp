@@ -101,8 +101,8 @@ std::string mode_advice(const Profile& profile) {
 std::vector<std::string> caveats(const Profile& profile) {
     std::vector<std::string> sentences;
     if (!profile.complete) {
-        sentences.emplace_back("The profile is incomplete: the program is still running, or it "
-                               "ended abruptly, or the file is cut.");
+        sentences.emplace_back("The profile is incomplete: the program is still running or was "
+                               "killed, or part of its run is missing.");
         if (profile.measured.has(Metric::time)) {
             sentences.emplace_back(profile.mode == Mode::calls
                                        ? "It lacks the time since the last call or return."

@@ -23,7 +23,7 @@ ORDERLY_ENDS = [
     ("lua5.3", "unistd.execp('true', {})"),
     ("python3", "os._exit(0)"),
     ("python3", "os.execvp('true', ['true'])"),
-    ("python3", "import ctypes; ctypes.CDLL('libc.so.6')._exit(0)"),
+    ("python3", "import ctypes; ctypes.CDLL(None)._exit(0)"),
 ]
 FLAGS = ["-m count", "-m timed", "-m calls", "-m sample", "-f trace", "-f pprof"]
 

@@ -12,4 +12,4 @@ def test_the_default_mode_is_the_one_that_help_gives(sh, host):
     host.run("")
     help_text = " ".join(sh.run("opscope", "run", "--help").stdout.lower().split())
     mode = sh.report("out")["mode"]
-    assert host.name in re.search(rf"{mode} on ([\w ]+)", help_text)[1].split(" and ")
+    assert host.name in re.search(rf"{mode} on ([\w ]+)", help_text)[1].split()

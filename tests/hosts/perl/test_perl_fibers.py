@@ -2,6 +2,9 @@
 
 import pytest
 
+# ASan cannot follow a longjmp on one of Coro's C stacks, and then reports sound stores there.
+jumps_on_coros_stack = pytest.mark.unsanitized
+
 COUNTING = [("-m", "count"), ("-m", "timed"), ("-m", "mixed"), ("-f", "trace"), ("-f", "pprof")]
 NAP = "sub nap { select undef, undef, undef, $_[0] }\n"
 
@@ -63,6 +66,7 @@ print 'ok';
 """
 
 
+@jumps_on_coros_stack
 def test_a_thread_may_cede_inside_a_nested_runloop(perl, way):
     run = perl(NESTED, *way)
     assert run.stdout == "ok"
@@ -79,6 +83,7 @@ def test_a_sample_in_a_subs_last_op_keeps_the_line_of_its_call(perl):
     assert lines_that_call(perl(program, "-m", "sample"), "frees") == {2}
 
 
+@jumps_on_coros_stack
 def test_every_format_counts_the_same_ops_in_threads(perl):
     def counts(flags):
         run = perl(NESTED, *flags)
@@ -111,6 +116,7 @@ END { after() }
 """
 
 
+@jumps_on_coros_stack
 def test_threads_end_in_every_way_as_they_do_unprofiled(perl, sh, way):
     run = perl(ENDINGS, *way, status=5)
     assert run.stdout == sh.run("perl", "t.pl", status=5).stdout == "7thrown\ndied\n"
