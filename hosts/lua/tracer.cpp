@@ -222,14 +222,14 @@ inline void Tracer::start(Fiber& fiber, const Call& call, const Call& place) {
     if (P.times_calls && caller) {
         recorder_.locate(caller->pc());
     }
-    const bool nested = is_called_from_c(place);
     Function& function = functions_.of(fiber, call);
-    if (nested) [[unlikely]] {
+    if (is_called_from_c(place)) [[unlikely]] {
         recorder_.push_nested(word(&place), function);
+        note_push(fiber, call, place, true);
     } else {
         recorder_.push<P>(word(&place), function);
+        note_push(fiber, call, place, false);
     }
-    note_push(fiber, call, place, nested);
 }
 
 template <Plan P>
