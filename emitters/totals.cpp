@@ -96,7 +96,7 @@ void Totals::count_new_pair(const Site& previous, const Site& site) {
         record.usually_after = first;
     } else {
         const Untimed scope = untimed();
-        ++record.strays;
+        ++record.after_other_ops;
         pairs_[pair_key(first, site.traits->prepared)] =
             first == 0 ? &first_ops_
                        : &arena_.add(PairRecord{{}, 1, first, site.traits->prepared}).count;

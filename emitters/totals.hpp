@@ -44,7 +44,7 @@ public:
             if (!pair || record.self.ops == 0) [[unlikely]] {
                 return false;
             }
-            ++record.strays;
+            ++record.after_other_ops;
             ++**pair;
         }
         count_usual(site);
@@ -189,7 +189,8 @@ private:
     totals::CallTree tree_{arena_};
     totals::Timeline timeline_{arena_};
     WordMap<std::uint64_t*> pairs_;
-    std::uint64_t first_ops_ = 0; ///< The counter of strays that follow no op, and make no pair.
+    std::uint64_t first_ops_ =
+        0; ///< The pair counter for an op that follows none. Nobody reads it.
     std::deque<Tally> functions_;
     tsl::robin_map<Words<2>, totals::CallRecord*, WordsHash, WordsEqual> calls_;
     tsl::robin_map<std::string_view, std::uint32_t> texts_; ///< The keys are the catalog's.

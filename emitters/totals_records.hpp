@@ -81,9 +81,9 @@ struct SiteRecord {
     std::uint32_t line;
     std::uint32_t file; ///< A text; 0 means the function's file.
     std::uint32_t annotations;
-    /// Most sites nearly always follow one op, the text `usually_after` (0 for none), so only the
-    /// other executions, the `strays`, are counted in pair records.
-    std::uint64_t strays;
+    /// Most sites nearly always follow one op, the text `usually_after` (0 for none). Only the
+    /// executions that followed another op are counted in pair records, and this is their number.
+    std::uint64_t after_other_ops;
     std::uint32_t usually_after;
     std::uint32_t number; ///< Its own.
 };

@@ -89,13 +89,13 @@ std::vector<std::uint64_t> overhead_of_sites(const Profile& run, double clock_ns
 
     // A call's overhead lands on the ops around it, in caller and callee, and lifts them above
     // the knee. So it comes out of the time there, a bounded amount from each execution.
-    const auto liable = [&](const Site& site) {
+    const auto room_for_call_overhead = [&](const Site& site) {
         const double count = real(site.self[Metric::ops]);
         return std::clamp(real(site.self[Metric::time]) - count * knee, 0.0, count * half_call);
     };
-    std::vector<double> all_liable(run.functions.size());
+    std::vector<double> room_in_function(run.functions.size());
     for (const Site& site : run.sites) {
-        all_liable[site.function] += liable(site);
+        room_in_function[site.function] += room_for_call_overhead(site);
     }
     const std::vector<double> crossed = crossings(run, prices);
 
@@ -107,7 +107,8 @@ std::vector<std::uint64_t> overhead_of_sites(const Profile& run, double clock_ns
         const double for_ops = under_knee * (1 - scale * prices.cheap_op / knee);
         const double owed = crossed[site.function] * half_call;
         const double for_calls =
-            liable(site) * std::min(1.0, owed / std::max(1.0, all_liable[site.function]));
+            room_for_call_overhead(site) *
+            std::min(1.0, owed / std::max(1.0, room_in_function[site.function]));
         overheads.push_back(at_most(for_ops + for_calls, site.self[Metric::time]));
     }
     return overheads;

@@ -209,7 +209,7 @@ private:
     [[gnu::always_inline]] void enter(Function& function, const Site* from, Entry entry);
     template <Plan P = any_plan>
     [[gnu::always_inline]] void drop_frame();
-    void settle();
+    void settle() { meter_.settle<any_plan>(site()); }
 
     void define(Function& function);
     Site& describe(Pc pc);

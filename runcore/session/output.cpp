@@ -107,7 +107,7 @@ void Output::note(std::string_view key, std::string_view value) {
     }
 }
 
-void Output::add_source(std::string_view file, const Sources& sources) {
+void Output::add_source(std::string_view file, const SourceStore& sources) {
     if (!container_ || !settings_.sources || !sources_.emplace(file).second) {
         return;
     }

@@ -4,7 +4,7 @@
 #include "emitters/emitter.hpp"
 #include "emitters/io/chunk_file.hpp"
 #include "runcore/session/destination.hpp"
-#include "runcore/session/sources.hpp"
+#include "runcore/session/source_store.hpp"
 
 #include <set>
 
@@ -33,7 +33,7 @@ public:
     void note(std::string_view key, std::string_view value);
     void warn(std::string_view text);
     /// Stores the file's text, the first time.
-    void add_source(std::string_view file, const Sources& sources);
+    void add_source(std::string_view file, const SourceStore& sources);
 
     /// These three allocate nothing, and the first is safe in a signal handler.
     void set_ending(container::Ending ending);

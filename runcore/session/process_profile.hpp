@@ -23,7 +23,7 @@ public:
     void note(std::string_view key, std::string_view value);
     /// Said once on stderr, and stored in the profile.
     void warn(std::string_view text);
-    Sources& sources() { return sources_; }
+    SourceStore& sources() { return sources_; }
     void add_source(std::string_view file);
 
     /// Marks the profile as incomplete, and returns whether it was whole until now. It allocates
@@ -46,7 +46,7 @@ private:
 
     const Settings& settings_;
     Destination destination_;
-    Sources sources_;
+    SourceStore sources_;
     Output::Notes notes_;
     std::set<std::string, std::less<>> warnings_;
     std::vector<std::unique_ptr<Output>> parents_outputs_;

@@ -54,7 +54,7 @@ public:
     void suspend_sampler();
     void resume_sampler();
 
-    /// See `ProcessProfile` and `Sources`.
+    /// See `ProcessProfile` and `SourceStore`.
     void note(std::string_view key, std::string_view value);
     void warn(std::string_view text);
     void keep_source(std::string_view file, std::string_view text);

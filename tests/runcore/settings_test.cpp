@@ -1,5 +1,5 @@
 #include "runcore/session/settings.hpp"
-#include "runcore/session/sources.hpp"
+#include "runcore/session/source_store.hpp"
 
 #include <doctest/doctest.h>
 
@@ -52,12 +52,12 @@ TEST_CASE("a bad setting is named with its mend") {
 }
 
 TEST_CASE("made-up code is named by its text, up to a limit") {
-    Sources sources("/");
+    SourceStore sources("/");
     CHECK(sources.name("eval", "a") == "eval");
     CHECK(sources.name("eval", "b") == "eval #2");
     CHECK(sources.name("eval", "a") == "eval");
     CHECK(sources.text_of("eval #2") == "b");
-    for (std::size_t i = 2; i < Sources::most_texts_of_one_origin; ++i) {
+    for (std::size_t i = 2; i < SourceStore::most_texts_of_one_origin; ++i) {
         sources.name("eval", std::to_string(i));
     }
     CHECK(sources.name("eval", "c") == "eval [truncated]");

@@ -143,9 +143,9 @@ void TotalsReader::read_site(std::string_view record) {
     };
     charge(tally, site.self);
     sites_.emplace_back(builder_.add(site), stored.function);
-    if (stored.usually_after != 0 && site.self[Metric::ops] > stored.strays) {
+    if (stored.usually_after != 0 && site.self[Metric::ops] > stored.after_other_ops) {
         usual_pairs_.push_back(
-            {stored.usually_after, site.op, site.self[Metric::ops] - stored.strays});
+            {stored.usually_after, site.op, site.self[Metric::ops] - stored.after_other_ops});
     }
 }
 

@@ -7,7 +7,7 @@
 
 namespace opscope {
 
-class Sources {
+class SourceStore {
 public:
     static constexpr std::size_t largest_file = std::size_t{16} << 20;
     static constexpr std::size_t most_texts_of_one_origin = 200;
@@ -15,7 +15,7 @@ public:
     static constexpr std::size_t most_bytes = std::size_t{64} << 20;
 
     /// Relative names that the program's current folder lacks are tried in `first_folder`.
-    explicit Sources(std::string first_folder) : first_folder_(std::move(first_folder)) {}
+    explicit SourceStore(std::string first_folder) : first_folder_(std::move(first_folder)) {}
 
     void keep(std::string_view file, std::string_view text);
 

@@ -1,4 +1,4 @@
-#include "runcore/session/sources.hpp"
+#include "runcore/session/source_store.hpp"
 
 #include "lineinfo/catalog.hpp"
 
@@ -13,7 +13,7 @@ namespace {
 std::string read_regular_file(const std::string& path) {
     struct stat status {};
     if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) ||
-        static_cast<std::size_t>(status.st_size) > Sources::largest_file) {
+        static_cast<std::size_t>(status.st_size) > SourceStore::largest_file) {
         return {};
     }
     std::string text(static_cast<std::size_t>(status.st_size), '\0');
@@ -28,13 +28,13 @@ std::string read_regular_file(const std::string& path) {
 
 } // namespace
 
-void Sources::keep(std::string_view file, std::string_view text) {
+void SourceStore::keep(std::string_view file, std::string_view text) {
     if (bytes_ + text.size() <= most_bytes && texts_.emplace(file, text).second) {
         bytes_ += text.size();
     }
 }
 
-std::string Sources::name(std::string_view origin, std::string_view text) {
+std::string SourceStore::name(std::string_view origin, std::string_view text) {
     auto known = names_by_hash_.find(origin);
     if (known == names_by_hash_.end()) {
         if (names_ >= most_texts) {
@@ -59,7 +59,7 @@ std::string Sources::name(std::string_view origin, std::string_view text) {
     return names[hash] = name;
 }
 
-std::string Sources::text_of(std::string_view file) const {
+std::string SourceStore::text_of(std::string_view file) const {
     if (const auto kept = texts_.find(file); kept != texts_.end()) {
         return kept->second;
     }
