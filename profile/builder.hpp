@@ -31,7 +31,7 @@ public:
     void source(Index file, std::string_view text);
     /// The row of a file of another process. Code that a program made as it ran is named by its
     /// origin, so there another text is other code, and gets a name of its own.
-    Index add(const File& file);
+    Index add(const File& added);
     /// Drops repeats, and all but the first hundred.
     void warn(const std::string& warning);
 

@@ -107,6 +107,7 @@ void Collector::refuse_to_overwrite_input() const {
 
 void Collector::warn_of_no_profile() const {
     std::vector<std::string_view> names;
+    names.reserve(languages.size());
     for (const Language& language : languages) {
         names.push_back(language.name);
     }
