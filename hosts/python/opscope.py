@@ -96,11 +96,14 @@ def _main() -> None:
 
     boot = os.path.join(os.path.dirname(os.path.realpath(_opscope.__file__)), "boot")
     if sys.flags.ignore_environment or sys.flags.no_site or ":" in boot:
-        variable, entry = "LD_PRELOAD", os.path.join(_name_for_loader(boot), "preload.so")
+        # Last, since a sanitizer's runtime must come first.
+        variable = "LD_PRELOAD"
+        entries = [os.environ.get(variable), os.path.join(_name_for_loader(boot), "preload.so")]
     else:
-        variable, entry = "PYTHONPATH", boot
-    entries = [entry, os.environ[variable]] if variable in os.environ else [entry]
-    os.execve(sys.executable, interpreter + program, {**os.environ, variable: ":".join(entries)})
+        variable = "PYTHONPATH"
+        entries = [boot, os.environ.get(variable)]
+    value = ":".join(entry for entry in entries if entry is not None)
+    os.execve(sys.executable, interpreter + program, {**os.environ, variable: value})
 
 
 if __name__ == "__main__":
