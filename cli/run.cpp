@@ -22,11 +22,12 @@ struct Setting {
     const char* switch_value; ///< Null if the flag takes a value.
 };
 
-constexpr std::array<Setting, 9> settings_of_flags{{
+constexpr std::array<Setting, 10> settings_of_flags{{
     {"mode", "mode", "OPSCOPE_MODE", nullptr},
     {"format", "format", "OPSCOPE_FORMAT", nullptr},
     {"output", "output", "OPSCOPE_OUTPUT", nullptr},
     {"clock", "clock", "OPSCOPE_CLOCK", nullptr},
+    {"method", "method", "OPSCOPE_METHOD", nullptr},
     {"rate", "rate", "OPSCOPE_RATE", nullptr},
     {"paused", "paused", "OPSCOPE_PAUSED", "1"},
     {"no-children", "children", "OPSCOPE_CHILDREN", "0"},
@@ -156,6 +157,8 @@ Command run_command() {
              {"output,o", text("FILE"),
               "a file, stdout or stderr (default: opscope.out.PID, or parrot.pprof.PID for pprof)"},
              {"clock", text("CLOCK", clock_names), "by default wall"},
+             {"method", text("METHOD", method_choice_names),
+              "how to see the ops of Lua and Python; by default the wrapper where it works"},
              {"rate", text("HZ"), "samples a second (default: 1000)"},
              {"append", no_value(), "add this run's totals to the output (default: opscope.out)"},
              {"html", text("FILE"), "also write the report as a web page"},

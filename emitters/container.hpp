@@ -14,7 +14,8 @@ namespace opscope::container {
 static_assert(std::endian::native == std::endian::little, "the container is little-endian");
 
 inline constexpr std::array<char, 8> magic{'\x89', 'O', 'P', 'S', 'C', 'O', 'P', 'E'};
-inline constexpr std::uint32_t version = 1;
+/// Version 2 is version 1 with step records, without which a reader would miss op counts.
+inline constexpr std::uint32_t version = 2;
 
 /// Headers, chunks and records all start at a multiple of this. Words of zeros between chunks
 /// are padding, and a magic there starts another run.
@@ -34,7 +35,9 @@ enum class ChunkType : std::uint32_t {
     /// A key, a NUL and a value; a later one replaces an earlier. `thread` (its name) is about the
     /// chunk's thread, `warning` may repeat, and the others are about the run: `format`, `mode`,
     /// `clock`, `command`, `language`, `pid`, `run`, `rate`, `annotations` and `canonical` (1 if
-    /// pprof text would have been so), and `clock_read_ps` (what a read of the clock cost).
+    /// pprof text would have been so), `clock_read_ps` (what a read of the clock cost), `method`
+    /// (`wrapper`, `hook`, or `none` if no op is watched) and `no_wrapper` (why the hook took
+    /// over).
     note = 1,
     source = 2, ///< A file's name, a NUL and its text.
     totals = 3, ///< Whole records of totals_records.hpp. Ids carry on from the thread's last chunk.

@@ -20,6 +20,7 @@ enum class Kind : std::uint32_t {
     pair = 7,
     timeline = 8,
     long_op = 9,
+    step = 10,
 };
 
 struct RecordHeader {
@@ -136,6 +137,21 @@ struct LongOpRecord {
     std::uint64_t samples;
     std::uint32_t site; ///< 0 if there is none. These two may be defined later.
     std::uint32_t node;
+};
+
+/// One way from a dispatch to the next, under a wrapped dispatch table. `sites` 32-bit site numbers
+/// follow: the ops that it counts, in order. There can be several, since a VM runs some ops with no
+/// dispatch of their own. A reader adds `count` to each of those sites' `self.ops`, and to the pair
+/// of each with the one before.
+struct StepRecord {
+    static constexpr Kind kind = Kind::step;
+    RecordHeader header;
+    std::uint64_t count;
+    std::uint32_t after;      ///< The frame's site before these; 0 if it has run none.
+    std::uint32_t dispatched; ///< The site that `form` and `is_retry` are about; 0 if none.
+    std::uint32_t form;       ///< A text: the specialised op that ran there. 0 for the plain one.
+    std::uint16_t is_retry;   ///< 1 if the VM tried to specialise it, and dispatched it again.
+    std::uint16_t sites;
 };
 
 } // namespace opscope::totals

@@ -12,9 +12,9 @@ namespace opscope {
 namespace {
 
 constexpr std::array<std::string_view, 2> switch_names{"0", "1"};
-constexpr std::array<std::string_view, 11> keys{"mode",   "format",      "clock",     "output",
+constexpr std::array<std::string_view, 12> keys{"mode",   "format",      "clock",     "output",
                                                 "rate",   "annotations", "canonical", "sources",
-                                                "paused", "children",    "quiet"};
+                                                "paused", "children",    "quiet",     "method"};
 constexpr std::uint32_t highest_rate = 20'000;
 
 struct Value {
@@ -135,6 +135,8 @@ Settings settings_from(Values values, const Defaults& defaults) {
     Settings settings;
     choose_format_and_mode(settings, values, defaults);
     settings.clock = choice<ClockKind>(values, "clock", clock_names).value_or(settings.clock);
+    settings.method =
+        choice<MethodChoice>(values, "method", method_choice_names).value_or(settings.method);
     for (const auto& [key, on] : {std::pair{"annotations", &settings.annotations},
                                   {"canonical", &settings.canonical},
                                   {"sources", &settings.sources},

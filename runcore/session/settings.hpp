@@ -9,9 +9,12 @@ namespace opscope {
 
 enum class Format : std::uint8_t { pprof, none, totals, trace };
 enum class ClockKind : std::uint8_t { wall, cpu };
+/// How the user wants ops to be seen. `automatic` is the wrapper where it works, else the hook.
+enum class MethodChoice : std::uint8_t { automatic, wrapper, hook };
 
 inline constexpr std::array<std::string_view, 4> format_names{"pprof", "none", "totals", "trace"};
 inline constexpr std::array<std::string_view, 2> clock_names{"wall", "cpu"};
+inline constexpr std::array<std::string_view, 3> method_choice_names{"auto", "wrapper", "hook"};
 
 std::string_view name_of(Format format);
 std::string_view name_of(ClockKind clock);
@@ -33,6 +36,7 @@ struct Settings {
     Mode mode = Mode::timed;
     Format format = Format::pprof;
     ClockKind clock = ClockKind::wall;
+    MethodChoice method = MethodChoice::automatic;
     std::string output; ///< A path, `stdout`, `stderr`, or empty for the default name.
     OutputOwner owner = OutputOwner::user;
     std::uint32_t rate = 1000;
