@@ -19,9 +19,10 @@ public:
     void set_site(const SiteRecord* site) { site_.store(site, std::memory_order_release); }
     void set_node(std::uint32_t number) { node_.store(number, std::memory_order_relaxed); }
 
-    /// From the sampler's thread: all that the recorder has not taken.
-    void show(std::uint64_t ns, std::uint64_t samples) const {
-        const SiteRecord* site = site_.load(std::memory_order_acquire);
+    /// From the sampler's thread: all that the recorder has not taken. A `newer` site is one that
+    /// has begun since `set_site`.
+    void show(std::uint64_t ns, std::uint64_t samples, const SiteRecord* newer = nullptr) const {
+        const SiteRecord* site = newer ? newer : site_.load(std::memory_order_acquire);
         // The first sample has only just come, and is about to be taken.
         if (!site || samples < 2) {
             return clear();

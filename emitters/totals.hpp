@@ -61,10 +61,17 @@ public:
         ++node_cost_->ops;
     }
 
+    std::uint64_t& node_ops() { return node_cost_->ops; }
+
     /// `site` may be a function's `entry`, for time that has no place within the function.
     void charge(const Site& site, Nanoseconds time) {
         cost_of(site).ns += time;
         node_cost_->ns += time;
+    }
+
+    static totals::SiteRecord& record_of(const Site& site) {
+        return *reinterpret_cast<totals::SiteRecord*>(static_cast<char*>(site.prepared) -
+                                                      offsetof(totals::SiteRecord, self));
     }
 
     static std::uint64_t executions(const Site& site) { return cost_of(site).ops; }
@@ -140,11 +147,6 @@ private:
 
     static totals::Cost& cost_of(const Site& site) {
         return *static_cast<totals::Cost*>(site.prepared);
-    }
-
-    static totals::SiteRecord& record_of(const Site& site) {
-        return *reinterpret_cast<totals::SiteRecord*>(static_cast<char*>(site.prepared) -
-                                                      offsetof(totals::SiteRecord, self));
     }
 
     static std::uintptr_t pair_key(std::uint32_t first, std::uint32_t second) {

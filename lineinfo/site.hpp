@@ -61,8 +61,8 @@ struct alignas(64) Site {
     /// Sites that have run after this one in the same frame. A step to `usual_next` needs no
     /// attention from the host or the emitter: it only has to be counted.
     Site* usual_next = &no_site;
-    std::array<Site*, 2> other_next{&no_site, &no_site};
     void* prepared = nullptr; ///< The emitter's own; null until it has defined the site.
+    std::array<Site*, 2> other_next{&no_site, &no_site};
     const Traits* traits = &no_traits;
     Function* function = nullptr;
     std::uint32_t offset = 0;

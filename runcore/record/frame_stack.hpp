@@ -23,6 +23,7 @@ public:
     bool empty() const { return frames_.empty(); }
     /// The frame that is on top at `depth`.
     const Frame& at(std::size_t depth) const { return frames_.at(depth); }
+    const Frame& top() const { return frames_.top(); }
     const Frame& under_top() const { return frames_.under_top(); }
 
     /// The depth at which `frame` is on top; 0 if it is not on the stack.

@@ -20,6 +20,14 @@ public:
     /// its VM call `Recorder::poll` soon.
     virtual void request_poll() {}
 
+    /// Called on the sampler's thread: the op that is running, if the VM counted it itself and the
+    /// recorder has yet to hear of it.
+    virtual const Site* site_counted_inline() const { return nullptr; }
+
+    /// Whether an op ends for good when its frame is popped. In mode `sample` most hosts pop frames
+    /// that are still running, to rebuild them.
+    virtual bool ops_end_with_frames() const { return false; }
+
     /// Most of its pcs are at least `2^pc_grain()` bytes apart.
     virtual int pc_grain() const { return 0; }
 

@@ -40,7 +40,25 @@ public:
         }
     }
 
-    void raise(Flag flag) { flags_.fetch_or(flag); }
+    /// Told of all mail, on the sender's thread, for a VM that does not check `word` itself.
+    class Listener {
+    public:
+        virtual void on_mail() = 0;
+
+    protected:
+        ~Listener() = default;
+    };
+    void set_listener(Listener* listener) { listener_ = listener; }
+
+    void raise(Flag flag) {
+        flags_.fetch_or(flag);
+        if (Listener* listener = listener_) {
+            listener->on_mail();
+        }
+    }
+    /// It sees any mail whose `on_mail` came before this thread's last sequentially consistent
+    /// store.
+    bool has_any_in_order() const { return (flags_.load() & all_flags) != 0; }
     bool has(Flag flag) const { return (word() & flag) != 0; }
     bool take(Flag flag) { return has(flag) && (flags_.fetch_and(~flag) & flag) != 0; }
 
@@ -73,6 +91,7 @@ private:
     std::atomic<Nanoseconds> time_{0};
     std::atomic<std::uint64_t> ticks_{0};
     std::optional<Ranges> freed_{std::in_place};
+    std::atomic<Listener*> listener_{nullptr};
 };
 
 } // namespace opscope

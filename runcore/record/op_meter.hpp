@@ -61,6 +61,7 @@ public:
     }
 
     void count(const Site& previous, const Site& site);
+    std::uint64_t& node_ops() const { return target_.totals->node_ops(); }
     /// Whether `count_usual` will do from now on, where `site` follows `previous`.
     bool is_usual(const Site& previous, const Site& site) const {
         return plan_.streams || Totals::is_usual(previous, site);

@@ -96,6 +96,16 @@ public:
     template <Plan P>
     [[gnu::always_inline]] bool try_begin_op(Pc pc);
 
+    /// For a VM that does the counting of `begin_usual_op` itself: the count of the call tree's
+    /// current node, and the way to say which op it began last.
+    std::uint64_t& node_ops() { return meter_.node_ops(); }
+    template <Plan P = any_plan>
+    [[gnu::always_inline]] void open_counted_op(Site& site) {
+        frames_.set_site(site);
+        meter_.show_running<P>(&site);
+        meter_.open_op();
+    }
+
     /// Ends an op that the VM ran unseen: it has no time of its own.
     template <Plan P>
     [[gnu::always_inline]] void end_unseen_op() {
@@ -131,6 +141,7 @@ public:
 
     std::size_t depth() const { return frames_.depth(); }
     FrameKey key_at(std::size_t index) const { return frames_.at(index + 1).key; }
+    FrameKey top_key() const { return frames_.top().key; }
     FrameKey key_under_top() const { return frames_.under_top().key; }
     Function& function_in(std::size_t index) const { return *frames_.at(index + 1).function; }
     /// The depth at which `frame` is on top; 0 if it is not on the stack.

@@ -38,7 +38,7 @@ void Recorder::unnest() {
         frames_.set_site(*level.site);
     }
     // A sampling host rebuilds the frames, so there the op goes on even though they were popped.
-    if (level.site || plan().only_samples()) {
+    if (level.site || (plan().only_samples() && !host_->ops_end_with_frames())) {
         locate(level.pending_pc);
     }
     meter_.carry_on(site(), level.op);

@@ -1,5 +1,6 @@
 #include "runcore/sample/sampler.hpp"
 
+#include "emitters/totals.hpp"
 #include "runcore/record/clock.hpp"
 
 #include <unistd.h>
@@ -110,7 +111,9 @@ void Sampler::tick(Target& target, Nanoseconds interval) const {
     target.host->request_poll();
     if (target.long_op) {
         const Mailbox::Sample waiting = target.mailbox->waiting_sample();
-        target.long_op->show(waiting.time, waiting.ticks);
+        const Site* newer = target.host->site_counted_inline();
+        target.long_op->show(waiting.time, waiting.ticks,
+                             newer ? &Totals::record_of(*newer) : nullptr);
     }
 }
 
