@@ -135,7 +135,7 @@ int run(const Arguments& arguments) {
 std::string languages_with(Method method) {
     std::string titles;
     for (const Language& language : languages) {
-        if (language.method == method) {
+        if (language.unnoted_method == method) {
             titles.append(titles.empty() ? "" : " and ").append(language.title);
         }
     }

@@ -10,7 +10,7 @@ namespace opscope {
 
 /// How a host sees ops.
 enum class Method : std::uint8_t {
-    wrapper, ///< It replaces the VM's dispatch loop. Its default mode is `mixed`.
+    wrapper, ///< It wraps the VM's dispatch loop or table. Its default mode is `mixed`.
     hook,    ///< The VM calls it, too slowly for sampling at the same time. Its default is `timed`.
 };
 
@@ -35,7 +35,8 @@ struct Language {
     /// that its profiles note.
     std::string_view name;
     std::string_view title; ///< As help texts write it.
-    Method method;
+    Method unnoted_method;  ///< Of a profile that has no `method` note, as release 0.1 wrote them.
+    bool specialises = false; ///< Its VM rewrites hot ops to faster forms, but not under a hook.
     /// pprof text spells a function `perl;Foo;bar`. Its name is the parts after the language,
     /// joined by this. If this is empty, its name is that whole spelling.
     std::string_view name_separator;
@@ -48,7 +49,7 @@ struct Language {
 inline constexpr std::array languages{
     Language{.name = "perl",
              .title = "Perl",
-             .method = Method::wrapper,
+             .unnoted_method = Method::wrapper,
              .name_separator = "::",
              .extensions = ".pl .PL .pm .t",
              .comment = "#",
@@ -57,7 +58,7 @@ inline constexpr std::array languages{
              .prices = {2.5, 0.7, 4.8, 80, 55, 16, {}}},
     Language{.name = "lua",
              .title = "Lua",
-             .method = Method::hook,
+             .unnoted_method = Method::hook,
              .name_separator = ";",
              .extensions = ".lua",
              .comment = "--",
@@ -66,7 +67,8 @@ inline constexpr std::array languages{
              .prices = {13, 5, 4.4, 100, 70, 16, {}}},
     Language{.name = "python",
              .title = "Python",
-             .method = Method::hook,
+             .unnoted_method = Method::hook,
+             .specialises = true,
              .name_separator = ";",
              .extensions = ".py .pyz",
              .comment = "#",
@@ -75,7 +77,7 @@ inline constexpr std::array languages{
              .prices = {14.5, 11, 5.2, 125, 100, 16, "RESUME"}},
     Language{.name = "parrot",
              .title = "Parrot",
-             .method = Method::wrapper,
+             .unnoted_method = Method::wrapper,
              .name_separator = "",
              .extensions = ".pir .pbc .pasm",
              .comment = "#",

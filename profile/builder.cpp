@@ -98,6 +98,10 @@ Index Builder::add(const Site& site) {
     return accumulate(indexes_->sites, key, profile_.sites, site, [&](Site& row) {
         row.self += site.self;
         row.escapes += site.escapes;
+        row.retries += site.retries;
+        for (const auto& [name, count] : site.forms) {
+            row.forms[name] += count;
+        }
     });
 }
 

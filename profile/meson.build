@@ -1,5 +1,6 @@
 profile_sources = files(
   'builder.cpp',
+  'method.cpp',
   'read/aggregator.cpp',
   'read/chicken/reader.cpp',
   'read/container/chunk_reader.cpp',

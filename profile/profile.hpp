@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <limits>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,9 @@ struct Function {
     Cost inclusive; ///< Counts a recursive function once.
 };
 
+/// The specialised ops that ran in place of a site's plain op, and how often each did.
+using Forms = std::map<std::string, std::uint64_t>;
+
 struct Site {
     Index function = 0;
     Index file = 0;
@@ -34,6 +38,8 @@ struct Site {
     std::uint32_t line = 0;
     Cost self; ///< `Metric::ops` is how often it ran.
     std::uint64_t escapes = 0;
+    std::uint64_t retries = 0; ///< How often the VM stopped here to try to specialise the op.
+    Forms forms{};
 };
 
 /// All calls of one function from one site.
@@ -87,6 +93,17 @@ struct File {
 
 using Annotations = std::map<std::string, std::string>;
 
+/// How one or more of a profile's runs saw their ops.
+struct RunMethod {
+    std::string language;
+    std::string method;     ///< `wrapper` or `hook`.
+    std::string no_wrapper; ///< Why the hook took over; empty if it was chosen.
+    Mode mode = Mode::timed;
+
+    [[nodiscard]] bool is_hook() const { return method == "hook"; }
+    auto operator<=>(const RunMethod&) const = default;
+};
+
 struct Profile {
     std::string command;
     Mode mode = Mode::timed;
@@ -95,12 +112,14 @@ struct Profile {
     bool complete = true;          ///< False if a run was killed, is still going, or is cut.
     bool calls_inferred = false;   ///< Read from pprof text, which has only context switches.
     bool inclusive_only = false;   ///< Self costs are unknown, and `total` is the longest call's.
+    bool has_forms = false;        ///< A run could see sites' forms and retries.
     std::uint32_t runs = 1;        ///< How many processes were merged.
     Cost total;                    ///< The sum of all functions' self costs.
     std::uint64_t overhead_ns = 0; ///< An estimate of how much recorded time was the profiler's.
     bool compensated = false;      ///< That time has been taken out of every cost.
     std::map<std::string, std::string> notes; ///< What the recorder noted, such as `language`.
     std::vector<std::string> warnings;        ///< For the user, from recording or reading.
+    std::set<RunMethod> methods;
 
     std::vector<File> files;
     std::vector<std::string> ops;

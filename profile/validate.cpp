@@ -28,6 +28,8 @@ void check_indexes(const Profile& profile) {
         require(is_function(site.function) && site.file < profile.files.size() &&
                     site.op < profile.ops.size() && site.annotations < profile.annotations.size(),
                 "a site's function, file, op and annotations exist");
+        require(profile.has_forms || (site.forms.empty() && site.retries == 0),
+                "only a run that saw forms has forms and retries");
     }
     for (const Call& call : profile.calls) {
         require(may_be_function(call.caller) && is_function(call.callee),

@@ -15,7 +15,7 @@ Recording::Recording(Program program, Settings settings, OutputChoices choices)
 
 bool Recording::runs_twice() const {
     return settings_.mode == Mode::mixed && program_.launcher != nullptr &&
-           program_.launcher->language.method == Method::hook;
+           program_.launcher->language.unnoted_method == Method::hook;
 }
 
 Ending Recording::run() {

@@ -1,5 +1,7 @@
 #include "profile/transform/merge.hpp"
 
+#include "profile/method.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -30,6 +32,8 @@ void add_header(Builder& builder, const Profile& part) {
     sum.complete = sum.complete && part.complete;
     sum.calls_inferred = sum.calls_inferred || part.calls_inferred;
     sum.inclusive_only = sum.inclusive_only || part.inclusive_only;
+    sum.has_forms = sum.has_forms || part.has_forms;
+    sum.methods.insert(part.methods.begin(), part.methods.end());
     sum.runs += part.runs;
     sum.total += part.total;
     sum.overhead_ns += part.overhead_ns;
@@ -182,8 +186,10 @@ void keep_only(Profile& profile, const Measured& wanted) {
         profile.pairs.clear();
         profile.sites.resize(wanted.op_time ? profile.sites.size() : 0);
         for (Site& site : profile.sites) {
-            site.escapes = 0;
+            site.escapes = site.retries = 0;
+            site.forms.clear();
         }
+        profile.has_forms = false;
     }
     if (!wanted.has(Metric::time)) {
         for (Thread& thread : profile.threads) {
@@ -295,6 +301,9 @@ std::int64_t start_time(const Profile& profile) {
 void Merger::add(Profile part) {
     if (!assumed_start_.empty()) {
         part.notes.try_emplace("start_time", assumed_start_);
+    }
+    if (const auto method = noted_method(part); method && part.methods.empty()) {
+        part.methods.insert(*method);
     }
     const auto [found, is_new] =
         groups_.try_emplace({part.mode, part.measured.has(Metric::time) ? part.clock : ""});

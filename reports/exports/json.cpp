@@ -1,5 +1,6 @@
 #include "reports/exports/json.hpp"
 
+#include "profile/method.hpp"
 #include "reports/json_writer.hpp"
 #include "reports/lines.hpp"
 #include "reports/text.hpp"
@@ -26,6 +27,8 @@ public:
             json_.field("schema", 1);
             json_.field("command", valid_utf8(profile_.command));
             json_.field("mode", name_of(profile_.mode));
+            const std::string method = valid_utf8(method_of(profile_));
+            field_or_null("method", !method.empty(), method);
             field_or_null("clock", measured_.has(Metric::time), valid_utf8(profile_.clock));
             json_.field("complete", profile_.complete);
             for (const MetricRow& metric : metrics) {
@@ -119,6 +122,15 @@ private:
         json_.field("op", ops_[site.op]);
         site_fields(site.self, "count");
         field_or_null("escapes", measured_.has(Metric::ops), site.escapes);
+        field_or_null("retries", profile_.has_forms, site.retries);
+        if (!profile_.has_forms) {
+            return json_.field("forms", nullptr);
+        }
+        json_.key("forms").object([&] {
+            for (const auto& [name, count] : site.forms) {
+                json_.field(valid_utf8(name), count);
+            }
+        });
     }
 
     void fields(const profile::Pair& pair) {

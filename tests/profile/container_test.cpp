@@ -1,4 +1,5 @@
 #include "profile/read/container/replay.hpp"
+#include "tests/profile/chunks.hpp"
 #include "tests/profile/figures.hpp"
 
 #include <doctest/doctest.h>
@@ -35,13 +36,6 @@ std::string as_pprof(std::string_view trace) {
     std::ostringstream text;
     profile::replay_as_pprof(File(trace).paths(), text);
     return text.str();
-}
-
-std::string chunk(ChunkType type, std::string data) {
-    const auto used = static_cast<std::uint32_t>(data.size());
-    data.resize(container::aligned(used));
-    const ChunkHeader header{type, {}, static_cast<std::uint32_t>(data.size()), used};
-    return std::string(reinterpret_cast<const char*>(&header), sizeof header) + data;
 }
 
 const std::string header("\x89OPSCOPE\1\0\0\0\0\0\0\0", sizeof(container::FileHeader));
@@ -141,15 +135,19 @@ TEST_CASE("unknown chunks and records are skipped, and an unknown version is ref
     const std::string unknown = chunk(ChunkType{99}, "later") +
                                 chunk(ChunkType::totals, std::string("c\0\0\0\10\0\0\0", 8));
     CHECK(truths_of(read(with_chunks(run.bytes, unknown))) == run.truths);
-    CHECK_THROWS_WITH(read(std::string(run.bytes).replace(8, 1, "\2")), Contains("version 2"));
+    const auto as_version = [&](char number) {
+        return std::string(run.bytes).replace(8, 1, 1, number);
+    };
+    CHECK(truths_of(read(as_version(1))) == run.truths);
+    CHECK(truths_of(read(as_version(2))) == run.truths);
+    CHECK_THROWS_WITH(read(as_version(0)), Contains("format version 0"));
+    CHECK_THROWS_WITH(read(as_version(3)),
+                      Contains("version 3, and this opscope reads versions 1 to 2"));
 }
 
 TEST_CASE("notes give the header and the warnings") {
-    std::string notes;
-    for (std::string note :
-         {"clock=cpu", "pid=42", "thread=worker", "warning=first", "warning=second"}) {
-        notes += chunk(ChunkType::note, note.replace(note.find('='), 1, 1, '\0'));
-    }
+    const std::string notes =
+        note_chunks({"clock=cpu", "pid=42", "thread=worker", "warning=first", "warning=second"});
     const auto profile = read(with_chunks(record<Totals>(2).bytes, notes));
     CHECK(profile.clock == "cpu");
     CHECK(profile.threads.at(0).pid == 42);

@@ -6,6 +6,7 @@ test(
     'container_test.cpp',
     'merge_test.cpp',
     'pprof_test.cpp',
+    'steps_test.cpp',
     dependencies: [doctest_main, profile_dep, emitters_dep],
     override_options: test_options,
   ),

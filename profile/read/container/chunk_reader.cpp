@@ -50,7 +50,7 @@ bool ChunkReader::next_run() {
     std::memcpy(&header, bytes.data(), sizeof header);
     if (header.version == 0 || header.version > container::version) {
         throw BadInput(fmt::format("byte {}: it is in format version {}, and this opscope reads "
-                                   "only version {}: use the opscope that wrote it",
+                                   "versions 1 to {}: use the opscope that wrote it",
                                    input_.offset(), header.version, container::version));
     }
     input_.consume(sizeof header);

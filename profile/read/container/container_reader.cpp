@@ -1,5 +1,6 @@
 #include "profile/read/container/container_reader.hpp"
 
+#include "profile/method.hpp"
 #include "profile/read/aggregator.hpp"
 #include "profile/read/container/totals_reader.hpp"
 #include "profile/read/container/trace_reader.hpp"
@@ -32,8 +33,11 @@ public:
     }
 
     Profile finish(const std::vector<std::string>& shortfalls) && {
+        const auto method = noted_method(profile());
         for (auto& [number, reader] : totals_) {
             reader.finish(number);
+            // Steps would show any form, so the lack of one is a finding too.
+            profile().has_forms |= reader.has_steps() && method && specialises(*method);
         }
         if (!traces_.empty()) {
             aggregator_.finish(builder_);

@@ -41,6 +41,10 @@ Index TotalsReader::function_or_none(std::uint32_t number) {
     return number == 0 ? no_index : numbered(functions_, number).function;
 }
 
+Site& TotalsReader::site_numbered(std::uint32_t number) {
+    return builder_.profile().sites[numbered(sites_, number).first];
+}
+
 void TotalsReader::read(const StoredChunk& chunk) {
     using totals::RecordHeader;
     offset_ = chunk.offset;
@@ -79,6 +83,8 @@ void TotalsReader::read_record(std::string_view record) {
         return read_pair(record);
     case Kind::timeline:
         return read_timeline(record);
+    case Kind::step:
+        return read_step(record);
     case Kind::long_op:
         long_op_ = fields_of<totals::LongOpRecord>(record);
     }
@@ -115,6 +121,11 @@ void TotalsReader::charge(Tally& tally, const Cost& cost) {
     total += cost;
     thread_.self += cost;
     tally.self += cost;
+}
+
+void TotalsReader::charge_site(std::uint32_t number, const Cost& cost) {
+    charge(functions_[numbered(sites_, number).second - 1], cost);
+    site_numbered(number).self += cost;
 }
 
 void TotalsReader::read_function(std::string_view record) {
@@ -188,22 +199,59 @@ void TotalsReader::read_timeline(std::string_view record) {
     }
 }
 
+void TotalsReader::read_step(std::string_view record) {
+    const auto step = fields_of<totals::StepRecord>(record);
+    record.remove_prefix(sizeof step);
+    if (step.count > largest_figure) {
+        fail_at_byte(offset_, "a figure is impossibly large");
+    }
+    has_steps_ = true;
+    Index previous_op = step.after == 0 ? no_index : site_numbered(step.after).op;
+    for (std::uint32_t i = 0; i < step.sites; ++i) {
+        const auto number = fields_of<std::uint32_t>(record);
+        record.remove_prefix(sizeof number);
+        charge_site(number, {step.count, 0});
+        const Index op = site_numbered(number).op;
+        if (previous_op != no_index && step.count != 0) {
+            builder_.add(Pair{previous_op, op, step.count});
+        }
+        previous_op = op;
+    }
+    read_form(step);
+}
+
+void TotalsReader::read_form(const totals::StepRecord& step) {
+    if (step.dispatched == 0) {
+        if (step.form != 0 || step.is_retry != 0) {
+            fail_at_byte(offset_, "a step has a form or a retry, but no site for it");
+        }
+        return;
+    }
+    Site& site = site_numbered(step.dispatched);
+    if (step.form != 0) {
+        const std::string& name = numbered(texts_, step.form);
+        if (step.count != 0) {
+            site.forms[name] += step.count;
+        }
+    }
+    site.retries += step.is_retry != 0 ? step.count : 0;
+    builder_.profile().has_forms |= step.form != 0 || step.is_retry != 0;
+}
+
 void TotalsReader::finish_long_op() {
     // A running process may have gone on to define the site after we passed.
     if (long_op_.site == 0 || long_op_.site > sites_.size()) {
         return;
     }
     const Cost cost{0, long_op_.ns, long_op_.samples};
-    const auto [row, function] = sites_[long_op_.site - 1];
-    charge(functions_[function - 1], cost);
-    builder_.profile().sites[row].self += cost;
+    charge_site(long_op_.site, cost);
     if (long_op_.node != 0 && long_op_.node <= nodes_.size()) {
         nodes_[long_op_.node - 1].self += cost;
     }
     auto& spans = thread_.timeline;
     const std::uint64_t end = spans.empty() ? 0 : spans.back().start_ns + spans.back().duration_ns;
     if (cost[Metric::time] <= UINT64_MAX - end) {
-        spans.push_back({end, cost[Metric::time], function});
+        spans.push_back({end, cost[Metric::time], sites_[long_op_.site - 1].second});
     }
 }
 

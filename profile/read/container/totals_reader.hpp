@@ -17,6 +17,8 @@ public:
     /// Adds the thread, and what could not be known before its total was.
     void finish(std::uint32_t number);
 
+    [[nodiscard]] bool has_steps() const { return has_steps_; }
+
 private:
     struct Tally {
         Index function;
@@ -33,6 +35,9 @@ private:
     void read_node(std::string_view record);
     void read_pair(std::string_view record);
     void read_timeline(std::string_view record);
+    void read_step(std::string_view record);
+    void read_form(const totals::StepRecord& step);
+    void charge_site(std::uint32_t number, const Cost& cost);
     void charge(Tally& tally, const Cost& cost);
     void finish_long_op();
     void finish_calls();
@@ -43,9 +48,11 @@ private:
     template <class Rows>
     auto& numbered(Rows& rows, std::uint32_t number) const;
     Index function_or_none(std::uint32_t number);
+    Site& site_numbered(std::uint32_t number);
 
     Builder& builder_;
     std::uint64_t offset_ = 0;
+    bool has_steps_ = false;
     Thread thread_;
     std::vector<std::string> texts_;
     std::vector<Index> annotations_;

@@ -1,0 +1,21 @@
+// How a profile's runs saw their ops: by the wrapper, or by a hook.
+#pragma once
+
+#include "profile/profile.hpp"
+
+#include <optional>
+#include <string_view>
+
+namespace opscope::profile {
+
+/// From the notes of a single run. Nothing if they do not tell, or if it watched no op.
+std::optional<RunMethod> noted_method(const Profile& run);
+
+/// One name for the whole profile: `hook` if any run used one, since its cost then limits what the
+/// times can tell. Empty if no run has a method.
+std::string_view method_of(const Profile& profile);
+
+/// Whether the VM of these runs specialises ops, where no hook stops it.
+bool specialises(const RunMethod& runs);
+
+} // namespace opscope::profile
