@@ -1,14 +1,18 @@
-"""What the speed benchmark runs on each host: its programs, its floor and its peers."""
+"""What the benchmarks run on each host: its programs, its floors and its peers."""
 
+import argparse
+import json
 import shutil
 import subprocess
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 
-from measure import BUILD, ROOT, WORKLOADS, Contender
+from measure import BUILD, OPSCOPE, ROOT, WORKLOADS, Contender
 
 FLOORS = BUILD / "bench/floors"
-PYTHON = "/usr/bin/python3"
+PEERS = ROOT / "bench/peers"
+SYSTEM_PYTHON = "/usr/bin/python3"
 
 # Runs a script after a statement, with the script's own sys.argv.
 RUN_SCRIPT = (
@@ -17,67 +21,104 @@ RUN_SCRIPT = (
     "exec(code, {{'__name__': '__main__'}})"
 )
 
+Command = list[str]
+
 
 @dataclass
 class Host:
     interpreter: str
-    programs: dict[str, list[str]]
-    empty_program: list[str]
-    floor: list[str] | None
-    peers: Callable[[list[str]], list[Contender]]
-    is_hooked: bool = False
+    extension: str
+    # `real` is library code, `fib` is all calls, and `long` takes a second or more.
+    programs: dict[str, Command]
+    empty_program: Command
+    peers: Callable[[Command], list[Contender]]
+    # The commands that profile a program with a peer. The last prints the share of `first`.
+    peer_share: Callable[[Command], list[Command]] = lambda program: []
+    # Loads an empty hook, or on a host with no hook an empty loop.
+    floor: Command = field(default_factory=list)
+    has_hook: bool = False
 
 
-def workload(name: str, *arguments: str) -> list[str]:
+def workload(name: str, *arguments: str) -> Command:
     return [str(WORKLOADS / name), *arguments]
 
 
+def printed(*command: str) -> str:
+    return subprocess.check_output(command, text=True).strip()
+
+
 def perl() -> Host:
-    library = subprocess.check_output(
-        ["perl", "-MConfig", "-e", "print $Config{privlib}"], text=True
-    )
+    library = printed("perl", "-MConfig", "-e", "print $Config{privlib}")
+    document = f"{library}/CPAN.pm"
     return Host(
         "perl",
-        {"fib": workload("fib.pl", "28"), "pod2text": ["/usr/bin/pod2text", f"{library}/CPAN.pm"]},
+        ".pl",
+        {
+            "real": ["/usr/bin/pod2text", document],
+            "fib": workload("fib.pl", "28"),
+            "long": ["/usr/bin/pod2text", *[document, "-"] * 14],
+        },
         ["-e", "1"],
-        [f"-I{FLOORS}", "-MFloor"],
         lambda program: [Contender("NYTProf", ["perl", "-d:NYTProf", *program])],
+        lambda program: [["perl", "-d:NYTProf", *program], ["perl", f"{PEERS}/nytprof_share.pl"]],
+        floor=[f"-I{FLOORS}", "-MFloor"],
     )
 
 
 def lua() -> Host:
-    hook = f"dofile [[{ROOT}/bench/peers/line_hook.lua]]"
+    hook = f"dofile [[{PEERS}/line_hook.lua]]"
     return Host(
         "lua5.4",
-        {"fib": workload("fib.lua", "30"), "dkjson": workload("json_roundtrip.lua")},
+        ".lua",
+        {
+            "real": workload("json_roundtrip.lua"),
+            "fib": workload("fib.lua", "30"),
+            "long": workload("json_roundtrip.lua", "16"),
+        },
         ["-e", "local x"],
-        ["-e", f"package.loadlib([[{FLOORS}/lua_floor.so]], 'luaopen_lua_floor')()"],
         lambda program: [Contender("line hook in Lua", ["lua5.4", "-e", hook, *program])],
-        is_hooked=True,
+        lambda program: [["lua5.4", f"{PEERS}/line_hook_share.lua", *program]],
+        floor=["-e", f"package.loadlib([[{FLOORS}/lua_floor.so]], 'luaopen_lua_floor')()"],
+        has_hook=True,
     )
 
 
-def python() -> Host:
-    def peers(program: list[str]) -> list[Contender]:
-        every_line = str(ROOT / "bench/peers/every_line.py")
-        return [
-            Contender("cProfile", [PYTHON, "-m", "cProfile", "-o", "out", *program]),
-            Contender("line_profiler", [PYTHON, every_line, *program]),
-        ]
+def python(interpreter: str) -> Host:
+    # Debian's line_profiler, and our floor, are built for the system's Python alone.
+    is_system = interpreter == SYSTEM_PYTHON
+
+    def peers(program: Command) -> list[Contender]:
+        found = [Contender("cProfile", [interpreter, "-m", "cProfile", "-o", "out", *program])]
+        if is_system:
+            found += [Contender("line_profiler", [interpreter, f"{PEERS}/every_line.py", *program])]
+        # py-spy sometimes fails as the program starts or ends.
+        for rate in ("100", "1000") if shutil.which("py-spy") else ():
+            spy = ["py-spy", "record", "-f", "raw", "-o", "out", "-r", rate, "--", interpreter]
+            found += [Contender(f"py-spy, {rate} Hz", [*spy, *program], attempts=10)]
+        return found
+
+    def peer_share(program: Command) -> list[Command]:
+        return [[interpreter, f"{PEERS}/line_profiler_share.py", *program]] if is_system else []
 
     load = f"sys.path.append({str(FLOORS)!r}); import python_floor"
     return Host(
-        PYTHON,
-        {"fib": workload("fib.py", "28"), "stdlib": workload("stdlib.py")},
+        interpreter,
+        ".py",
+        {
+            "real": workload("stdlib.py"),
+            "fib": workload("fib.py", "28"),
+            "long": workload("stdlib.py", "32"),
+        },
         ["-c", "pass"],
-        ["-c", RUN_SCRIPT.format(load)],
         peers,
-        is_hooked=True,
+        peer_share,
+        floor=["-c", RUN_SCRIPT.format(load)] if is_system else [],
+        has_hook=True,
     )
 
 
 def parrot() -> Host:
-    def peers(program: list[str]) -> list[Contender]:
+    def peers(program: Command) -> list[Contender]:
         command = ["parrot", "-R", "profiling", *program]
         return [
             Contender(f"Parrot's own, {output}", command, {"PARROT_PROFILING_OUTPUT": output})
@@ -86,15 +127,52 @@ def parrot() -> Host:
 
     programs = {
         "loop": workload("loop.pir", "3000000"),
-        "short loop": workload("loop.pir", "666667"),
+        "short-loop": workload("loop.pir", "666667"),
         "fib": workload("fib.pir", "24"),
+        "long": workload("fib.pir", "31"),
     }
-    return Host("parrot", programs, workload("loop.pir", "1"), None, peers)
+    return Host("parrot", ".pir", programs, workload("loop.pir", "1"), peers)
+
+
+def built_pythons() -> dict[str, Host]:
+    """One interpreter for each module in the build, found as the build found them."""
+    options = json.loads((BUILD / "meson-info/intro-buildoptions.json").read_text())
+    asked_for = next(option["value"] for option in options if option["name"] == "pythons")
+    describe = "import sysconfig as s; print(*s.get_config_vars('py_version_short', 'SOABI'))"
+    hosts: dict[str, Host] = {}
+    for interpreter in filter(None, map(shutil.which, [SYSTEM_PYTHON, *asked_for, "python3"])):
+        version, abi = printed(interpreter, "-c", describe).split()
+        if (BUILD / f"hosts/python/_opscope.{abi}.so").exists():
+            hosts.setdefault(f"python{version}", python(interpreter))
+    return dict(sorted(hosts.items()))
 
 
 def built_hosts() -> dict[str, Host]:
-    makers = {"perl": perl, "lua": lua, "python": python, "parrot": parrot}
+    makers = {"perl": perl, "lua": lua, "parrot": parrot}
     hosts = {
         name: make() for name, make in makers.items() if any((BUILD / "hosts" / name).rglob("*.so"))
     }
+    hosts |= built_pythons()
     return {name: host for name, host in hosts.items() if shutil.which(host.interpreter)}
+
+
+def add_host_choice(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--hosts",
+        nargs="+",
+        metavar="HOST",
+        help="perl, lua, parrot, python, or one Python such as python3.11; by default all built",
+    )
+
+
+def chosen_hosts(parser: argparse.ArgumentParser, names: list[str] | None) -> dict[str, Host]:
+    if not Path(OPSCOPE).is_file():
+        parser.error(f"there is no {OPSCOPE}: build it, or set OPSCOPE_BUILD")
+    built = built_hosts()
+    chosen = {}
+    for wanted in names or built:
+        matches = [name for name in built if wanted in (name, name.rstrip(".0123456789"))]
+        if not matches:
+            parser.error(f"the build has no host {wanted}, only {', '.join(built)}")
+        chosen |= {name: built[name] for name in matches}
+    return chosen

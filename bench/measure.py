@@ -1,11 +1,14 @@
 """Times commands against one another, so that noise falls on all alike."""
 
+import argparse
 import os
+import resource
 import shutil
 import statistics
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,12 +20,19 @@ OPSCOPE = str(BUILD / "cli/opscope")
 # A contender that takes this long is measured well enough by one round.
 SLOW_SECONDS = 3.0
 
+CLOCKS: dict[str, Callable[[], float]] = {
+    "wall": time.perf_counter,
+    # User and system time, of all threads of all processes that have ended.
+    "cpu": lambda: sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]),
+}
+
 
 @dataclass
 class Contender:
     name: str
     command: list[str]
     env: dict[str, str] = field(default_factory=dict)
+    attempts: int = 1  # For a command that fails now and then.
     times: list[float] = field(default_factory=list)
     ratios: list[float] = field(default_factory=list)
     peak_bytes: int = 0
@@ -37,12 +47,18 @@ class Contender:
         """Its time over that of the first in its race."""
         return statistics.median(self.ratios or [1.0])
 
-    def run(self) -> float:
-        """Runs it in an empty folder. The file size is that of all that it leaves there."""
+    def run(self, clock: str = "wall") -> float:
+        for _ in range(self.attempts):
+            if (error := self.attempt(clock)) is None:
+                return self.times[-1]
+        raise SystemExit(f"{' '.join(self.command)} failed:\n{error}")
+
+    def attempt(self, clock: str) -> str | None:
+        """Runs it in an empty folder, whose size is then the file size. Returns any error."""
         folder = Path(tempfile.mkdtemp(prefix="opscope-bench-"))
         env = {**os.environ, "PERL_HASH_SEED": "1", "PYTHONHASHSEED": "1", **self.env}
         try:
-            started = time.perf_counter()
+            started = CLOCKS[clock]()
             done = subprocess.run(
                 ["/usr/bin/time", "-f", "\n%M", *self.command],
                 cwd=folder,
@@ -52,29 +68,39 @@ class Contender:
                 stderr=subprocess.PIPE,
                 text=True,
             )
-            self.times.append(time.perf_counter() - started)
             if done.returncode != 0:
-                raise SystemExit(f"{' '.join(self.command)} failed:\n{done.stderr}")
+                return done.stderr
+            self.times.append(CLOCKS[clock]() - started)
             self.peak_bytes = int(done.stderr.split()[-1]) * 1024
             self.file_bytes = sum(path.stat().st_size for path in folder.iterdir())
         finally:
             shutil.rmtree(folder)
-        return self.times[-1]
+        return None
 
 
-def race(contenders: list[Contender], rounds: int) -> None:
+def add_race_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--rounds", type=int, default=11, help="to take the median of")
+    parser.add_argument(
+        "--clock",
+        choices=CLOCKS,
+        default="wall",
+        help="cpu is steadier on a busy machine, but counts the sampler's thread in full",
+    )
+
+
+def race(contenders: list[Contender], rounds: int, clock: str = "wall") -> None:
     """Compares each run with the first contender's runs just before and after it.
 
     A shared machine changes speed from second to second, so best times, taken at different
     moments, do not compare.
     """
     base, *others = contenders
-    before = base.run()
+    before = base.run(clock)
     for _ in range(rounds):
         for contender in others:
             if not contender.times or contender.seconds < SLOW_SECONDS:
-                seconds = contender.run()
-                after = base.run()
+                seconds = contender.run(clock)
+                after = base.run(clock)
                 contender.ratios.append(2 * seconds / (before + after))
                 before = after
 

@@ -1,4 +1,4 @@
-"""Runs a workload under line_profiler, and prints the share that it gives to cheap."""
+"""Runs a workload under line_profiler, and prints the share that it gives to `first`."""
 
 import ast
 import importlib
@@ -18,4 +18,4 @@ times = {
     name: sum(time for _, _, time in lines)
     for (_, _, name), lines in profile.get_stats().timings.items()
 }
-print(f"{100 * times['cheap'] / (times['cheap'] + times['heavy']):.1f}")
+print(f"{100 * times['first'] / (times['first'] + times['second']):.1f}")

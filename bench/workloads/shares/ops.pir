@@ -1,30 +1,29 @@
-# cheap runs very many small ops, heavy a few large ones. Unprofiled, it prints cheap's true share.
+# first runs very many small ops, second a few large ones.
 .sub main :main
     .param pmc argv
-    .local num in_cheap, in_heavy
-    .local int round
+    .local num in_first, in_second
+    .local num seconds
     .local string text
     text = repeat "abc def ", 2500
-    in_cheap = 0
-    in_heavy = 0
-    round = 40
+    in_first = 0
+    in_second = 0
+    seconds = 1
     $I0 = elements argv
     if $I0 < 2 goto again
-    round = argv[1]
+    seconds = argv[1]
   again:
     $N0 = time
-    cheap()
+    first()
     $N1 = time
-    heavy(text)
+    second(text)
     $N2 = time
     $N2 -= $N1
     $N1 -= $N0
-    in_cheap += $N1
-    in_heavy += $N2
-    dec round
-    if round goto again
-    $N0 = in_cheap + in_heavy
-    $N0 = in_cheap / $N0
+    in_first += $N1
+    in_second += $N2
+    $N0 = in_first + in_second
+    if $N0 < seconds goto again
+    $N0 = in_first / $N0
     $N0 *= 100
     $P0 = new "ResizablePMCArray"
     push $P0, $N0
@@ -32,7 +31,7 @@
     say $S0
 .end
 
-.sub cheap
+.sub first
     $I0 = 1000000
     $I1 = 0
   again:
@@ -42,7 +41,7 @@
     if $I0 goto again
 .end
 
-.sub heavy
+.sub second
     .param string text
     $I0 = 30
   again:

@@ -1,5 +1,4 @@
--- Ordinary code: cheap() finds an edit distance, heavy() counts words with patterns.
--- Unprofiled, it prints the true share of cheap with all that it calls.
+-- Ordinary code: first() finds an edit distance, second() counts words with patterns.
 local log = {}
 for i = 1, 2500 do
   log[i] = ("GET /page/%d took %d ms for user%d"):format(i * 7919 % 503, i, i % 37)
@@ -7,7 +6,7 @@ end
 local from = { table.concat(log, "", 1, 8):byte(1, -1) }
 local to = { table.concat(log, "", 9, 16):byte(1, -1) }
 
-local function cheap()
+local function first()
   local above = {}
   for j = 0, #to do above[j] = j end
   for i = 1, #from do
@@ -21,7 +20,7 @@ local function cheap()
   return above[#to]
 end
 
-local function heavy()
+local function second()
   local seen, words = {}, {}
   for _, line in ipairs(log) do
     for word in line:lower():gmatch("%w+") do seen[word] = (seen[word] or 0) + 1 end
@@ -31,9 +30,4 @@ local function heavy()
   return table.concat(words, ",")
 end
 
-local c, h = 0, 0
-for _ = 1, tonumber(arg[1]) or 40 do
-  local t = os.clock(); cheap(); local u = os.clock(); heavy()
-  c, h = c + u - t, h + os.clock() - u
-end
-print(("%.1f"):format(100 * c / (c + h)))
+require "compare"(first, second)
