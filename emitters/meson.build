@@ -4,6 +4,7 @@ emitters_dep = declare_dependency(
     'call_tree.cpp',
     'io/chunk_file.cpp',
     'io/descriptor.cpp',
+    'io/file_lock.cpp',
     'io/file_mappings.cpp',
     'io/file_sink.cpp',
     'io/mapped_file.cpp',

@@ -3,6 +3,7 @@
 #include "cli/command.hpp"
 #include "cli/launch/append.hpp"
 #include "cli/launch/summary.hpp"
+#include "emitters/io/file_lock.hpp"
 #include "emitters/io/status_page.hpp"
 #include "reports/text.hpp"
 

@@ -2,11 +2,11 @@
 
 #include "cli/command.hpp"
 #include "emitters/container.hpp"
+#include "emitters/io/file_lock.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <linux/magic.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
@@ -93,11 +93,6 @@ bool is_stream(const std::string& output) {
         }
     }
     return output == "stdout" || output == "stderr" || fs::is_other(output, missing);
-}
-
-bool is_being_recorded(const std::string& path) {
-    const OwnedFd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-    return file && flock(file.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
 RunFiles::RunFiles(std::string path, pid_t pid) : path_(std::move(path)) {

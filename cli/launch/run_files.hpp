@@ -12,9 +12,6 @@ namespace opscope::cli {
 /// Whether `output` is stdout, stderr, a pipe or a device, and so cannot be read back.
 bool is_stream(const std::string& output);
 
-/// Whether a recorder is still writing this file.
-bool is_being_recorded(const std::string& path);
-
 class RunFiles {
 public:
     /// Makes `path` a new, empty file; or `path.PID`, with a warning, if another run is using it.

@@ -1,7 +1,8 @@
 #include "emitters/io/file_sink.hpp"
 
+#include "emitters/io/file_lock.hpp"
+
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -27,7 +28,7 @@ bool FileSink::recover() {
     if (identity_.is_open_as(again)) {
         descriptor_ = move_out_of_the_way(again);
         if (shared_ < 0) {
-            flock(descriptor_, LOCK_EX | LOCK_NB);
+            lock_for_recording(descriptor_);
         }
         return true;
     }

@@ -1,9 +1,9 @@
 #include "emitters/io/status_page.hpp"
 
+#include "emitters/io/file_lock.hpp"
+
 #include <fcntl.h>
 #include <unistd.h>
-
-#include <string>
 
 namespace opscope {
 namespace {
@@ -25,9 +25,7 @@ void write_field(const char* path, std::size_t offset_in_status, Field value) {
 StatusPage::StatusPage(int file) {
     // A mapping shares the lock of the descriptor that made it, and children keep this mapping. So
     // the file is opened afresh.
-    const std::string path = "/proc/self/fd/" + std::to_string(file);
-    if (const int unlocked = file < 0 ? -1 : open(path.c_str(), O_RDWR | O_CLOEXEC);
-        unlocked >= 0) {
+    if (const int unlocked = reopen(file, O_RDWR); unlocked >= 0) {
         char* page = mappings_.map(unlocked, 0, sizeof(Preamble));
         status_ = page ? &reinterpret_cast<Preamble*>(page)->status : status_;
         close(unlocked);

@@ -1,17 +1,17 @@
 #include "runcore/session/destination.hpp"
 
+#include "emitters/io/file_lock.hpp"
 #include "emitters/io/status_page.hpp"
+#include "runcore/session/numbered_name.hpp"
 #include "runcore/session/parrots_file.hpp"
 
 #include <fcntl.h>
 #include <libgen.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
 #include <atomic>
-#include <charconv>
 #include <climits>
 #include <system_error>
 
@@ -44,8 +44,7 @@ bool make_empty(int descriptor) {
     if (ftruncate(descriptor, 0) != 0) {
         return false;
     }
-    const std::string path = "/proc/self/fd/" + std::to_string(descriptor);
-    if (const int again = open(path.c_str(), O_RDONLY | O_CLOEXEC); again >= 0) {
+    if (const int again = reopen(descriptor, O_RDONLY); again >= 0) {
         close(again);
     }
     return lseek(descriptor, 0, SEEK_SET) == 0;
@@ -101,14 +100,13 @@ std::unique_ptr<FileSink> Destination::open_stream() const {
     return std::make_unique<FileSink>(descriptor, output_, path_of(output_), shared);
 }
 
-// A recorder holds a lock on its file for as long as it lives. Null means that the file is taken.
+// Null means that the file is taken.
 std::unique_ptr<FileSink> Destination::claim(const std::string& name, bool replace) const {
     const int descriptor = open(path_of(name).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (descriptor < 0) {
         refuse(name);
     }
-    const bool in_use = flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    if (in_use ||
+    if (!lock_for_recording(descriptor) ||
         !(replace ? replace_old_profile(descriptor) : lseek(descriptor, 0, SEEK_END) == 0)) {
         close(descriptor);
         return nullptr;
@@ -116,13 +114,12 @@ std::unique_ptr<FileSink> Destination::claim(const std::string& name, bool repla
     return std::make_unique<FileSink>(descriptor, name, path_of(name));
 }
 
-// A pid comes twice when a process executes another program, and when the kernel reuses it.
 std::unique_ptr<FileSink> Destination::claim_new(const std::string& name) const {
-    std::unique_ptr<FileSink> sink = claim(name, false);
-    for (int attempt = 2; !sink; ++attempt) {
-        sink = claim(name + "." + std::to_string(attempt), false);
+    for (NumberedName each(name);; each.next()) {
+        if (auto sink = claim(each.c_str(), false)) {
+            return sink;
+        }
     }
-    return sink;
 }
 
 std::unique_ptr<FileSink> Destination::open_for_process(bool forked) {
@@ -134,14 +131,12 @@ std::unique_ptr<FileSink> Destination::open_for_process(bool forked) {
     }
     // `opscope run` has left the file empty for the first interpreter that comes.
     const bool alone = settings_.run.empty();
-    const bool may_claim = !stream && !forked;
-    const bool is_parrots = may_claim && settings_.owner == OutputOwner::borrower &&
-                            is_from_parrots_profiler(path_of(output_));
-    if (may_claim && settings_.owner == OutputOwner::parrots_profiler) {
-        move_others_profile_aside(path_of(output_));
-    }
-    if (auto sink = may_claim && !is_parrots ? claim(output_, alone) : nullptr) {
-        return sink;
+    std::optional<std::string> why_not;
+    if (!stream && !forked) {
+        why_not = settle_with_parrots_profiler(settings_.owner, path_of(output_));
+        if (auto sink = why_not ? nullptr : claim(output_, alone)) {
+            return sink;
+        }
     }
     if (!settings_.children && (forked || !alone)) {
         return nullptr;
@@ -149,8 +144,7 @@ std::unique_ptr<FileSink> Destination::open_for_process(bool forked) {
     auto sink = claim_new(stream ? process_file_ : output_ + "." + std::to_string(getpid()));
     process_file_ = sink->name();
     if (alone && !forked) {
-        tell_user("opscope: " + output_ +
-                  (is_parrots ? " is the profile of a parrot -R profiling" : " is in use") +
+        tell_user("opscope: " + output_ + " " + why_not.value_or("is in use") +
                   ", so this program writes " + process_file_ + "\n");
     }
     return sink;
@@ -176,17 +170,13 @@ bool Destination::can_create_files() const {
 
 void Destination::mark_terminated(pid_t pid) const {
     for (const std::string& prefix : child_prefixes_) {
-        std::array<char, PATH_MAX + 32> path{};
-        char* end = path.data() + prefix.copy(path.data(), PATH_MAX);
-        end = std::to_chars(end, path.end(), pid).ptr;
-        // A process that has executed another program has a further file: see `claim_new`.
-        for (int next = 2; const auto status = read_status(path.data()); ++next) {
+        // A process that has executed another program has a further file.
+        for (NumberedName path(prefix, pid); const auto status = read_status(path.c_str());
+             path.next()) {
             if (status->pid == static_cast<std::uint32_t>(pid) &&
                 status->ending == container::Ending::unknown) {
-                write_ending(path.data(), container::Ending::terminated);
+                write_ending(path.c_str(), container::Ending::terminated);
             }
-            *end = '.';
-            std::to_chars(end + 1, path.end(), next);
         }
     }
 }

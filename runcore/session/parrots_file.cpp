@@ -1,9 +1,10 @@
 #include "runcore/session/parrots_file.hpp"
 
 #include "emitters/io/descriptor.hpp"
+#include "emitters/io/file_lock.hpp"
+#include "runcore/session/numbered_name.hpp"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -43,15 +44,35 @@ std::string command_in(const std::string& path) {
     return command;
 }
 
-bool is_output_of_this_run(int descriptor) {
+bool is_from_parrots_profiler(const std::string& path) {
+    const std::string command = command_in(path);
+    return chooses_profiling(command) || repeats_first_word(command);
+}
+
+/// Whether this is the output of the present `opscope run`, and something has been written to it.
+bool holds_part_of_this_run(const std::string& path) {
     const char* output = std::getenv("OPSCOPE_OUTPUT");
     if (!output || !std::getenv("OPSCOPE_RUN")) {
         return false;
     }
-    const int other = open(output, O_PATH | O_CLOEXEC);
-    const bool same = FileIdentity::of(other).is_open_as(descriptor);
-    close(other);
-    return same;
+    const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    const int runs = open(output, O_PATH | O_CLOEXEC);
+    const bool holds = FileIdentity::of(runs).is_open_as(file) && lseek(file, 0, SEEK_END) > 0;
+    close(runs);
+    close(file);
+    return holds;
+}
+
+/// Renames the file to `path.PID`. A symbolic link stays, and leads to the new file.
+void move_aside(const std::string& path) {
+    std::array<char, PATH_MAX> target{};
+    if (realpath(path.c_str(), target.data())) {
+        NumberedName name(target.data() + std::string("."), getpid());
+        while (access(name.c_str(), F_OK) == 0) {
+            name.next();
+        }
+        std::rename(target.data(), name.c_str());
+    }
 }
 
 } // namespace
@@ -60,29 +81,17 @@ std::string marked_as_profiling(std::string command) {
     return chooses_profiling(command) ? std::move(command) : command + " (as with -R profiling)";
 }
 
-bool is_from_parrots_profiler(const std::string& path) {
-    const std::string command = command_in(path);
-    return chooses_profiling(command) || repeats_first_word(command);
-}
-
-void move_others_profile_aside(const std::string& path) {
-    const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-    if (file < 0) {
-        return;
+std::optional<std::string> settle_with_parrots_profiler(OutputOwner owner,
+                                                        const std::string& path) {
+    if (owner == OutputOwner::borrower && is_from_parrots_profiler(path)) {
+        return "is the profile of a parrot -R profiling";
     }
-    const bool in_use = flock(file, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    const bool wanted = in_use || (lseek(file, 0, SEEK_END) > 0 && is_output_of_this_run(file) &&
-                                   !is_from_parrots_profiler(path));
-    close(file);
-    std::array<char, PATH_MAX> target{}; // A symbolic link stays, and leads to the new file.
-    if (wanted && realpath(path.c_str(), target.data())) {
-        const std::string first_choice = target.data() + ("." + std::to_string(getpid()));
-        std::string name = first_choice;
-        for (int attempt = 2; access(name.c_str(), F_OK) == 0; ++attempt) {
-            name = first_choice + "." + std::to_string(attempt);
-        }
-        std::rename(target.data(), name.c_str());
+    if (owner == OutputOwner::parrots_profiler &&
+        (is_being_recorded(path) ||
+         (holds_part_of_this_run(path) && !is_from_parrots_profiler(path)))) {
+        move_aside(path);
     }
+    return std::nullopt;
 }
 
 } // namespace opscope

@@ -2,6 +2,9 @@
 // which see the same PARROT_PROFILING_FILENAME.
 #pragma once
 
+#include "runcore/session/settings.hpp"
+
+#include <optional>
 #include <string>
 
 namespace opscope {
@@ -9,11 +12,9 @@ namespace opscope {
 /// `command`, with a remark if it does not show by itself that it chose the profiling runcore.
 std::string marked_as_profiling(std::string command);
 
-/// Whether the `CLI` line of this file is that of a Parrot on its profiling runcore.
-bool is_from_parrots_profiler(const std::string& path);
-
-/// Frees `path` by renaming its file to `path.PID`, if a recorder is still writing it, or if it is
-/// another interpreter's part of the present `opscope run`.
-void move_others_profile_aside(const std::string& path);
+/// Call it before taking the output at `path`. A `parrot -R profiling` moves another interpreter's
+/// profile out of its way. The others leave that Parrot's file alone, and are given the reason, as
+/// words to follow the file's name.
+std::optional<std::string> settle_with_parrots_profiler(OutputOwner owner, const std::string& path);
 
 } // namespace opscope
