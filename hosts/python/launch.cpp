@@ -44,7 +44,7 @@ bool skips_sitecustomize(const std::vector<std::string>& argv) {
 }
 
 /// LD_PRELOAD has no quoting, so an awkward folder is named by a descriptor that the program
-/// inherits, and that preload.so closes.
+/// inherits, and that preload.so closes. opscope.py does the same for `python -m opscope`.
 std::string name_for_loader(const std::string& folder) {
     if (folder.find_first_of(" :") == std::string::npos) {
         return folder;
@@ -52,8 +52,9 @@ std::string name_for_loader(const std::string& folder) {
     constexpr int above_a_shells_own = 64; // `python3` may be a version manager's script.
     const std::string failure = "cannot open " + folder;
     const OwnedFd opened(checked(open(folder.c_str(), O_PATH | O_CLOEXEC), failure));
+    const int high = fcntl(opened.get(), F_DUPFD, above_a_shells_own); // The limit may be lower.
     return "/proc/self/fd/" +
-           std::to_string(checked(fcntl(opened.get(), F_DUPFD, above_a_shells_own), failure));
+           std::to_string(high >= 0 ? high : checked(dup(opened.get()), failure));
 }
 
 void preload_if_needed(Launch& launch, const std::filesystem::path& modules) {

@@ -73,11 +73,17 @@ class profile:
 
 
 def _name_for_loader(folder: str) -> str:
-    """LD_PRELOAD has no quoting, so an awkward folder is named by a descriptor; see preload.c."""
+    """LD_PRELOAD has no quoting, so a descriptor names an awkward folder, as in launch.cpp."""
     if " " not in folder and ":" not in folder:
         return folder
+    import fcntl
+
+    above_a_shells_own = 64
     descriptor = os.open(folder, os.O_PATH)
-    os.set_inheritable(descriptor, True)
+    try:
+        descriptor = fcntl.fcntl(descriptor, fcntl.F_DUPFD, above_a_shells_own)
+    except OSError:  # The limit is lower.
+        os.set_inheritable(descriptor, True)
     return f"/proc/self/fd/{descriptor}"
 
 

@@ -1,5 +1,6 @@
 """The profiled program sees what it would see without us, however it is started."""
 
+import re
 import shutil
 import subprocess
 
@@ -54,9 +55,8 @@ def test_python_m_opscope_shows_the_same_world(python, way):
     assert python.read("out").calls("depth") > 900
 
 
-@pytest.mark.parametrize("prefix", ["any prefix", "a:b"])
-@pytest.mark.parametrize("flag", ["-I", "-B"])
-def test_any_folder_will_do_for_opscope_itself(python, prefix, flag):
+def install_in(python, prefix, flag):
+    """Copies opscope there. Returns an interpreter's command, and the two ways to profile it."""
     copy = python.sh.folder / prefix
     ignore = shutil.ignore_patterns("*.p")
     shutil.copytree(python.sh.build / "hosts/python", copy / "hosts/python", ignore=ignore)
@@ -66,13 +66,33 @@ def test_any_folder_will_do_for_opscope_itself(python, prefix, flag):
     (packages,) = python.sh.folder.glob("env/lib/*/site-packages")
     (packages / "opscope.pth").write_text(str(copy / "hosts/python"))
     interpreter = ["env/bin/python3", flag]
+    run = [copy / "cli/opscope", "run", "-q"]
+    return interpreter, [[*run, *interpreter], [*interpreter, "-m", "opscope"]]
+
+
+@pytest.mark.parametrize("limit", [40, 256])
+def test_an_awkward_folder_has_a_high_descriptor_if_the_limit_allows(python, limit):
+    program = python.script("print(open('/proc/self/environ').read())")
+    for start in install_in(python, "any prefix", "-I")[1]:
+        limited = ["sh", "-c", f'ulimit -n {limit}; exec "$@"', "sh", *start, program]
+        done = python.sh.run(*limited, env={"OPSCOPE_MODE": "calls", "OPSCOPE_OUTPUT": "out"})
+        (descriptor,) = re.findall(r"/proc/self/fd/(\d+)/preload.so", done.stdout)
+        assert (int(descriptor) >= 64) == (limit > 64)
+        assert python.read("out")["functions"]
+        (python.sh.folder / "out").unlink()
+
+
+@pytest.mark.parametrize("prefix", ["any prefix", "a:b"])
+@pytest.mark.parametrize("flag", ["-I", "-B"])
+def test_any_folder_will_do_for_opscope_itself(python, prefix, flag):
+    interpreter, starts = install_in(python, prefix, flag)
     program = python.script(
         VIEW + "    print([n for n in range(999) if os.path.isdir(f'/dev/fd/{n}')])"
     )
 
     expected = python.sh.run(*interpreter, program).stdout
     env = {"OPSCOPE_MODE": "calls", "OPSCOPE_OUTPUT": "out"}
-    for start in [copy / "cli/opscope", "run", "-q", *interpreter], [*interpreter, "-m", "opscope"]:
+    for start in starts:
         done = python.sh.run(*start, program, env=env)
         assert done.stdout == expected
         assert ("has a colon" in done.stderr) == (":" in prefix and "run" in start)
