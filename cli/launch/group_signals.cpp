@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <spawn.h>
-#include <sys/wait.h>
 
 #include <array>
 #include <fstream>
@@ -40,24 +39,17 @@ void GroupSignals::start() {
     posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO);
     std::string name = "cat";
     std::array<char*, 2> argv{name.data(), nullptr};
-    if (posix_spawn(&pid_, "/bin/cat", &actions, nullptr, argv.data(), &argv.back()) != 0) {
-        pid_ = 0;
+    if (posix_spawn(&helper_.pid, "/bin/cat", &actions, nullptr, argv.data(), &argv.back()) != 0) {
+        helper_.pid = 0;
     }
     posix_spawn_file_actions_destroy(&actions);
 }
 
-void GroupSignals::stop() {
-    if (pid_ > 0) {
-        kill(pid_, SIGKILL);
-        waitpid(std::exchange(pid_, 0), nullptr, 0);
-    }
-}
-
 bool GroupSignals::went_to_group(const siginfo_t& signal) {
-    const std::optional<bool> pending = is_pending(pid_, signal.si_signo);
+    const std::optional<bool> pending = is_pending(helper_.pid, signal.si_signo);
     if (pending.value_or(false)) {
         // We cannot clear another process's pending signal, so the next one needs a new helper.
-        stop();
+        helper_.stop();
         start();
     }
     // With no helper, a signal from the kernel is taken for the terminal's, which go to the group.

@@ -15,18 +15,14 @@ class GroupSignals {
 public:
     /// The signals to watch must be blocked already.
     GroupSignals() { start(); }
-    GroupSignals(const GroupSignals&) = delete;
-    GroupSignals& operator=(const GroupSignals&) = delete;
-    ~GroupSignals() { stop(); }
 
     bool went_to_group(const siginfo_t& signal);
 
 private:
     void start();
-    void stop();
 
     OwnedFd helpers_input_; ///< Closes when we end, and then the helper ends too.
-    pid_t pid_ = 0;
+    Helper helper_;
 };
 
 } // namespace opscope::cli

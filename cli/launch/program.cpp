@@ -145,8 +145,9 @@ Program prepare_program(const Words& words, bool children) {
     Words& argv = program.launch.argv;
 
     // The name counts before the `#!` line, since a version manager's `python3` is a shell script.
-    if (launcher_of_interpreter(file) != nullptr && has_folder(file) && is_executable(file)) {
-        program.launcher = launcher_of_interpreter(file);
+    const bool runs_as_found = has_folder(file) && is_executable(file);
+    program.launcher = runs_as_found ? launcher_of_interpreter(file) : nullptr;
+    if (program.launcher != nullptr) {
         load_recorder(program.launch, program.launcher, children);
         return program;
     }
@@ -163,7 +164,7 @@ Program prepare_program(const Words& words, bool children) {
     const Words before = argv;
     load_recorder(program.launch, program.launcher, children);
     // A script that is executed itself keeps its own name in `ps`.
-    if (argv == before && shebang.suits_kernel && has_folder(file) && is_executable(file)) {
+    if (argv == before && shebang.suits_kernel && runs_as_found) {
         argv = words;
     }
     return program;

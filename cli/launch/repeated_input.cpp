@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
-#include <sys/wait.h>
 
 #include <array>
 #include <csignal>
@@ -49,33 +48,23 @@ OwnedFd temporary_file() {
 } // namespace
 
 RepeatedInput::RepeatedInput() : start_(lseek(STDIN_FILENO, 0, SEEK_CUR)) {
-    if (start_ < 0 && isatty(STDIN_FILENO) == 0) {
-        start_copier();
+    if (start_ >= 0 || isatty(STDIN_FILENO) != 0) {
+        return;
     }
-}
-
-void RepeatedInput::start_copier() {
     copy_ = temporary_file();
     std::array<int, 2> ends{};
     checked(pipe2(ends.data(), O_CLOEXEC), "cannot keep a copy of stdin");
     pipe_ = OwnedFd(ends[0]);
     const OwnedFd to_program(ends[1]);
-    copier_ = checked(fork(), "cannot keep a copy of stdin");
-    if (copier_ == 0) {
+    copier_.pid = checked(fork(), "cannot keep a copy of stdin");
+    if (copier_.pid == 0) {
         pipe_.reset();
         copy_input(copy_.get(), to_program.get());
     }
 }
 
-void RepeatedInput::stop_copier() {
-    if (copier_ > 0) {
-        kill(copier_, SIGKILL);
-        waitpid(std::exchange(copier_, 0), nullptr, 0);
-    }
-}
-
 int RepeatedInput::second() {
-    stop_copier();
+    copier_.stop();
     if (copy_) {
         lseek(copy_.get(), 0, SEEK_SET);
         return copy_.get();

@@ -10,9 +10,6 @@ namespace opscope::cli {
 class RepeatedInput {
 public:
     RepeatedInput();
-    RepeatedInput(const RepeatedInput&) = delete;
-    RepeatedInput& operator=(const RepeatedInput&) = delete;
-    ~RepeatedInput() { stop_copier(); }
 
     [[nodiscard]] int first() const { return pipe_ ? pipe_.get() : STDIN_FILENO; }
 
@@ -20,13 +17,10 @@ public:
     int second();
 
 private:
-    void start_copier();
-    void stop_copier();
-
     off_t start_;
     OwnedFd pipe_;
     OwnedFd copy_;
-    pid_t copier_ = 0;
+    Helper copier_;
 };
 
 } // namespace opscope::cli

@@ -1,9 +1,11 @@
-// Owns a file descriptor, and turns a failed system call into an exception.
+// Owns a file descriptor or a helper process, and turns a failed system call into an exception.
 #pragma once
 
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <string>
 #include <system_error>
 #include <utility>
@@ -30,6 +32,23 @@ public:
 
 private:
     int fd_;
+};
+
+/// A process of our own, which is killed when it is no longer needed.
+struct Helper {
+    Helper() = default;
+    Helper(const Helper&) = delete;
+    Helper& operator=(const Helper&) = delete;
+    ~Helper() { stop(); }
+
+    void stop() {
+        if (pid > 0) {
+            kill(pid, SIGKILL);
+            waitpid(std::exchange(pid, 0), nullptr, 0);
+        }
+    }
+
+    pid_t pid = 0;
 };
 
 template <class Result>
