@@ -10,6 +10,7 @@ test_options = ['optimization=0']
 subdir('lineinfo')
 subdir('emitters')
 subdir('runcore')
+subdir('hosts')
 subdir('profile')
 subdir('reports')
 subdir('cli')

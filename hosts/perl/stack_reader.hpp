@@ -14,12 +14,24 @@ inline bool is_synthetic(const OP* op) {
                                    op->op_type == OP_ENTERSUB);
 }
 
-/// Goes from the newest frame to the oldest.
-class FrameWalk : Interpreter {
+/// The memory of the thread that is reading. Another memory's `read` is given an object's address
+/// in the Perl that it reads, and returns a copy of the object, or throws.
+struct OwnMemory {
+    template <class T>
+    [[gnu::always_inline]] static const T& read(const T* address) {
+        return *address;
+    }
+};
+
+/// Goes from the newest frame to the oldest. The pointers that it takes and gives are addresses in
+/// `Memory`, and it follows them only through that.
+template <class Memory>
+class FrameWalkIn : Interpreter {
 public:
-    FrameWalk(PerlInterpreter* perl, bool has_top_level)
-        : Interpreter{perl}, stack_(PL_curstackinfo), index_(stack_->si_cxsubix),
-          eval_root_(PL_eval_root), has_top_level_(has_top_level) {
+    FrameWalkIn(PerlInterpreter* perl, bool has_top_level, Memory memory = {})
+        : Interpreter{perl}, memory_(memory), stack_(read(&PL_curstackinfo)),
+          index_(read(&stack_->si_cxsubix)), eval_root_(read(&PL_eval_root)),
+          has_top_level_(has_top_level) {
         find_frame();
     }
 
@@ -32,30 +44,33 @@ public:
     FrameKey key() const { return stack_ ? key_of(stack_, index_) : FrameKey{has_top_level_}; }
 
     /// Null for the top level.
-    const PERL_CONTEXT* context() const { return stack_ ? &stack_->si_cxstack[index_] : nullptr; }
+    const PERL_CONTEXT* context() const {
+        return stack_ ? &read(&stack_->si_cxstack)[index_] : nullptr;
+    }
 
     const OP* root() const {
-        return !stack_ ? PL_main_root : is_eval() ? eval_root_ : CvROOT(context()->blk_sub.cv);
+        return !stack_ ? read(&PL_main_root) : is_eval() ? eval_root_ : root_of(code());
     }
 
     /// The op at which Perl enters the frame, which is the newest.
     const OP* entrance() const {
-        return !stack_ ? PL_main_start : is_eval() ? PL_eval_start : CvSTART(context()->blk_sub.cv);
+        return !stack_ ? read(&PL_main_start) : is_eval() ? read(&PL_eval_start) : start_of(code());
     }
 
     /// Whether the newest frame has been entered and has run no op yet. Coro leads a new thread in
     /// through an op of its own.
     bool is_just_entered() const {
         const OP* first = entrance();
-        return PL_op && (PL_op == first || (is_synthetic(PL_op) && PL_op->op_next == first));
+        const OP* op = read(&PL_op);
+        return op && (op == first || leads_to(read(op), first));
     }
 
     /// Whether the newest frame is about to run the first op of its code. Future::AsyncAwait
     /// resumes a sub by calling a copy whose entrance is the `await`, and no code can start with
     /// an op that has operands.
     bool is_at_start() const {
-        return is_just_entered() &&
-               (entrance()->op_type != OP_CUSTOM || (entrance()->op_flags & OPf_KIDS) == 0);
+        return is_just_entered() && (read(entrance()).op_type != OP_CUSTOM ||
+                                     (read(entrance()).op_flags & OPf_KIDS) == 0);
     }
 
     void next() {
@@ -68,31 +83,47 @@ public:
     }
 
 private:
-    bool is_eval() const { return CxTYPE(context()) == CXt_EVAL; }
+    template <class T>
+    [[gnu::always_inline]] decltype(auto) read(const T* address) const {
+        return memory_.read(address);
+    }
+
+    // Perl's CvROOT, CvSTART and CvISXSUB would follow the pointer to the body by themselves.
+    const XPVCV* body_of(const CV* cv) const { return read(&cv->sv_any); }
+    const OP* root_of(const CV* cv) const { return read(&body_of(cv)->xcv_root_u.xcv_root); }
+    const OP* start_of(const CV* cv) const { return read(&body_of(cv)->xcv_start_u.xcv_start); }
+    bool is_xs(const CV* cv) const { return (read(&body_of(cv)->xcv_flags) & CVf_ISXSUB) != 0; }
+
+    static bool leads_to(const OP& op, const OP* next) {
+        return is_synthetic(&op) && op.op_next == next;
+    }
+
+    const CV* code() const { return read(context()).blk_sub.cv; }
+    bool is_eval() const { return (read(context()).cx_type & CXTYPEMASK) == CXt_EVAL; }
 
     bool is_frame() const {
-        const PERL_CONTEXT* cx = context();
+        const PERL_CONTEXT& cx = read(context());
         if (is_eval()) {
-            return !CxEVALBLOCK(cx) && eval_root_; // It has no root while it is being compiled.
+            return !CxEVALBLOCK(&cx) && eval_root_; // It has no root while it is being compiled.
         }
         // Code in a literal pattern poses as a second call of its sub.
-        const CV* code = cx->blk_sub.cv;
-        return code && !CvISXSUB(code) && CvROOT(code) &&
-               (CxTYPE(cx) != CXt_SUB || (cx->cx_type & CXp_SUB_RE_FAKE) == 0);
+        const CV* cv = cx.blk_sub.cv;
+        return cv && !is_xs(cv) && root_of(cv) &&
+               (CxTYPE(&cx) != CXt_SUB || (cx.cx_type & CXp_SUB_RE_FAKE) == 0);
     }
 
     void skip() {
         if (is_eval()) {
-            eval_root_ = context()->blk_eval.old_eval_root;
+            eval_root_ = read(context()).blk_eval.old_eval_root;
         }
-        index_ = context()->blk_sub.old_cxsubix;
+        index_ = read(context()).blk_sub.old_cxsubix;
     }
 
     void find_frame() {
         while (stack_) {
             if (index_ < 0) {
-                stack_ = stack_->si_prev;
-                index_ = stack_ ? stack_->si_cxsubix : 0;
+                stack_ = read(&stack_->si_prev);
+                index_ = stack_ ? read(&stack_->si_cxsubix) : 0;
             } else if (is_frame()) {
                 return;
             } else {
@@ -101,10 +132,13 @@ private:
         }
     }
 
+    [[no_unique_address]] Memory memory_;
     const PERL_SI* stack_;
     I32 index_;
     const OP* eval_root_;
     bool has_top_level_;
 };
+
+using FrameWalk = FrameWalkIn<OwnMemory>;
 
 } // namespace opscope::perl

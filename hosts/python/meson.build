@@ -20,6 +20,7 @@ python_sources = files(
 
 # The system's Python, the one on PATH, and any that were asked for: one module for each ABI.
 python_abis = []
+python_modules = [] # For the tests: each ABI, its headers and its module.
 foreach name : get_option('python').disabled() ? [] : ['/usr/bin/python3', 'python3'] + get_option('pythons')
   asked_for = name in get_option('pythons')
   interpreter = find_program(name, required: asked_for)
@@ -45,7 +46,7 @@ foreach name : get_option('python').disabled() ? [] : ['/usr/bin/python3', 'pyth
     command: [interpreter, '-I', '@INPUT@'],
     capture: true,
   )
-  shared_module(
+  python_module = shared_module(
     '_opscope.' + abi,
     python_sources,
     opcode_table,
@@ -60,6 +61,7 @@ foreach name : get_option('python').disabled() ? [] : ['/usr/bin/python3', 'pyth
     install: true,
     install_dir: python_dir,
   )
+  python_modules += [[abi, facts[2], python_module]]
 endforeach
 
 if python_abis.length() > 0

@@ -16,7 +16,7 @@ class SampledThread final : public Thread {
 public:
     SampledThread(std::string_view name, const PyThreadState* state)
         : Thread(name, state->thread_id), state_(state),
-          reader_(state, state->thread_id, profiler().codes()) {}
+          reader_(state, mapped_c_stack(state->thread_id), profiler().codes()) {}
 
 private:
     void request_poll() override {
@@ -26,7 +26,7 @@ private:
         // Whoever holds this may be waiting for the sampler. The tick then counts with the next.
         const std::unique_lock lock(profiler().mutex(), std::try_to_lock);
         guard([&] {
-            if (lock && reader_.read()) {
+            if (lock && reader_.read(OwnMemory{})) {
                 has_stack_ = true;
                 recorder().poll();
                 has_stack_ = false;

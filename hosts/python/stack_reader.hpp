@@ -8,11 +8,14 @@
 #pragma once
 
 #include "hosts/python/code_table.hpp"
-#include "runcore/sample/snapshot.hpp"
+#include "hosts/python/frame_walk.hpp"
 
 #include <pthread.h>
 
 namespace opscope::python {
+
+/// The part of the C stack of one of this process's threads that is sure to be mapped.
+AddressRange mapped_c_stack(pthread_t thread);
 
 class StackReader {
 public:
@@ -24,10 +27,22 @@ public:
     /// Whether the system lets a process read its own memory through the kernel.
     static bool is_possible();
 
-    StackReader(const PyThreadState* state, pthread_t thread, CodeTable& codes);
+    StackReader(const PyThreadState* state, AddressRange c_stack, CodeTable& codes)
+        : state_(state), c_stack_(c_stack), codes_(codes) {}
 
-    /// Returns false if the stack would not hold still.
-    bool read();
+    /// Reads the stack out of `memory`: see `OwnMemory`. The code objects that its frames name are
+    /// looked up in this process. Returns false if the stack would not hold still.
+    template <class Memory>
+    bool read(const Memory& memory) {
+        constexpr int attempts = 8;
+        for (int attempt = 1; attempt <= attempts; ++attempt) {
+            FrameWalk walk(memory, c_stack_);
+            if (walk.copy_stack(state_, frames_, attempt < attempts) && identify()) {
+                return true;
+            }
+        }
+        return false;
+    }
 
     /// Innermost first.
     const std::vector<Place>& places() const { return places_; }
@@ -35,26 +50,11 @@ public:
     bool is_truncated() const { return frames_.size() > StackSnapshot::depth_limit; }
 
 private:
-    struct Range {
-        std::uintptr_t begin = 0;
-        std::size_t size = 0;
-    };
-
-    struct RawFrame {
-        PyCodeObject* code;
-        const Unit* pc;
-    };
-
-    bool is_mapped(const void* address, std::size_t size);
-    bool copy(void* to, const void* from, std::size_t size);
-    bool copy_frame(Frame& to, const Frame* from);
-    bool walk(bool strictly);
     bool identify();
 
     const PyThreadState* state_;
+    AddressRange c_stack_;
     CodeTable& codes_;
-    Range c_stack_;
-    const _PyStackChunk* chunk_ = nullptr; ///< The one that the walk has come to.
     std::vector<RawFrame> frames_;
     std::vector<Place> places_;
 };
