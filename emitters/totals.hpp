@@ -12,6 +12,7 @@
 #include <array>
 #include <cstddef>
 #include <memory>
+#include <span>
 
 namespace opscope {
 
@@ -80,6 +81,14 @@ public:
         cost_of(site).samples += samples;
         node_cost_->samples += samples;
     }
+
+    /// For a wrapped dispatch table: where to count a step. See `totals::StepRecord`. Whoever does
+    /// so also adds its ops to `node_cost`. `after` may be a function's `entry`.
+    std::uint64_t& step_counter(const Site& after, std::span<const Site* const> sites,
+                                const Site* dispatched, std::string_view form, bool is_retry);
+    totals::Cost& node_cost() const { return *node_cost_; }
+    /// The thread's count so far.
+    std::uint64_t ops() const { return other_nodes_plus_one_.ops + node_cost_->ops - 1; }
 
     /// For mode `mixed`, in which the recorder notes the op that is running, or null, and its node.
     totals::LongOp& long_op();
@@ -191,6 +200,7 @@ private:
     totals::CallTree tree_{arena_};
     totals::Timeline timeline_{arena_};
     WordMap<std::uint64_t*> pairs_;
+    WordMap<totals::StepRecord*> steps_; ///< By a hash of all that the record says.
     std::uint64_t first_ops_ =
         0; ///< The pair counter for an op that follows none. Nobody reads it.
     std::deque<Tally> functions_;

@@ -11,6 +11,11 @@ settings_dep = declare_dependency(
 
 runcore_lib = static_library(
   'runcore',
+  'dispatch/self_check.cpp',
+  'dispatch/stubs_x86_64.cpp',
+  'dispatch/table.cpp',
+  'dispatch/table_wrapper.cpp',
+  'dispatch/tracker.cpp',
   'record/clock.cpp',
   'record/op_meter.cpp',
   'record/recorder.cpp',

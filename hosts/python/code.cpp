@@ -51,6 +51,12 @@ void Code::describe(const Unit* pc, SiteInfo& site) const {
     site.kind = op.kind;
 }
 
+bool Code::leads_to(const Unit* from, const Unit* to) const {
+    const Op& op = at(from);
+    return (opcodes[op.opcode].flow != Flow::exit && to == from + op.size) ||
+           (jumps(op) && to == begin() + op.target);
+}
+
 std::vector<Code::Instruction> Code::decode(const Unit* units) {
     std::vector<Instruction> instructions;
     std::size_t high_bits = 0;
@@ -61,6 +67,7 @@ std::vector<Code::Instruction> Code::decode(const Unit* units) {
         op.size = opcode.size;
         op.kind = opcode.calls ? OpKind::call : OpKind::plain;
         instructions.push_back({index, high_bits | units[index].argument});
+        op.target = jumps(op) ? static_cast<std::uint32_t>(target_of(instructions.back())) : 0;
         high_bits = op.opcode == EXTENDED_ARG ? instructions.back().argument << 8 : 0;
     }
     return instructions;

@@ -14,6 +14,7 @@ struct Op {
     std::uint8_t opcode = 0;
     std::uint8_t size = 0; ///< In code units; 0 within a cache.
     OpKind kind = OpKind::plain;
+    std::uint32_t target = 0; ///< For a jump, the index of the unit that it goes to.
     /// Needs an event of its own when ops are counted by block: it starts a block, or the process
     /// may end in it.
     bool needs_event : 1 = false;
@@ -41,6 +42,11 @@ public:
         }
         return pc;
     }
+
+    /// The RESUME at which the frame starts. The ops before it set up cells and generators.
+    const Unit* start() const { return begin() + object_->_co_firsttraceable; }
+    /// Whether the op at `from` can go straight on to `to`, with no exception.
+    bool leads_to(const Unit* from, const Unit* to) const;
 
     void describe(const Unit* pc, SiteInfo& site) const;
 

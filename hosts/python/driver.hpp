@@ -1,8 +1,8 @@
-// A way of getting events out of the interpreter: hooks, or samples.
+// A way of getting events out of the interpreter: the dispatch wrapper, hooks, or samples.
 #pragma once
 
 #include "hosts/python/vm.hpp"
-#include "runcore/record/policy.hpp"
+#include "runcore/dispatch/table_wrapper.hpp"
 
 namespace opscope::python {
 
@@ -25,6 +25,10 @@ public:
     /// `stop`, maybe more than once.
     virtual void follow_greenlets() {}
 };
+
+/// `wrapper` has been prepared with `treatment_of`, and works.
+std::unique_ptr<Driver> make_wrapping(TableWrapper& wrapper);
+Treatment treatment_of(Plan plan, unsigned opcode);
 
 /// From trace_function.cpp on 3.11, and from monitoring.cpp after that.
 std::unique_ptr<Driver> make_hooks(Plan plan);

@@ -5,9 +5,11 @@ python_sources = files(
   'compiled_texts.cpp',
   'forks.cpp',
   'instrumentation.cpp',
+  'known_program.cpp',
   'module.cpp',
   'names.cpp',
   'next_call.cpp',
+  'paths.cpp',
   'preempt.cpp',
   'profiler.cpp',
   'sampling.cpp',
@@ -16,6 +18,7 @@ python_sources = files(
   'tracer.cpp',
   'vm.cpp',
   'workers.cpp',
+  'wrapping.cpp',
 )
 
 # The system's Python, the one on PATH, and any that were asked for: one module for each ABI.

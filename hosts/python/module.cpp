@@ -22,7 +22,7 @@ bool in_main_interpreter() {
 void begin_program() {
     open_or_refuse([] {
         if (Profiler::instance() == nullptr) {
-            Profiler::open(Profiler::settings_from(""));
+            Profiler::open("");
         }
         if (!module_folder().empty()) {
             guard([] { reach_workers(module_folder()); });
@@ -131,13 +131,13 @@ PyObject* join_run(PyObject* /*unused*/, PyObject* arguments) {
     }
     try {
         if (Profiler::instance() == nullptr) {
-            Settings settings = Profiler::settings_from("");
-            settings.output = output;
-            settings.run = run;
             listen_to_audits();
-            Profiler::open(settings);
+            Profiler::open("", [&](Settings& settings) {
+                settings.output = output;
+                settings.run = run;
+            });
             reach_workers(folder);
-            if (!settings.paused) {
+            if (!profiler().session().settings().paused) {
                 profiler().begin_region();
             }
         }
@@ -154,7 +154,7 @@ PyObject* open(PyObject* /*unused*/, PyObject* options) {
     return guarded([&] {
         listen_to_audits();
         if (Profiler::instance() == nullptr) {
-            Profiler::open(Profiler::settings_from(text_of(options)));
+            Profiler::open(text_of(options));
         }
     });
 }

@@ -18,6 +18,9 @@ struct Opcode {
     Flow flow;
     bool calls;
     bool looks_up_name;
+    const char* form; ///< Its own name if it is a specialised op; otherwise empty.
+    /// It only tells a tracer or monitoring tool of an op, and then dispatches that.
+    bool announces;
 };
 
 extern const std::array<Opcode, 256> opcodes;

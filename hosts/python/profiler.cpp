@@ -1,32 +1,45 @@
 #include "hosts/python/profiler.hpp"
 
 #include "hosts/python/forks.hpp"
+#include "hosts/python/known_program.hpp"
 #include "hosts/python/names.hpp"
 #include "runcore/session/process_hooks.hpp"
 
 namespace opscope::python {
 
-Profiler::Profiler(const Settings& settings) : session_(settings, "python") {
+Profiler::Profiler(const Settings& settings, TableWrapper wrapper)
+    : wrapper_(std::move(wrapper)), session_(settings, "python") {
     session_.set_recording(false);
-    if (settings.mode == Mode::mixed) {
-        session_.warn("in a single run of Python, mode mixed overstates cheap ops: opscope run "
-                      "-m mixed makes two");
+    wrapper_.note_method(session_, "none");
+    if (settings.mode == Mode::mixed && uses_hooks()) {
+        session_.warn("under Python's hook, mode mixed overstates cheap ops: opscope run -m mixed "
+                      "--method hook makes two runs instead");
     }
 }
 
-Settings Profiler::settings_from(std::string_view options) {
-    return Settings::resolve(options, {Format::pprof, Mode::timed});
+bool Profiler::uses_hooks() const {
+    return session_.settings().mode != Mode::sample && !wrapper_.works();
 }
 
-void Profiler::open(const Settings& settings) {
+void Profiler::open(std::string_view options, const std::function<void(Settings&)>& adjust) {
     if (!layout_fits()) {
         throw std::runtime_error("this interpreter's frames differ from those of Python " PY_VERSION
                                  ", for which the module was built: build it again");
     }
-    std::unique_ptr<Profiler> made(new Profiler(settings));
+    TableWrapper wrapper;
+    Settings settings = wrapper.prepare(
+        [&](Mode mode) {
+            return Settings::resolve(options, {Format::pprof, mode});
+        },
+        *make_known_program(), treatment_of);
+    if (adjust) {
+        adjust(settings);
+    }
+    std::unique_ptr<Profiler> made(new Profiler(settings, std::move(wrapper)));
     made->session_.guard([&] {
-        made->driver_ =
-            settings.mode == Mode::sample ? make_sampling() : make_hooks(made->session_.plan());
+        made->driver_ = made->wrapper_.works() ? make_wrapping(made->wrapper_)
+                        : made->uses_hooks()   ? make_hooks(made->session_.plan())
+                                               : make_sampling();
     });
     instance_ = made.release();
 
@@ -94,7 +107,7 @@ void Profiler::audit(std::string_view event, PyObject* arguments) {
         name_text(reinterpret_cast<PyCodeObject*>(PyTuple_GET_ITEM(arguments, 0)));
     } else if (module_imported(event, arguments) == "greenlet._greenlet") {
         driver_->follow_greenlets();
-    } else if (event == "sys.addaudithook" && session_.settings().mode != Mode::sample) {
+    } else if (event == "sys.addaudithook" && uses_hooks()) {
         session_.warn("the program has an audit hook, and Python hides what runs inside one: that "
                       "code is not recorded");
     } else {

@@ -13,9 +13,8 @@ namespace opscope::python {
 class Profiler {
 public:
     /// Opens the session, with recording stopped. Throws with a message for the user.
-    static void open(const Settings& settings);
-    /// The environment's settings, overridden by `options`. It throws likewise.
-    static Settings settings_from(std::string_view options);
+    /// `options` beat the environment, and `adjust` has the last word.
+    static void open(std::string_view options, const std::function<void(Settings&)>& adjust = {});
     static Profiler* instance() { return instance_; }
 
     Session& session() { return session_; }
@@ -33,7 +32,9 @@ public:
     void audit(std::string_view event, PyObject* arguments);
 
 private:
-    explicit Profiler(const Settings& settings);
+    Profiler(const Settings& settings, TableWrapper wrapper);
+
+    bool uses_hooks() const;
 
     template <class Change>
     void change_regions(Change change);
@@ -47,6 +48,7 @@ private:
     CodeTable codes_;
     std::vector<Thread*> threads_;
     CompiledTexts texts_;
+    TableWrapper wrapper_;
     std::unique_ptr<Driver> driver_; ///< Null if there was no memory for it.
     Region region_; ///< The latest. Nothing stops Python outright, so all are alike.
     destructor python_free_code_ = PyCode_Type.tp_dealloc;

@@ -16,6 +16,15 @@ void Thread::close() {
     }
 }
 
+std::string Thread::name_of_caller() {
+    const PyThreadState* state = PyThreadState_Get();
+    return thread_name(state, outermost(current_frame(state)));
+}
+
+std::mutex& Thread::mutex() {
+    return profiler().mutex();
+}
+
 Function& Thread::define(const Code& code) {
     const PyCodeObject* object = code.object();
     return recorder_.function({text_of(object->co_qualname), profiler().codes().file_of(object),

@@ -25,6 +25,28 @@ public:
     virtual void drop_frames() { recorder_.unwind_to(0); }
 
 protected:
+    /// Makes the calling thread's `Kind`, and keeps it in the thread-local `current` until the
+    /// thread ends. It goes with the system's thread, not with the thread state, which a library
+    /// that calls back from threads of its own makes anew for each call.
+    template <class Kind>
+    static Kind& open_for_system_thread(Kind*& current) {
+        const std::string name = name_of_caller();
+        const std::lock_guard lock(mutex());
+        static const pthread_key_t key = [] {
+            pthread_key_t made{};
+            pthread_key_create(&made, [](void* variable) {
+                const std::lock_guard held(mutex());
+                Kind* ending = std::exchange(*static_cast<Kind**>(variable), nullptr);
+                ending->close();
+                delete ending;
+            });
+            return made;
+        }();
+        current = new Kind(name, pthread_self());
+        pthread_setspecific(key, &current);
+        return *current;
+    }
+
     Function& function_of(const Code& code) { return function_of(code, code.object()); }
     /// Given the code's object, the look-up need not wait for `code` to be fetched.
     Function& function_of(const Code& code, const PyCodeObject* object) {
@@ -33,6 +55,9 @@ protected:
     }
 
 private:
+    static std::string name_of_caller();
+    static std::mutex& mutex();
+
     Function& define(const Code& code);
 
     Recorder& recorder_;

@@ -27,24 +27,8 @@ bool is_suspended(const Frame& frame, const Code& code) {
 
 } // namespace
 
-// A tracer goes with the system's thread, not with the thread state, which a library that calls
-// back from threads of its own makes anew for each call.
 Tracer& Tracer::open() {
-    static const pthread_key_t key = [] {
-        pthread_key_t made{};
-        pthread_key_create(&made, [](void* thread) {
-            const std::lock_guard lock(profiler().mutex());
-            delete static_cast<Tracer*>(thread);
-            current_ = nullptr;
-        });
-        return made;
-    }();
-    const PyThreadState* state = PyThreadState_Get();
-    const std::string name = thread_name(state, outermost(current_frame(state)));
-    const std::lock_guard lock(profiler().mutex());
-    current_ = new Tracer(name, pthread_self());
-    pthread_setspecific(key, current_);
-    return *current_;
+    return open_for_system_thread(current_);
 }
 
 void Tracer::describe(Pc pc, SiteInfo& site) {

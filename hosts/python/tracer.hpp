@@ -9,6 +9,8 @@ namespace opscope::python {
 
 class Tracer final : public Thread {
 public:
+    using Thread::Thread;
+
     /// The calling thread's, which lasts until the thread ends.
     static Tracer& current() { return current_ ? *current_ : open(); }
 
@@ -86,8 +88,6 @@ private:
         /// It is a suspended generator, which only passes an exception on to the frame above.
         bool is_relay = false;
     };
-
-    using Thread::Thread;
 
     static Tracer& open();
 

@@ -2,6 +2,7 @@
 
 import dis
 import opcode
+import sys
 from typing import Any
 
 # These run guest code as their job, so that is no escape.
@@ -9,9 +10,12 @@ CALLS = """CALL CALL_KW CALL_FUNCTION_EX FOR_ITER SEND IMPORT_NAME BEFORE_WITH B
     WITH_EXCEPT_START""".split()
 EXITS = """RETURN_VALUE RETURN_CONST YIELD_VALUE RAISE_VARARGS RERAISE""".split()
 LOOK_UPS = "LOAD_NAME LOAD_GLOBAL LOAD_ATTR LOAD_METHOD".split()
+ANNOUNCERS = "DO_TRACING INSTRUMENTED_LINE INSTRUMENTED_INSTRUCTION".split()
 
 internals: dict[str, Any] = {**vars(opcode), **vars(dis)}
-names: list[str] = internals["_all_opname"]
+names: list[str] = internals["_all_opname"][:256]
+if sys.version_info < (3, 12):
+    names[255] = "DO_TRACING"
 plain_names: dict[str, str] = internals["deoptmap"]
 caches = internals["_inline_cache_entries"]
 
@@ -28,10 +32,13 @@ def row(name: str) -> str:
     number = opcode.opmap.get(plain, 0)
     size = 1 + (caches.get(plain, 0) if isinstance(caches, dict) else caches[number])
     flags = ", ".join(str(plain in group).lower() for group in (CALLS, LOOK_UPS))
-    return f'    {{"{plain}", {number}, {size}, Flow::{flow_of(plain)}, {flags}}},'
+    # An adaptive op of 3.11 is a plain one that is waiting to be specialised.
+    form = name if name in plain_names and not name.endswith("_ADAPTIVE") else ""
+    fields = f'"{plain}", {number}, {size}, Flow::{flow_of(plain)}, {flags}, "{form}"'
+    return f"    {{{fields}, {str(name in ANNOUNCERS).lower()}}},"
 
 
 print('#include "hosts/python/opcodes.hpp"')
 print("const std::array<opscope::python::Opcode, 256> opscope::python::opcodes{{")
-print("\n".join(map(row, names[:256])))
+print("\n".join(map(row, names)))
 print("}};")

@@ -30,6 +30,8 @@ public:
     }
 
     bool is_counter() const { return !source_; }
+    /// What `now` multiplies the counter by; 0 if it reads no counter.
+    std::uint64_t counter_scale() const { return scale_; }
 
     /// What one `now` costs, in picoseconds.
     std::uint64_t measure_cost() const;

@@ -35,4 +35,17 @@ protected:
     ~Host() = default;
 };
 
+/// Counts a thread's ops without its recorder, and so must hear of what the recorder does.
+class Shortcuts {
+public:
+    /// Tells the recorder where the top frame has got to.
+    virtual void catch_up() = 0;
+    /// See `Recorder::forget`.
+    virtual void forget(Pc begin, std::size_t size) = 0;
+    virtual void forget_all() = 0;
+
+protected:
+    ~Shortcuts() = default;
+};
+
 } // namespace opscope

@@ -38,6 +38,8 @@ public:
     ThreadClock& clock() { return clock_; }
     const ThreadClock& clock() const { return clock_; }
     Emitter& emitter() const { return *target_.emitter; }
+    /// For a plan that does not stream.
+    Totals& totals() const { return *target_.totals; }
     bool op_is_open() const { return op_is_open_; }
 
     void switch_on(Plan plan, Target target);

@@ -70,6 +70,12 @@ auto with_hook_plan(Plan plan, Act act) {
                             : act.template operator()<plans::count>();
 }
 
+/// The same, for the call-outs of a wrapped dispatch table, which serve only that plan.
+template <class Act>
+auto with_wrapper_plan(Plan plan, Act act) {
+    return plan.samples ? act.template operator()<plans::mixed>() : with_hook_plan(plan, act);
+}
+
 /// For explicit instantiations: those plans, for a hook at each op and for one at each call.
 #define OPSCOPE_EACH_OP_HOOK_PLAN(USE) USE(plans::stream) USE(plans::timed) USE(plans::count)
 #define OPSCOPE_EACH_CALL_HOOK_PLAN(USE) USE(plans::calls)

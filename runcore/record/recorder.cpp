@@ -39,13 +39,17 @@ Site& Recorder::describe(Pc pc) {
     return described;
 }
 
+Site& Recorder::site_at(Pc pc) {
+    Site* known = cache_.find(site().function, pc);
+    return known ? *known : describe(pc);
+}
+
 /// The site of `pc`, which is predicted after the current site from now on.
 inline Site& Recorder::site_after_last(Pc pc, bool may_be_usual) {
     if (Site* predicted = SiteCache::predict(site(), pc)) {
         return *predicted;
     }
-    Site* known = cache_.find(site().function, pc);
-    Site& next = known ? *known : describe(pc); // That may make up a frame, and so change `site()`.
+    Site& next = site_at(pc); // That may make up a frame, and so change `site()`.
     if (!mailbox_.has(Mailbox::general_paths_only)) {
         SiteCache::link(frames_.site(), next,
                         may_be_usual && !site().traits->watched && !next.traits->watched &&
@@ -69,11 +73,25 @@ void Recorder::look_up_pending_pc() {
 }
 
 void Recorder::forget(Pc begin, std::size_t size) {
+    forget_own(begin, size);
+    session_.forget(begin, size, this);
+}
+
+void Recorder::forget_own(Pc begin, std::size_t size) {
+    if (shortcuts_) {
+        shortcuts_->forget(begin, size);
+    }
     cache_.forget(begin, size);
     if (word(frames_.pending_pc()) - word(begin) < size) {
         locate(nullptr);
     }
-    session_.forget(begin, size, this);
+}
+
+void Recorder::forget_all() {
+    if (shortcuts_) {
+        shortcuts_->forget_all();
+    }
+    cache_.clear();
 }
 
 // Ops and frames, under any plan.
@@ -138,14 +156,17 @@ void Recorder::unwind_to(std::size_t depth) {
 
 void Recorder::read_mail() {
     const KeepErrno keep;
+    if (shortcuts_) {
+        shortcuts_->catch_up();
+    }
     if (mailbox_.take(Mailbox::code_freed)) {
         const Untimed scope = untimed();
         if (const auto ranges = session_.take_freed(mailbox_)) {
             for (const auto& [begin, size] : *ranges) {
-                cache_.forget(begin, size);
+                forget_own(begin, size);
             }
         } else {
-            cache_.clear();
+            forget_all();
         }
     }
     if (mailbox_.take(Mailbox::sample_due) && host_) {
@@ -206,6 +227,7 @@ void Recorder::open(Host& host) {
 
 void Recorder::close() {
     host_ = nullptr;
+    shortcuts_ = nullptr;
     guard([this] {
         frames_.clear();
         levels_.clear();
@@ -236,6 +258,9 @@ void Recorder::start(Plan plan, Target target, bool is_new_target) {
 }
 
 void Recorder::stop() {
+    if (shortcuts_) {
+        shortcuts_->catch_up();
+    }
     if (!levels_.empty()) {
         settle();
     }
@@ -255,7 +280,7 @@ void Recorder::stop() {
 }
 
 void Recorder::forget_definitions() {
-    cache_.clear();
+    forget_all();
     catalog_.unprepare();
 }
 

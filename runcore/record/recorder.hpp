@@ -195,6 +195,18 @@ public:
         return !P.times_ops || P.streams || meter_.clock().is_inline();
     }
 
+    // For a `Tracker`, whose stubs count ops by themselves.
+
+    /// They are in use until the recorder is closed.
+    void set_shortcuts(Shortcuts* shortcuts) { shortcuts_ = shortcuts; }
+    OpMeter& meter() { return meter_; }
+    /// The site of one of the top frame's pcs.
+    Site& site_at(Pc pc);
+    /// Makes that the current site, without counting an op.
+    void move_to(Site& site) { frames_.set_site(site); }
+    /// Throws away the sample that is due. The timeline shows it only if it is not `in_guest`.
+    void drop_sample(bool in_guest = true);
+
     // For the session's `RecordedThread`.
 
     Mailbox& mailbox() { return mailbox_; }
@@ -236,7 +248,8 @@ private:
 
     void read_mail();
     void take_sample();
-    void drop_sample(bool in_guest = true);
+    void forget_own(Pc begin, std::size_t size);
+    void forget_all();
 
     Mailbox mailbox_;
     OpMeter meter_;
@@ -246,6 +259,7 @@ private:
     Catalog catalog_;
     std::uint64_t ticks_to_await_ = 0; ///< Before the next sample of a very deep stack.
     Host* host_ = nullptr;
+    Shortcuts* shortcuts_ = nullptr;
     Session& session_;
     std::function<void()> follow_session_;
 };

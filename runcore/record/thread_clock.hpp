@@ -54,6 +54,10 @@ public:
     /// Whether a lap takes no call.
     bool is_inline() const { return clock_.is_counter(); }
 
+    /// For machine code that takes laps by itself: see `Clock::counter_scale`.
+    Nanoseconds& last_lap() { return last_lap_; }
+    std::uint64_t counter_scale() const { return clock_.counter_scale(); }
+
 private:
     Nanoseconds last_lap_ = 0;
     Clock clock_;

@@ -16,6 +16,10 @@ class Recorder;
 /// does it early, for a thread that will use `Session::guard`. `open_thread` calls it.
 void prepare_to_throw();
 
+inline Plan plan_of(const Settings& settings) {
+    return {policy_of(settings.mode), settings.format != Format::totals};
+}
+
 /// Any thread may call it. If it is still open when the process calls `exit`, it is finished then.
 class Session {
 public:
@@ -31,7 +35,7 @@ public:
     const Settings& settings() const { return settings_; }
     const std::string& language() const { return language_; }
     /// What its recorders do while recording is on.
-    Plan plan() const { return {policy_of(settings_.mode), settings_.format != Format::totals}; }
+    Plan plan() const { return plan_of(settings_); }
 
     /// The recorder lives as long as the session, and is the caller's until `close_thread`.
     /// `owner` is the thread that it records, whose CPU clock the sampler reads.

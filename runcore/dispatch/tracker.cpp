@@ -1,0 +1,213 @@
+#include "runcore/dispatch/tracker.hpp"
+
+namespace opscope {
+namespace {
+
+/// A thread may still point to a cursor whose VM has ended on another thread. So cursors are used
+/// again, and never freed. The list takes no lock, which a fork could leave held.
+struct KeptCursor : Cursor {
+    std::atomic<bool> is_taken{true};
+    KeptCursor* next = nullptr;
+};
+
+Cursor& take_cursor() {
+    static std::atomic<KeptCursor*> newest{nullptr};
+    for (KeptCursor* kept = newest; kept; kept = kept->next) {
+        if (!kept->is_taken.exchange(true)) {
+            return *kept;
+        }
+    }
+    auto* made = new KeptCursor;
+    while (!newest.compare_exchange_weak(made->next, made)) {
+    }
+    return *made;
+}
+
+} // namespace
+
+Tracker::Tracker(Recorder& recorder, Guide& guide)
+    : recorder_(recorder), cursor_(take_cursor()), guide_(guide) {
+    move_to(&outside_);
+    cursor_.mail = recorder.mailbox().address_of_word();
+    cursor_.last_lap = &recorder.meter().clock().last_lap();
+    cursor_.clock_scale = recorder.meter().clock().counter_scale();
+    recorder.set_shortcuts(this);
+}
+
+Tracker::~Tracker() {
+    cursor_.frame = 0;
+    static_cast<KeptCursor&>(cursor_).is_taken = false;
+}
+
+Tracker::Routine& Tracker::add_routine(Pc begin, Function& function, const void* code) {
+    Routine& routine = routines_[word(begin)];
+    routine = {{.first = {}, .site = &function.entry}, &function, code, begin};
+    return routine;
+}
+
+const Site* Tracker::site_counted_inline() const {
+    const Site* site = cursor_.at.load(std::memory_order_acquire)->site;
+    return site && site->is_op() ? site : nullptr;
+}
+
+// Frames.
+
+void Tracker::unwind_to(std::size_t depth) {
+    if (depth < frames_.depth()) {
+        catch_up();
+        recorder_.unwind_to(depth);
+        move_to(frames_.at(depth + 1).callers_junction);
+        frames_.pop_to(depth);
+        carry_on_with_op<any_plan>();
+    }
+}
+
+void Tracker::push_running(const StackSnapshot& snapshot) {
+    catch_up();
+    match_stack(recorder_, snapshot, [this](const StackSnapshot::Frame& frame) {
+        Routine& routine = *find_routine(frame.code);
+        frames_.push() = {frame.key, &routine, at(), 0};
+        move_to(&routine.entry);
+        Path path;
+        if (frame.pc) {
+            guide_.trace(nullptr, frame.pc, 0, path);
+        }
+        if (!path.ops.empty()) {
+            move_to(&junction_after(frame.pc, path));
+        }
+        recorder_.locate(recorder_.plan().streams ? at()->op : nullptr);
+        catch_up();
+    });
+}
+
+// An op may run guest code several times, as a sort does. That is one escape.
+void Tracker::count_escape() {
+    Totals& totals = recorder_.meter().totals();
+    if (frames_.top().ops_at_return != totals.ops()) {
+        totals.escape(recorder_.site());
+    }
+}
+
+// Steps.
+
+Junction& Tracker::junction_after(Pc pc, const Path& path) {
+    Junction& junction = junctions_[word(pc)];
+    if (!junction.dispatched) {
+        const Pc op = path.ops.empty() ? at()->op : path.ops.back();
+        junction.site = recorder_.plan().counts_ops ? &recorder_.site_at(op) : nullptr;
+        junction.op = op;
+        junction.dispatched = pc;
+    }
+    return junction;
+}
+
+std::uint64_t& Tracker::counter_of(const Path& path) {
+    if (!recorder_.plan().counts_ops || recorder_.plan().streams) {
+        return uncounted_.ops;
+    }
+    boost::container::small_vector<const Site*, 4> sites;
+    for (const Pc op : path.ops) {
+        sites.push_back(&recorder_.site_at(op));
+    }
+    const Site* subject = path.subject ? &recorder_.site_at(path.subject) : nullptr;
+    return recorder_.meter().totals().step_counter(*at()->site, {sites.data(), sites.size()},
+                                                   subject, path.form, path.is_retry);
+}
+
+/// Null if there is nothing to count, and the frame has no op yet that could run on.
+Step* Tracker::add_step(Pc pc, unsigned opcode) {
+    const Untimed scope = recorder_.untimed();
+    Path path;
+    guide_.trace(at()->dispatched, pc, opcode, path);
+    if (path.ops.empty() && !at()->op) {
+        return nullptr;
+    }
+    std::uint64_t& count = counter_of(path);
+    Step added{pc, &junction_after(pc, path), &count, opcode,
+               static_cast<std::uint32_t>(path.ops.size())};
+    // Stubs try the steps in order. An op's new form goes before its old one, which may never
+    // run again. Otherwise the way that was taken first is the likelier.
+    Step* place = &at()->first;
+    while (place->pc && place->pc != pc) {
+        if (!place->other) {
+            place->other = std::make_unique<Step>();
+        }
+        place = place->other.get();
+    }
+    if (place->pc) {
+        Step* last = place;
+        while (last->other) {
+            last = last->other.get();
+        }
+        last->other = std::make_unique<Step>(
+            Step{place->pc, place->to, place->count, place->opcode, place->ops});
+        added.other = std::move(place->other);
+    }
+    *place = std::move(added);
+    return place;
+}
+
+void Tracker::stream(Pc pc, unsigned opcode) {
+    constexpr Plan plan = plans::stream;
+    Step* step = at()->find(pc, opcode);
+    if (!step && !(step = add_step(pc, opcode))) {
+        return;
+    }
+    if (step->ops > 0) {
+        recorder_.end_op<plan>();
+        if (step->ops > 1) {
+            Path path;
+            guide_.trace(at()->dispatched, pc, opcode, path);
+            path.ops.pop_back();
+            for (const Pc op : path.ops) {
+                recorder_.begin_op<plan>(op);
+                recorder_.end_unseen_op<plan>();
+            }
+        }
+        recorder_.begin_op<plan>(step->to->op);
+    }
+    move_to(step->to);
+}
+
+// What the recorder asks.
+
+// Whatever the recorder does next, the stubs must call out before they go on.
+void Tracker::catch_up() {
+    cursor_.frame = 0;
+    if (const Plan& plan = recorder_.plan(); plan.counts_ops && !plan.streams) {
+        tell_recorder<plans::count>();
+    } else if (plan.times_calls) {
+        tell_recorder<plans::calls>();
+    }
+}
+
+// A frame that an exception has unwound stays on our stack until the next dispatch, and so may
+// outlive its code.
+void Tracker::forget(Pc begin, std::size_t size) {
+    if (!find_routine(begin)) {
+        return;
+    }
+    for (std::size_t each = 1; each <= depth(); ++each) {
+        if (routine_at(each)->begin == begin) {
+            unwind_to(each - 1);
+        }
+    }
+    routines_.erase(word(begin));
+    for (std::uintptr_t pc = word(begin); pc - word(begin) < size; pc += 2) {
+        junctions_.erase(pc);
+    }
+}
+
+// The sampler's thread may be reading a junction, so their memory is kept.
+void Tracker::forget_all() {
+    unwind_to(0);
+    std::vector<Pc> pcs;
+    junctions_.for_each([&](const Junction& junction) { pcs.push_back(junction.dispatched); });
+    routines_.for_each([&](const Routine& routine) { pcs.push_back(routine.begin); });
+    for (const Pc pc : pcs) {
+        junctions_.erase(word(pc));
+        routines_.erase(word(pc));
+    }
+}
+
+} // namespace opscope

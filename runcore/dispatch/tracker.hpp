@@ -1,0 +1,223 @@
+// One thread under a wrapped dispatch table. The stubs count its ops by themselves. This teaches
+// them the steps, and keeps the recorder level with them whenever one calls out.
+#pragma once
+
+#include "runcore/dispatch/cursor.hpp"
+#include "runcore/sample/snapshot.hpp"
+
+#include <boost/container/small_vector.hpp>
+
+namespace opscope {
+
+/// What it means that the VM dispatches an op, given the frame's last dispatch.
+struct Path {
+    /// The ops to count, in order: any that ran with no dispatch of their own, and this one. It is
+    /// empty for an op that has been counted already.
+    boost::container::small_vector<Pc, 4> ops;
+    /// The dispatched op, if `form` or `is_retry` says something about it.
+    Pc subject = nullptr;
+    std::string_view form; ///< The specialised op that runs. The text must last for ever.
+    bool is_retry = false; ///< The VM tried to specialise the op, and dispatches it again.
+};
+
+/// A call-out begins with `arrive`, brings the frames up to date, calls `step`, and ends with
+/// `depart`. The host changes the recorder's frames only through this. `P` is the session's plan.
+class Tracker final : Shortcuts {
+public:
+    class Guide {
+    public:
+        /// The top frame goes from its dispatch at `from`, or null, to one of `opcode` at `pc`. The
+        /// answer is remembered, so it must depend on nothing else but the frame's code.
+        virtual void trace(Pc from, Pc pc, unsigned opcode, Path& path) = 0;
+
+    protected:
+        ~Guide() = default;
+    };
+
+    /// A piece of the VM's code, such as a function's bytecode.
+    struct Routine {
+        Junction entry;
+        Function* function = nullptr;
+        const void* code = nullptr; ///< The host's own.
+        Pc begin = nullptr;
+    };
+
+    /// It must be closed before the recorder is given back.
+    Tracker(Recorder& recorder, Guide& guide);
+    Tracker(const Tracker&) = delete;
+    Tracker& operator=(const Tracker&) = delete;
+    ~Tracker();
+
+    /// Polls. Returns false if the recorder is off; then nothing else may follow.
+    template <Plan P>
+    [[gnu::always_inline]] bool arrive();
+    /// The top frame dispatches `opcode` at `pc`.
+    template <Plan P>
+    [[gnu::always_inline]] void step(Pc pc, unsigned opcode);
+    /// Lets the calling thread's stubs carry on from here.
+    template <Plan P>
+    [[gnu::always_inline]] void depart();
+
+    /// `begin` is the routine's lowest pc. `Recorder::forget` drops it with that.
+    Routine* find_routine(Pc begin) const { return routines_.find(word(begin)); }
+    Routine& add_routine(Pc begin, Function& function, const void* code);
+
+    std::size_t depth() const { return frames_.depth(); }
+    /// Of the frame that is on top at `depth`; 0 and null at depth 0.
+    FrameKey key_at(std::size_t depth) const { return frames_.at(depth).key; }
+    const Routine* routine_at(std::size_t depth) const { return frames_.at(depth).routine; }
+    FrameKey top_key() const { return frames_.top().key; }
+    const Routine& top_routine() const { return *frames_.top().routine; }
+    /// The pc of the top frame's last dispatch; null if it has had none.
+    Pc last_dispatch() const { return at()->dispatched; }
+
+    /// `from_native` says that native code called it, from within the caller's op.
+    template <Plan P>
+    [[gnu::always_inline]] void push(FrameKey key, Routine& routine, Entry entry, bool from_native);
+    /// The caller's op runs on until its next dispatch.
+    template <Plan P>
+    [[gnu::always_inline]] void pop();
+    /// These two may also be called outside a call-out, by whoever keeps the thread from running.
+    void unwind_to(std::size_t depth);
+    /// Pushes frames that began unseen. The snapshot starts above `depth()`, each frame's `code` is
+    /// its routine's `begin`, and its `pc` is that of its last dispatch, or null.
+    void push_running(const StackSnapshot& snapshot);
+
+    /// For `Host::site_counted_inline`.
+    const Site* site_counted_inline() const;
+
+private:
+    struct Frame {
+        FrameKey key = 0;
+        Routine* routine = nullptr;
+        Junction* callers_junction = nullptr;
+        /// The thread's op count when a callee last returned into one of this frame's plain ops.
+        std::uint64_t ops_at_return = 0;
+    };
+
+    /// Whether stubs take steps, or must call out at every op.
+    template <Plan P>
+    bool has_stubs() const {
+        return !P.streams && (!P.times_ops || cursor_.clock_scale != 0);
+    }
+
+    Junction* at() const { return cursor_.at.load(std::memory_order_relaxed); }
+    void move_to(Junction* junction) { cursor_.at.store(junction, std::memory_order_release); }
+    template <Plan P>
+    [[gnu::always_inline]] void tell_recorder();
+    template <Plan P>
+    [[gnu::always_inline]] void carry_on_with_op();
+
+    void catch_up() override;
+    void forget(Pc begin, std::size_t size) override;
+    void forget_all() override;
+
+    Step* add_step(Pc pc, unsigned opcode);
+    Junction& junction_after(Pc pc, const Path& path);
+    std::uint64_t& counter_of(const Path& path);
+    void stream(Pc pc, unsigned opcode);
+    void count_escape();
+
+    Recorder& recorder_;
+    Cursor& cursor_;
+    Stack<Frame> frames_;
+    WordMap<Routine> routines_;
+    WordMap<Junction> junctions_{1};
+    Junction outside_; ///< Where the cursor is when there is no frame.
+    totals::Cost uncounted_;
+    Guide& guide_;
+};
+
+template <Plan P>
+inline void Tracker::tell_recorder() {
+    if constexpr (!P.counts_ops) {
+        recorder_.locate(at()->op);
+    } else if constexpr (!P.streams) {
+        if (Site* site = at()->site) {
+            recorder_.move_to(*site);
+        }
+    }
+}
+
+template <Plan P>
+inline bool Tracker::arrive() {
+    if (!recorder_.is_quiet_in<P>()) [[unlikely]] {
+        recorder_.poll();
+        if (!recorder_.is_in<P>()) {
+            return false;
+        }
+    }
+    tell_recorder<P>();
+    return true;
+}
+
+template <Plan P>
+inline void Tracker::step(Pc pc, unsigned opcode) {
+    if constexpr (P.streams) {
+        return stream(pc, opcode);
+    }
+    Step* step = at()->find(pc, opcode);
+    if (!step && !(step = add_step(pc, opcode))) [[unlikely]] {
+        return;
+    }
+    move_to(step->to);
+    if constexpr (P.counts_ops) {
+        recorder_.end_op<P>();
+        ++*step->count;
+        recorder_.meter().totals().node_cost().ops += step->ops;
+        recorder_.move_to(*step->to->site);
+        recorder_.meter().open_op();
+    }
+}
+
+template <Plan P>
+inline void Tracker::depart() {
+    thread_cursor = &cursor_;
+    if constexpr (!P.streams) {
+        cursor_.frame = has_stubs<P>() ? top_key() : 0;
+        cursor_.node = P.counts_ops ? &recorder_.meter().totals().node_cost() : &uncounted_;
+    }
+    // A sample that came during the call-out fell in the profiler's own code.
+    if (P.samples && recorder_.needs_poll()) [[unlikely]] {
+        recorder_.drop_sample();
+    }
+}
+
+// Only a stream needs levels, since it gets each op's time in one piece. Totals add to an op's time
+// both before and after its callees.
+template <Plan P>
+inline void Tracker::push(FrameKey key, Routine& routine, Entry entry, bool from_native) {
+    const bool escapes =
+        P.counts_ops && recorder_.site().is_op() && recorder_.site().traits->kind == OpKind::plain;
+    if (frames_.empty() || (P.streams && (from_native || escapes))) [[unlikely]] {
+        recorder_.push_nested(key, *routine.function, entry);
+    } else {
+        if (escapes) [[unlikely]] {
+            count_escape();
+        }
+        recorder_.push<P>(key, *routine.function, entry);
+    }
+    frames_.push() = {key, &routine, at(), 0};
+    move_to(&routine.entry);
+}
+
+template <Plan P>
+inline void Tracker::carry_on_with_op() {
+    const Plan plan = recorder_.meter().plan_in<P>();
+    if (plan.counts_ops && !plan.streams && recorder_.site().is_op()) {
+        recorder_.meter().open_op();
+        if (recorder_.site().traits->kind == OpKind::plain) {
+            frames_.top().ops_at_return = recorder_.meter().totals().ops();
+        }
+    }
+}
+
+template <Plan P>
+inline void Tracker::pop() {
+    recorder_.pop<P>();
+    move_to(frames_.top().callers_junction);
+    frames_.pop();
+    carry_on_with_op<P>();
+}
+
+} // namespace opscope
