@@ -4,8 +4,15 @@
 #include "emitters/totals_records.hpp"
 
 #include <atomic>
+#include <cstddef>
 
 namespace opscope::totals {
+
+/// The record whose `self` this is.
+inline SiteRecord& site_with(Cost& self) {
+    return *reinterpret_cast<SiteRecord*>(reinterpret_cast<char*>(&self) -
+                                          offsetof(SiteRecord, self));
+}
 
 /// A recorder takes its samples only when an op ends. Until then the sampler's thread copies them
 /// into a record of their own, and so touches no counter of the recorder's.
@@ -15,14 +22,16 @@ public:
     void keep_in(LongOpRecord& record) { record_ = &record; }
     bool is_kept() const { return record_ != nullptr; }
 
-    /// Null while no op runs, or while the program has asked not to be timed.
-    void set_site(const SiteRecord* site) { site_.store(site, std::memory_order_release); }
+    /// Takes a site's `self`, which the recorder has at hand. Null while no op runs, or while the
+    /// program has asked not to be timed.
+    void set_site(Cost* self) { site_.store(self, std::memory_order_release); }
     void set_node(std::uint32_t number) { node_.store(number, std::memory_order_relaxed); }
 
     /// From the sampler's thread: all that the recorder has not taken. A `newer` site is one that
     /// has begun since `set_site`.
     void show(std::uint64_t ns, std::uint64_t samples, const SiteRecord* newer = nullptr) const {
-        const SiteRecord* site = newer ? newer : site_.load(std::memory_order_acquire);
+        Cost* self = site_.load(std::memory_order_acquire);
+        const SiteRecord* site = newer || !self ? newer : &site_with(*self);
         // The first sample has only just come, and is about to be taken.
         if (!site || samples < 2) {
             return clear();
@@ -46,7 +55,7 @@ private:
         std::atomic_ref(field).store(value, std::memory_order_relaxed);
     }
 
-    std::atomic<const SiteRecord*> site_{nullptr};
+    std::atomic<Cost*> site_{nullptr};
     std::atomic<std::uint32_t> node_{0};
     LongOpRecord* record_ = nullptr;
 };

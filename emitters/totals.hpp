@@ -57,9 +57,14 @@ public:
         return executions(site) == 0 || record_of(site).usually_after == previous.traits->prepared;
     }
 
+    template <bool NotesRunning = false>
     void count_usual(const Site& site) {
-        ++cost_of(site).ops;
+        totals::Cost& cost = cost_of(site);
+        ++cost.ops;
         ++node_cost_->ops;
+        if constexpr (NotesRunning) {
+            long_op_.set_site(&cost);
+        }
     }
 
     std::uint64_t& node_ops() { return node_cost_->ops; }
@@ -71,8 +76,7 @@ public:
     }
 
     static totals::SiteRecord& record_of(const Site& site) {
-        return *reinterpret_cast<totals::SiteRecord*>(static_cast<char*>(site.prepared) -
-                                                      offsetof(totals::SiteRecord, self));
+        return totals::site_with(cost_of(site));
     }
 
     static std::uint64_t executions(const Site& site) { return cost_of(site).ops; }
@@ -92,7 +96,7 @@ public:
 
     /// For mode `mixed`, in which the recorder notes the op that is running, or null, and its node.
     totals::LongOp& long_op();
-    void note_running(const Site* site) { long_op_.set_site(site ? &record_of(*site) : nullptr); }
+    void note_running(const Site* site) { long_op_.set_site(site ? &cost_of(*site) : nullptr); }
     void note_node() { long_op_.set_node(node_->number); }
 
     /// The top frame ran until `elapsed` into the run; or, with `in_guest` false, no guest code
@@ -109,15 +113,17 @@ public:
         if (route.from != from || route.callee != callee || route.parent != node_) [[unlikely]] {
             find_route(route, from, *callee);
         }
+        totals::CallRecord& call = *route.call;
+        Node& child = *route.child;
         if (entry == Entry::start) {
-            ++route.call->count;
-            ++route.child->record->calls;
+            ++call.count;
+            ++child.record->calls;
         }
         if (callee->on_stack++ == 0) {
-            route.call->inclusive -= total_plus_one();
+            call.inclusive -= total_plus_one();
         }
-        frames_.push() = {callee, route.call, node_};
-        move_to(*route.child);
+        frames_.push() = {callee, &call, node_};
+        move_to(child);
     }
 
     [[gnu::always_inline]] void close_call() {

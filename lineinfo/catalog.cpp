@@ -17,6 +17,10 @@ Words<3> identity(const Site& site) {
     return {word(site.function), word(site.traits), std::uint64_t{site.offset} << 32 | site.line};
 }
 
+bool is_watched(const SiteInfo& info) {
+    return info.watched || info.kind == OpKind::fatal;
+}
+
 /// Sites that are neighbours in their function have keys that are.
 std::uintptr_t first_key(const Site& site) {
     constexpr std::uint32_t neighbours = 64;
@@ -43,6 +47,8 @@ struct Catalog::Tables {
     tsl::robin_map<Words<3>, Function*, WordsHash, WordsEqual> function_index;
     Blocks<Traits> all_traits;
     tsl::robin_map<Words<3>, Traits*, WordsHash, WordsEqual> traits_index;
+    /// Of ops with no file or annotations of their own, by where the host keeps the op's name.
+    std::array<const Traits*, 256> recent_traits{};
     Blocks<Site> sites;
     WordMap<Site*> site_index;
 
@@ -95,11 +101,23 @@ struct Catalog::Tables {
     }
 
     const Traits* traits(const Function& owner, const SiteInfo& info, bool grow) {
-        const auto [op, op_id] = opcode(info.op);
         const bool elsewhere = !info.file.empty() && info.file != owner.file;
+        if (elsewhere || !info.annotations.empty()) {
+            return search_traits(info, elsewhere, grow);
+        }
+        const Traits*& recent = recent_traits[(word(info.op.data()) * hash_multiplier) >> 56];
+        if (!recent || recent->op != info.op || recent->kind != info.kind ||
+            recent->watched != is_watched(info)) {
+            recent = search_traits(info, false, grow);
+        }
+        return recent;
+    }
+
+    const Traits* search_traits(const SiteInfo& info, bool elsewhere, bool grow) {
+        const auto [op, op_id] = opcode(info.op);
         const std::string_view file = elsewhere ? text(info.file, grow) : std::string_view{};
         const Annotations* set = annotation_set(info.annotations, grow);
-        const bool watched = info.watched || info.kind == OpKind::fatal;
+        const bool watched = is_watched(info);
         const Words<3> key{word(file.data()), word(set),
                            raw(op_id) << 3 | static_cast<unsigned>(info.kind) << 1 |
                                static_cast<unsigned>(watched)};

@@ -23,6 +23,9 @@ OpKind kind_of(const OP* op) {
     case OP_SORT:
     case OP_ENTEREVAL:
     case OP_ENTERTRY:
+#if PERL_VERSION >= 34
+    case OP_ENTERTRYCATCH:
+#endif
     case OP_REQUIRE:
     case OP_DOFILE:
     case OP_ENTERWRITE:
@@ -34,9 +37,7 @@ OpKind kind_of(const OP* op) {
     case OP_SUBST:
         return cPMOPx(op)->op_code_list ? OpKind::call : OpKind::plain;
     default:
-        // `try` came with Perl 5.34, so it is known by name.
-        return std::string_view(PL_op_name[op->op_type]) == "entertrycatch" ? OpKind::call
-                                                                            : OpKind::plain;
+        return OpKind::plain;
     }
 }
 

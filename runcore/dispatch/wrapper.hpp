@@ -12,12 +12,15 @@ namespace opscope {
 /// key of an op that is about to run. It implements `Host::rebuild_frames`, so it needs no `sync`
 /// while stopped or sampling. With `marks_watched_ops`, it needs neither `sync` nor `pc_of` between
 /// two ops that it has not described as `watched`.
-template <Plan P>
+template <Plan P, class Vm>
 struct InlineSteps {
     Recorder& recorder;
     std::uint32_t stamp;
 
-    template <class Vm, class Op>
+    /// With no clock to read, an op is left open if the usual one follows it.
+    static constexpr bool ends_ops_late = Vm::marks_watched_ops && P.counts_ops && !P.times_ops;
+
+    template <class Op>
     [[gnu::always_inline]] void begin_op(Vm& vm, Op* op) const try {
         if constexpr (P.only_samples()) {
             recorder.begin_op<P>(op);
@@ -26,6 +29,9 @@ struct InlineSteps {
                 if (recorder.is_usual(op)) [[likely]] {
                     return recorder.begin_usual_op<P>();
                 }
+            }
+            if constexpr (ends_ops_late) {
+                recorder.end_op<P>();
             }
             vm.template sync<P>();
             recorder.begin_op<P>(vm.template pc_of<P>(op));
@@ -39,7 +45,9 @@ struct InlineSteps {
         if (recorder.disturbed_since(stamp)) [[unlikely]] {
             return false;
         }
-        recorder.end_op<P>();
+        if constexpr (!ends_ops_late) {
+            recorder.end_op<P>();
+        }
         return true;
     } catch (const std::bad_alloc&) {
         recorder.give_up_for_lack_of_memory();
@@ -53,7 +61,7 @@ template <Plan P, class Vm, class Op>
     if (P.counts_ops && !recorder.guard([&] { vm.template sync<P>(); })) {
         return op;
     }
-    return detail::wrap(InlineSteps<P>{recorder, recorder.stamp()}, vm, op);
+    return detail::wrap(InlineSteps<P, Vm>{recorder, recorder.stamp()}, vm, op);
 }
 
 template <class Vm, class Op, Plan... P>

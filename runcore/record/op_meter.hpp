@@ -48,10 +48,11 @@ public:
 
     // Counting. `previous` is the frame's last op.
 
+    /// It does `show_running` too.
     template <Plan P>
     [[gnu::always_inline]] void count_usual(const Site& site) {
         if constexpr (!P.streams) {
-            target_.totals->count_usual(site);
+            target_.totals->count_usual<P.samples>(site);
         }
     }
 

@@ -226,7 +226,7 @@ public:
     void skip_lap() { meter_.clock().lap(); }
 
 private:
-    template <Plan P>
+    template <Plan P, bool IsShown = false>
     [[gnu::always_inline]] void open_op(Site& site);
     template <Plan P = any_plan>
     [[gnu::always_inline]] void enter(Function& function, const Site* from, Entry entry);

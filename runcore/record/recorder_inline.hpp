@@ -14,11 +14,13 @@ inline bool Recorder::guard(Work work) {
     return false;
 }
 
-template <Plan P>
+template <Plan P, bool IsShown>
 inline void Recorder::open_op(Site& site) {
     frames_.set_site(site);
     if constexpr (P.samples) {
-        meter_.show_running<P>(&site);
+        if constexpr (!IsShown) {
+            meter_.show_running<P>(&site);
+        }
         // A sample that came since the last op ended fell in the profiler's own code.
         if (needs_poll()) [[unlikely]] {
             drop_sample();
@@ -31,7 +33,7 @@ template <Plan P>
 inline void Recorder::begin_usual_op() {
     Site& next = *site().usual_next;
     meter_.count_usual<P>(next);
-    open_op<P>(next);
+    open_op<P, true>(next);
 }
 
 template <Plan P>
