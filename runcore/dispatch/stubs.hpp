@@ -3,6 +3,7 @@
 // processor is behind this header, in stubs_x86_64.cpp.
 #pragma once
 
+#include "runcore/dispatch/instance_filter.hpp"
 #include "runcore/dispatch/table.hpp"
 #include "runcore/record/frame_stack.hpp"
 
@@ -29,6 +30,8 @@ using CallOut = void (*)(Pc pc, FrameKey frame, unsigned opcode, void* state);
 struct Treatment {
     CallOut call_out = nullptr;    ///< Null if the opcode gets no stub.
     bool always_calls_out = false; ///< Otherwise only if it cannot take a step: see `Cursor`.
+    /// If there is one, only its instances call out. It belongs to `call_out`, and lasts for ever.
+    const InstanceFilter* filter = nullptr;
 };
 
 /// `registers` has one word for each register's place, and `stack` is the interpreter's C frame.

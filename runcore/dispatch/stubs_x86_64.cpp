@@ -181,7 +181,7 @@ public:
         : Assembler(table), places_(places), times_ops_(times_ops) {}
 
     Address add(unsigned opcode, Address label, const Treatment& treatment) {
-        const void* routine = call_out_routine(treatment.call_out);
+        const void* routine = call_out_routine(treatment.call_out, treatment.filter);
         Label again;
         Label other_step;
         Label call_out;
@@ -297,14 +297,29 @@ private:
         jump_to(label);
     }
 
+    void return_unless_in(const InstanceFilter& filter) {
+        Label is_in;
+        load(rdx, places_.state, 1);
+        imul(edx, dword[rdx + filter.offset()], InstanceFilter::multiplier);
+        shr(edx, InstanceFilter::shift);
+        mov(rcx, reinterpret_cast<Address>(filter.counts()));
+        cmp(CodeGenerator::word[rcx + rdx * 2], 0);
+        jne(is_in);
+        ret();
+        L(is_in);
+    }
+
     /// The code that calls `function`, given the opcode in `eax`. All stubs share it.
-    const void* call_out_routine(CallOut function) {
+    const void* call_out_routine(CallOut function, const InstanceFilter* filter) {
         const void*& routine = routines_[function];
         if (routine) {
             return routine;
         }
         align(64);
         routine = getCurr();
+        if (filter) {
+            return_unless_in(*filter);
+        }
         const std::array kept{rbp, rsi, rdi, r8, r9, r10, r11};
         for (const Reg64& each : kept) {
             push(each);

@@ -54,6 +54,11 @@ public:
     /// The top frame dispatches `opcode` at `pc`.
     template <Plan P>
     [[gnu::always_inline]] void step(Pc pc, unsigned opcode);
+    /// Add this to the opcode of a step for which the stubs must always call out.
+    static constexpr unsigned not_for_stubs = 1 << 16;
+    /// The op that has just begun left its fast path, whether or not it goes on to run guest code.
+    template <Plan P>
+    void escape();
     /// Lets the calling thread's stubs carry on from here.
     template <Plan P>
     [[gnu::always_inline]] void depart();
@@ -70,6 +75,10 @@ public:
     const Routine& top_routine() const { return *frames_.top().routine; }
     /// The pc of the top frame's last dispatch; null if it has had none.
     Pc last_dispatch() const { return at()->dispatched; }
+    Pc last_dispatch_at(std::size_t depth) const {
+        return (depth == frames_.depth() ? at() : frames_.at(depth + 1).callers_junction)
+            ->dispatched;
+    }
 
     /// `from_native` says that native code called it, from within the caller's op.
     template <Plan P>
@@ -167,6 +176,16 @@ inline void Tracker::step(Pc pc, unsigned opcode) {
         recorder_.meter().totals().node_cost().ops += step->ops;
         recorder_.move_to(*step->to->site);
         recorder_.meter().open_op();
+    }
+}
+
+template <Plan P>
+inline void Tracker::escape() {
+    if (const Plan plan = recorder_.meter().plan_in<P>(); plan.streams) {
+        recorder_.escape();
+    } else if (plan.counts_ops) {
+        count_escape();
+        frames_.top().ops_at_return = recorder_.meter().totals().ops();
     }
 }
 
