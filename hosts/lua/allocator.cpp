@@ -7,17 +7,20 @@
 
 namespace opscope::lua {
 
-Allocator::Allocator(Fibers& fibers, Listener& listener)
-    : fibers_(fibers), listener_(listener), extra_space_(extra_space()) {}
+Allocator::Allocator(Fiber& main, Listener& listener)
+    : main_(main), listener_(listener), extra_space_(extra_space()) {}
 
-void Allocator::install(lua_Alloc entry) {
+void Allocator::install(lua_Alloc entry, const Fibers* sampled) {
+    sampled_ = sampled;
     void* data = nullptr;
-    original_ = lua_getallocf(fibers_.main().state(), &data);
-    lua_setallocf(fibers_.main().state(), entry, data);
+    original_ = lua_getallocf(main_.state(), &data);
+    lua_setallocf(main_.state(), entry, data);
 }
 
 void* Allocator::allocate(void* data, void* block, std::size_t old_size, std::size_t size) {
-    fibers_.wait_for_sampler();
+    if (sampled_) {
+        sampled_->wait_for_sampler();
+    }
     // For a new object, the old size is its type. The main fiber's block is larger than others'.
     if (old_size == LUA_TTHREAD || old_size == sizeof(Proto) || old_size >= sizeof(Fiber) ||
         size >= nearly_full_stack || newborn_) {
@@ -30,7 +33,7 @@ void* Allocator::allocate_slow_path(void* data, void* block, std::size_t old_siz
                                     std::size_t size) {
     const lua_Alloc original = original_; // Closing the state destroys this object.
     if (Fiber* newborn = std::exchange(newborn_, nullptr)) {
-        fibers_.arm(*newborn); // The allocation after its own is that of its stack.
+        listener_.on_fiber_made(*newborn); // The allocation after its own is that of its stack.
     }
     if (!block && old_size == LUA_TTHREAD) {
         block = original(data, block, old_size, size);
@@ -58,14 +61,14 @@ void* Allocator::allocate_full_stack(void* data, void* block, std::size_t old_si
         full_stacks_ += may_be_full_stack(size) ? 1 : 0;
     }
     if (full_stacks_ == 0) {
-        fibers_.set_near_stack_limit(false);
+        listener_.on_no_full_stack();
     }
     return moved;
 }
 
 void Allocator::report_free(void* block, std::size_t size) {
     const auto* proto = static_cast<const Proto*>(block);
-    if (fiber_in(block) == &fibers_.main()) {
+    if (fiber_in(block) == &main_) {
         listener_.on_state_closed();
     } else if (size == sizeof(Proto) && proto->type == Proto::type_tag) {
         listener_.on_code_freed(*proto);

@@ -11,9 +11,11 @@ public:
     class Listener {
     public:
         /// It is called now and then, for as long as the program allocates.
-        virtual void look_for_removed_hook() = 0;
+        virtual void look_for_removed_hook() {}
+        virtual void on_fiber_made(Fiber& /*fiber*/) {}
         /// A block that may be a full stack is about to be allocated.
         virtual void on_full_stack() = 0;
+        virtual void on_no_full_stack() {}
 
         /// These come just before the block is freed. The last may destroy the allocator.
         virtual void on_code_freed(const Proto& proto) = 0;
@@ -24,10 +26,11 @@ public:
         ~Listener() = default;
     };
 
-    Allocator(Fibers& fibers, Listener& listener);
+    Allocator(Fiber& main, Listener& listener);
 
-    /// From now on the state calls `entry`, which must lead to `allocate`.
-    void install(lua_Alloc entry);
+    /// From now on the state calls `entry`, which must lead to `allocate`. `sampled` is null
+    /// unless the sampler's thread may read the state's memory.
+    void install(lua_Alloc entry, const Fibers* sampled);
 
     [[gnu::noinline]] void* allocate(void* data, void* block, std::size_t old_size,
                                      std::size_t size);
@@ -44,7 +47,8 @@ private:
         return reinterpret_cast<Fiber*>(static_cast<char*>(block) + extra_space_);
     }
 
-    Fibers& fibers_;
+    const Fibers* sampled_ = nullptr;
+    Fiber& main_;
     Listener& listener_;
     lua_Alloc original_ = nullptr;
     Fiber* newborn_ = nullptr; ///< Allocated, but not set up yet.

@@ -28,6 +28,11 @@ bool may_end_process(const Proto& proto, const Instruction* call_pc) {
 
 } // namespace
 
+bool jumps_to(const Instruction* last, const Instruction* pc) {
+    const Instruction* jumper = last && is_any(last, test) ? last + 1 : last;
+    return jumper && is_any(jumper, jump) && jump_target(jumper) == pc;
+}
+
 const Instruction* op_that_loads_callee(const Instruction* call_pc, const Instruction* limit) {
     for (const Instruction* pc = call_pc; pc-- > limit;) {
         if (register_a(*pc) == register_a(*call_pc) && !is_any(pc, jump | operand | test)) {

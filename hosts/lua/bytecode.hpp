@@ -98,6 +98,14 @@ inline std::string_view op_name(const Instruction* pc) {
 /// Where an op of the family `jump` goes when it does.
 const Instruction* jump_target(const Instruction* pc);
 
+/// Whether `pc` can be the next op that is seen after `last`, by a jump. `last` may be null.
+bool jumps_to(const Instruction* last, const Instruction* pc);
+
+/// Whether the op at `last` ran the one after it by itself, given that the next seen is at `pc`.
+inline bool ran_next_unseen(const Instruction* last, const Instruction* pc) {
+    return pc != last + 1 && is_any(last, pc == last + 2 ? iterate : iterate | test);
+}
+
 /// The last op, from `limit` on, that names the register of a call's callee; null if none does.
 const Instruction* op_that_loads_callee(const Instruction* call_pc, const Instruction* limit);
 

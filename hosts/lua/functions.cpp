@@ -112,7 +112,8 @@ void Functions::forget(const Proto* block) {
         return;
     }
     known_.erase(found);
-    recorder_.forget(block->code, block->size * sizeof(Instruction));
+    // The wrapper knows an op by the address after it.
+    recorder_.forget(block->code, block->size * sizeof(Instruction) + 1);
     recorder_.forget(block, 1);
     if (const auto chunk = chunks_.find(block->source); --chunk->second.functions == 0) {
         chunks_.erase(chunk);

@@ -4,8 +4,11 @@ lua_sources = files(
   'bytecode.cpp',
   'called_name.cpp',
   'check_vm.cpp',
+  'fiber_frames.cpp',
   'fibers.cpp',
   'functions.cpp',
+  'hook_profiler.cpp',
+  'known_program.cpp',
   'module.cpp',
   'names.cpp',
   'parked_frames.cpp',
@@ -16,6 +19,7 @@ lua_sources = files(
   'stand_ins.cpp',
   'tracer.cpp',
 )
+lua_wrapper_sources = files('paths.cpp', 'wrapping.cpp')
 lua_exports = meson.current_source_dir() / 'opscope.map'
 lua_versions = []
 
@@ -31,7 +35,7 @@ foreach lua_version : ['5.4', '5.3']
   if lua.found()
     lua_versions += lua_version
     lua_module = {
-      'sources': lua_sources,
+      'sources': lua_sources + (lua_version == '5.4' ? lua_wrapper_sources : []),
       'dependencies': [runcore_dep, lua.partial_dependency(compile_args: true, includes: true)],
       'name_prefix': '',
       'gnu_symbol_visibility': 'hidden',

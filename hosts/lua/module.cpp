@@ -1,8 +1,9 @@
 // What Lua sees: the module `opscope`, and the entry through which `opscope run` loads it.
 #include "hosts/lua/check_vm.hpp"
-#include "hosts/lua/profiler.hpp"
-#include "hosts/lua/slots.hpp"
+#include "hosts/lua/hook_profiler.hpp"
+#include "hosts/lua/known_program.hpp"
 #include "hosts/lua/stand_ins.hpp"
+#include "hosts/lua/wrapping.hpp"
 #include "runcore/session/refuse.hpp"
 
 #include <cstdio>
@@ -10,17 +11,22 @@
 namespace opscope::lua {
 namespace {
 
-constexpr Defaults defaults{Format::pprof, Mode::timed};
-
 /// One for the process, made by the first call and finished at exit.
 Session& session(std::string_view options) {
     static Session* const instance = [&] {
-        const Settings settings = Settings::resolve(options, defaults);
-        if (settings.mode == Mode::mixed) {
-            throw std::invalid_argument(
-                "in Lua, mode mixed takes two runs: use `opscope run -m mixed`, or another mode");
+        TableWrapper wrapper;
+        const Settings settings = wrapper.prepare(
+            [&](Mode mode) {
+                return Settings::resolve(options, {Format::pprof, mode});
+            },
+            *make_known_program(), is_5_4 ? treatment_of : nullptr);
+        if (settings.mode == Mode::mixed && !wrapper.works()) {
+            throw std::invalid_argument("under Lua's hook, mode mixed takes two runs: use `opscope "
+                                        "run -m mixed --method hook`, or another mode");
         }
         auto* opened = new Session(settings, "lua");
+        wrapper.note_method(*opened, "hook");
+        table_wrapper() = std::move(wrapper);
         opened->set_recording(false); // Each state that starts is a region.
         return opened;
     }();
@@ -48,6 +54,15 @@ Fiber& main_fiber(lua_State* state) {
     return main;
 }
 
+Profiler& create_profiler(Session& session, const Profiler::Handles& handles) {
+    if constexpr (is_5_4) {
+        if (table_wrapper().works()) {
+            return create_wrapped_profiler(session, handles);
+        }
+    }
+    return Profiler::create<HookProfiler>(session, handles);
+}
+
 /// Null if there is no memory for it.
 Profiler* profiler_of(lua_State* state, const char* options) {
     Profiler::Handles handles{&main_fiber(state), nullptr, nullptr};
@@ -62,7 +77,7 @@ Profiler* profiler_of(lua_State* state, const char* options) {
     handles.newest = static_cast<const Object*>(lua_topointer(state, -1));
     or_raise(state, [&] {
         Session& opened = session(options);
-        opened.guard([&] { profiler = &Profiler::create(opened, handles); });
+        opened.guard([&] { profiler = &create_profiler(opened, handles); });
     });
     if (profiler) {
         install_stand_ins(state);

@@ -1,6 +1,6 @@
 #include "hosts/lua/slots.hpp"
 
-#include "hosts/lua/profiler.hpp"
+#include "hosts/lua/hook_profiler.hpp"
 #include "runcore/session/process_hooks.hpp"
 
 #include <algorithm>
@@ -10,7 +10,9 @@ namespace opscope::lua {
 template <std::size_t... slot>
 constexpr auto Slots::make_entries(std::index_sequence<slot...> /*slots*/) {
     return std::array{std::pair<lua_Hook, lua_Alloc>{
-        [](lua_State* state, lua_Debug* event) { profilers_[slot]->on_event(state, event); },
+        [](lua_State* state, lua_Debug* event) {
+            static_cast<HookProfiler*>(profilers_[slot])->on_event(state, event);
+        },
         [](void* data, void* block, std::size_t old_size, std::size_t size) {
             return profilers_[slot]->allocator_.allocate(data, block, old_size, size);
         }}...};
@@ -40,29 +42,24 @@ void Slots::for_each(Action action) {
 
 void Slots::before_fork() {
     mutex_.lock();
-    for_each([](Profiler& each) { each.fibers_.lock(); });
+    for_each([](Profiler& each) { each.before_fork(); });
 }
 
 void Slots::after_fork(bool in_child) {
-    for_each([](Profiler& each) { each.fibers_.unlock(); });
+    for_each([](Profiler& each) { each.after_fork(); });
     mutex_.unlock();
-    // The child has no sampler until its recorder has polled, which takes an event.
     if (in_child) {
-        for_each([](Profiler& each) {
-            if (each.started_) {
-                each.recorder_.session().guard([&] { each.fibers_.arm_all(); });
-            }
-        });
+        for_each([](Profiler& each) { each.after_fork_in_child(); });
     }
 }
 
-void Slots::check_hooks() {
+void Slots::before_finish() {
     const std::lock_guard lock(mutex_);
-    for_each([](Profiler& each) { each.check_hook(); });
+    for_each([](Profiler& each) { each.before_finish(); });
 }
 
 std::size_t Slots::reserve(const Fiber& main) {
-    ProcessHooks::set_host({before_fork, after_fork, check_hooks});
+    ProcessHooks::set_host({before_fork, after_fork, before_finish});
     const std::lock_guard lock(mutex_);
     auto* const free = std::ranges::find_if(states_, [](const auto& each) { return !each; });
     if (free == states_.end()) {
@@ -84,10 +81,19 @@ void Slots::release(std::size_t slot) {
     profilers_[slot] = nullptr;
 }
 
+std::size_t Slots::slot_of(const Fiber& fiber) {
+    return std::ranges::find_if(states_, [&](const auto& each) { return each == fiber.global; }) -
+           states_.begin();
+}
+
 Profiler* Slots::find(const Fiber& fiber) {
-    auto* const found =
-        std::ranges::find_if(states_, [&](const auto& each) { return each == fiber.global; });
-    return found == states_.end() ? nullptr : profilers_[found - states_.begin()];
+    const std::size_t slot = slot_of(fiber);
+    return slot == count ? nullptr : profilers_[slot];
+}
+
+Profiler* Slots::find_and_remember(const Fiber& fiber) {
+    const std::size_t slot = slot_of(fiber);
+    return slot == count ? nullptr : profilers_[last_found_ = slot];
 }
 
 } // namespace opscope::lua

@@ -23,6 +23,16 @@ public:
     /// The profiler of the fiber's state; null if it has none. Safe in a signal handler.
     static Profiler* find(const Fiber& fiber);
 
+    /// The same, and quick if the calling thread last asked about the same state.
+    static Profiler* find_again(const Fiber& fiber) {
+        return states_[last_found_].load(std::memory_order_relaxed) == fiber.global
+                   ? profilers_[last_found_]
+                   : find_and_remember(fiber);
+    }
+
+    /// No fork happens while it is held.
+    static std::mutex& mutex() { return mutex_; }
+
     static lua_Hook hook(std::size_t slot);
     static lua_Alloc allocator(std::size_t slot);
 
@@ -34,13 +44,17 @@ private:
     static std::pair<lua_Hook, lua_Alloc> entry(std::size_t slot);
     template <class Action>
     static void for_each(Action action);
+    static std::size_t slot_of(const Fiber& fiber);
+    static Profiler* find_and_remember(const Fiber& fiber);
     static void before_fork();
     static void after_fork(bool in_child);
-    static void check_hooks();
+    static void before_finish();
 
     static inline std::array<std::atomic<const void*>, count> states_{}; ///< Each `Fiber::global`.
     static inline std::array<Profiler*, count> profilers_{};
     static inline std::mutex mutex_;
+    // The general model costs a call each time.
+    [[gnu::tls_model("initial-exec")]] static inline thread_local std::size_t last_found_ = 0;
 };
 
 } // namespace opscope::lua

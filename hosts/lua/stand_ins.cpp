@@ -1,15 +1,20 @@
 #include "hosts/lua/stand_ins.hpp"
 
 #include "emitters/io/descriptor.hpp"
-#include "hosts/lua/profiler.hpp"
-#include "hosts/lua/slots.hpp"
+#include "hosts/lua/hook_profiler.hpp"
+#include "hosts/lua/wrapping.hpp"
 #include "runcore/session/rebind.hpp"
 
 namespace opscope::lua {
 namespace {
 
+/// Null if the state is not being profiled. Only for a process in which the wrapper is not in use.
+HookProfiler* hook_profiler_of(lua_State* state) {
+    return static_cast<HookProfiler*>(Slots::find(fiber_of(state)));
+}
+
 void set_hook_from_c(lua_State* state, lua_Hook hook, int mask, int period) {
-    if (Profiler* profiler = Slots::find(fiber_of(state))) {
+    if (HookProfiler* profiler = hook_profiler_of(state)) {
         profiler->set_hook_for_program(fiber_of(state), hook, mask, period);
     } else {
         lua_sethook(state, hook, mask, period);
@@ -31,11 +36,11 @@ void redirect_c_code() {
     const KeepErrno keep;
     decltype(&lua_resume) const resume = resume_from_c;
     static Rebinder rebinder;
-    rebinder.rebind_loaded_code(
-        std::array{Rebinding{"lua_sethook", reinterpret_cast<void*>(lua_sethook),
-                             reinterpret_cast<void*>(set_hook_from_c)},
-                   Rebinding{"lua_resume", reinterpret_cast<void*>(lua_resume),
-                             reinterpret_cast<void*>(resume)}});
+    const std::array both{Rebinding{"lua_resume", reinterpret_cast<void*>(lua_resume),
+                                    reinterpret_cast<void*>(resume)},
+                          Rebinding{"lua_sethook", reinterpret_cast<void*>(lua_sethook),
+                                    reinterpret_cast<void*>(set_hook_from_c)}};
+    rebinder.rebind_loaded_code(std::span(both).first(table_wrapper().works() ? 1 : 2));
 }
 
 /// A stand-in runs the original in its own activation, so that errors and tracebacks read as they
@@ -59,7 +64,7 @@ Fiber& fiber_meant(lua_State* state) {
 }
 
 int set_hook(lua_State* state) {
-    Profiler& profiler = *Slots::find(fiber_of(state));
+    HookProfiler& profiler = *hook_profiler_of(state);
     Fiber& fiber = fiber_meant(state);
     profiler.release_hook(fiber);
     const int results = run_original(state);
@@ -127,7 +132,9 @@ void install_stand_ins(lua_State* state) {
         }
         return is_standard;
     };
-    replace("debug", "sethook", set_hook);
+    if (!table_wrapper().works()) {
+        replace("debug", "sethook", set_hook);
+    }
     replace("debug", "gethook", get_hook);
     if (replace("package", "loadlib", load_library)) {
         stand_in_for_searchers(state);

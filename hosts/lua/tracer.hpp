@@ -1,22 +1,19 @@
 // Turns hook events into the recorder's ops and frames, in the modes that see every call.
 #pragma once
 
-#include "hosts/lua/bytecode.hpp"
+#include "hosts/lua/fiber_frames.hpp"
 #include "hosts/lua/functions.hpp"
-#include "hosts/lua/parked_frames.hpp"
 #include "runcore/sample/snapshot.hpp"
-
-#include <unordered_map>
 
 namespace opscope::lua {
 
 /// An error or a yield sends no event, and in the modes that count ops neither do most calls and
 /// returns. So each event says where the VM is, and the frames are made to fit.
-class Tracer {
+class Tracer final : public FiberFrames {
 public:
     /// `yield` is `coroutine.yield`.
     Tracer(Recorder& recorder, Functions& functions, Fiber& main, lua_CFunction yield)
-        : recorder_(recorder), functions_(functions), main_(main), yield_(yield) {}
+        : FiberFrames(recorder, main), recorder_(recorder), functions_(functions), yield_(yield) {}
 
     /// Whether the next op is the one that usually follows the last, and so can be `run_usual`.
     template <Plan P>
@@ -63,20 +60,6 @@ public:
     /// In mode `timed`, where it is asked for only when C code is about to go on.
     void on_return_to_c(Fiber& fiber);
 
-    /// The fiber is being suspended: pops its frames, if it has any, and all above.
-    void leave(const Fiber& fiber);
-    /// The same for a fiber that is being freed, or that will run unseen.
-    void forget(const Fiber& fiber);
-    void forget_all();
-
-    /// Calls `act` with each fiber that has frames.
-    template <class Act>
-    void for_each_fiber(Act act) const {
-        for (std::size_t depth = frames_.depth(); depth > 0; depth = frames_.at(depth).fiber_base) {
-            act(*frames_.at(depth).fiber);
-        }
-    }
-
     /// The code of the recorder's top frame.
     const Proto& current() const { return *top().proto; }
 
@@ -89,11 +72,6 @@ private:
         std::uint16_t special_ops = 0; ///< The families that `handle_special_op` must see here.
         bool nested = false;           ///< C code called it.
         const Proto* proto = nullptr;
-        Fiber* fiber = nullptr;
-        std::uint32_t fiber_base = 0; ///< The number of frames under its fiber's first.
-        /// Its number among its fiber's parked frames, if it is one. Its caller may then be left
-        /// out.
-        ParkedFrames::Number parked = 0;
 
         bool goes_on_at(const Instruction* pc) const { return word(pc) - body < body_size; }
     };
@@ -127,16 +105,10 @@ private:
     bool is_yield(const Value& callee) const {
         return callee.is_light_function() && callee.function == yield_;
     }
-    [[gnu::noinline]] bool parked_caller_loops(const Frame& frame, const Call& call);
-    [[gnu::always_inline]] bool is_new_activation(const Fiber& fiber, const Call& call);
-    void unwind_to(std::size_t depth);
-    void suspend_top_fiber();
-    void switch_to(Fiber& fiber);
-    bool return_to_parked(Fiber& fiber, const Call* call, ParkedFrames::Number from);
-    bool return_to(Fiber& fiber, Call* call);
-    void add_resumed(Fiber& fiber, const Call& call);
-    void push_resumed(Fiber& fiber);
-    void resume_frames(Fiber& fiber, Call* newest);
+    Activation activation_at(std::size_t depth) const override;
+    void pop_to(std::size_t depth) override;
+    void push_resumed(Fiber& fiber, std::span<const Resumed> frames) override;
+    [[gnu::always_inline]] bool is_new_activation(Fiber& fiber, const Call& call);
     template <Plan P>
     [[gnu::always_inline]] void start(Fiber& fiber, const Call& call, const Call& place);
     template <Plan P>
@@ -151,9 +123,7 @@ private:
     Stack<Frame> frames_;
     Recorder& recorder_;
     Functions& functions_;
-    Fiber& main_;
     lua_CFunction yield_;
-    std::unordered_map<const Fiber*, ParkedFrames> parked_;
     StackSnapshot snapshot_; ///< Of the frames that are being resumed.
 };
 

@@ -14,6 +14,7 @@
 #pragma weak lua_ident
 #pragma weak lua_pcallk
 #pragma weak lua_rotate
+#pragma weak lua_yieldk
 #pragma weak luaL_checkversion_
 #pragma weak luaL_getsubtable
 #pragma weak luaL_loadbufferx
@@ -57,6 +58,7 @@ struct Value {
     std::conditional_t<is_5_4, std::uint8_t, int> tag;
 
     bool is(int type) const { return (tag & 0x0f) == type; }
+    bool is_lua_function() const { return (tag & 0x3f) == LUA_TFUNCTION; }
     bool is_light_function() const { return tag == (LUA_TFUNCTION | 1 << 4); }
     bool is_c_closure() const { return (tag & 0x3f) == (LUA_TFUNCTION | 2 << 4); }
 };
@@ -152,6 +154,14 @@ struct Call {
     bool is_lua() const {
         return ((status & 2) == 0) == is_5_4;
     }
+    /// The interpreter was entered anew for it, and not by a call op.
+    bool is_fresh() const {
+        return (status & (is_5_4 ? 4 : 8)) != 0;
+    }
+    /// A tail call put it in another's place.
+    bool is_tail() const {
+        return (status & 32) != 0;
+    }
     /// A hook is running on top of it.
     bool is_hooked() const {
         return (status & hooked_bit) != 0;
@@ -200,7 +210,9 @@ struct Fiber {
     const Value* top;
     const void* global;
     Call* call;
-    const void* unused[7];
+    const void* unused[3];
+    const Value* to_be_closed; ///< In 5.4, the newest `<close>` variable, or the stack's bottom.
+    const void* also_unused[3];
     Call base_call;
     volatile lua_Hook hook;
     std::ptrdiff_t error_handler;
