@@ -11,14 +11,14 @@ namespace opscope::lua {
 /// Does nothing if the program has a hook of its own there.
 inline void set_return_hook(Fiber& fiber, lua_Hook hook) {
     if (!fiber.hook && __sync_bool_compare_and_swap(&fiber.hook, nullptr, hook)) {
-        __sync_val_compare_and_swap(&fiber.hook_mask, 0, LUA_MASKRET);
+        __sync_bool_compare_and_swap(&fiber.hook_mask, 0, LUA_MASKRET);
     }
 }
 
 inline void remove_return_hook(Fiber& fiber, lua_Hook hook) {
     if (fiber.hook == hook) {
-        __sync_val_compare_and_swap(&fiber.hook_mask, LUA_MASKRET, 0);
-        __sync_val_compare_and_swap(&fiber.hook, hook, nullptr);
+        __sync_bool_compare_and_swap(&fiber.hook_mask, LUA_MASKRET, 0);
+        __sync_bool_compare_and_swap(&fiber.hook, hook, nullptr);
     }
 }
 

@@ -1,4 +1,4 @@
-"""Runs each test of the Lua host on Lua 5.4 and on Lua 5.3."""
+"""Runs each test of the Lua host on Lua 5.4 under both methods, and on Lua 5.3."""
 
 import textwrap
 from pathlib import Path
@@ -37,9 +37,13 @@ class Profile:
 class Lua:
     cases = Path(__file__).parent / "cases"
 
-    def __init__(self, sh, version):
+    def __init__(self, sh, version, method="auto"):
+        if not (sh.build / "hosts/lua" / version / "opscope.so").exists():
+            pytest.skip(f"built without Lua {version}")
         self.sh, self.version, self.exe = sh, version, f"lua{version}"
-        self.cpath = {"LUA_CPATH": f"{sh.build}/hosts/lua/{version}/?.so"}
+        self.method = method
+        self.is_wrapped = version == "5.4" and method != "hook"
+        self.cpath = {"LUA_CPATH": f"{sh.build}/hosts/lua/{version}/?.so", "OPSCOPE_METHOD": method}
 
     def script(self, code):
         """Line 1 is the first line that has text."""
@@ -53,10 +57,18 @@ class Lua:
         source = self.cases / f"{name}.c"
         self.sh.run("gcc", "-shared", "-fPIC", "-Wl,-z,now", *headers, source, "-o", f"{name}.so")
 
+    def run(self, *words, method=None, **options):
+        return self.sh.run("opscope", "run", "--method", method or self.method, *words, **options)
+
     def profile(self, code, *arguments, mode="timed", flags=(), **options):
-        command = ["opscope", "run", "-q", "-m", mode, "-o", "out", *flags, self.exe]
-        done = self.sh.run(*command, self.script(code), *arguments, **options)
+        """With None for `mode`, the default."""
+        is_default = mode is None or (mode == "mixed" and self.is_wrapped)
+        command = ["-q", *([] if is_default else ["-m", mode]), "-o", "out", *flags, self.exe]
+        done = self.run(*command, self.script(code), *arguments, **options)
         return Profile(done, self.sh.report("--raw", "out"))
+
+    def report(self):
+        return (self.sh.folder / "out").read_text(errors="replace")
 
     def run_alone(self, *command, mode="timed", clock="wall", **options):
         """Without `opscope run`: the program loads the module itself."""
@@ -66,8 +78,27 @@ class Lua:
         return Profile(done, self.sh.report("--raw", "out"))
 
 
-@pytest.fixture(params=["5.4", "5.3"])
+@pytest.fixture(params=["5.4", "5.4-hook", "5.3"])
 def lua(request, sh):
-    if not (sh.build / "hosts/lua" / request.param / "opscope.so").exists():
-        pytest.skip(f"built without Lua {request.param}")
-    return Lua(sh, request.param)
+    made = Lua(sh, *request.param.split("-"))
+    mode = request.node.callspec.params.get("mode")
+    if mode == "mixed" and not made.is_wrapped:
+        pytest.skip("under the hook, mode mixed is a run in mode count and one in mode sample")
+    if mode == "sample" and made.method == "hook":
+        pytest.skip("mode sample is the same under both methods")
+    return made
+
+
+@pytest.fixture(params=["5.4", "5.3"])
+def hooked_lua(request, sh):
+    return Lua(sh, request.param, "hook")
+
+
+@pytest.fixture
+def lua54(sh):
+    return Lua(sh, "5.4")
+
+
+@pytest.fixture
+def lua53(sh):
+    return Lua(sh, "5.3")

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-EXACT = pytest.mark.parametrize("mode", ["timed", "count", "calls"])
+EXACT = pytest.mark.parametrize("mode", ["timed", "mixed", "count", "calls"])
 
 BRANCHES = """
     local function work(...)
@@ -48,7 +48,7 @@ def test_sites_are_those_that_luac_lists(lua):
 
 @pytest.mark.parametrize("flags", [["-m", "count"], ["-m", "timed"], ["-f", "trace"]])
 def test_ops_that_no_hook_sees_are_counted(lua, flags):
-    lua.sh.run("opscope", "run", "-o", "out", *flags, lua.exe, lua.script(BRANCHES))
+    lua.run("-o", "out", *flags, lua.exe, lua.script(BRANCHES))
     counts = {op["name"]: op["count"] for op in lua.sh.report("out")["opcodes"]}
     assert (counts["TFORCALL"], counts["TFORLOOP"]) == (4, 4)
     if lua.version == "5.4":

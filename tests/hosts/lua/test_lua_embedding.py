@@ -3,15 +3,15 @@
 import pytest
 
 APPLICATION = """
-    function tick() local x = 1 end
+    function tick() return type(1) end
     function task() while true do coroutine.yield() end end
     require "opscope".start()
 """
 
 
-def build_application(lua, *flags):
+def build_application(lua, *flags, source="application.c"):
     library = lua.sh.run("pkg-config", "--cflags", "--libs", lua.exe).stdout.split()
-    lua.sh.run("gcc", *flags, lua.cases / "application.c", "-rdynamic", "-o", "app", *library)
+    lua.sh.run("gcc", *flags, lua.cases / source, "-rdynamic", "-o", "app", *library)
     return "./app"
 
 
@@ -22,7 +22,7 @@ def test_loaded_directly_it_writes_pprof_text(lua):
     assert "{x{ns:lua;f}x}{x{file:main.lua}x}" in file.read_text()
 
 
-@pytest.mark.parametrize("mode", ["timed", "count", "calls"])
+@pytest.mark.parametrize("mode", ["timed", "mixed", "count", "calls"])
 def test_only_regions_are_recorded_even_in_older_coroutines(lua, mode):
     code = """
         local opscope = require "opscope"
@@ -77,7 +77,7 @@ def test_start_takes_options_and_a_bad_one_is_a_lua_error(lua):
     assert lua.sh.report("chosen")["mode"] == "count"
 
 
-@pytest.mark.parametrize("mode", ["timed", "calls", "sample"])
+@pytest.mark.parametrize("mode", ["timed", "mixed", "calls", "sample"])
 def test_an_applications_own_time_is_not_charged_to_lua(lua, mode):
     profile = lua.run_alone(build_application(lua), lua.script(APPLICATION), mode=mode, clock="cpu")
     assert profile.json["complete"]
@@ -96,3 +96,40 @@ def test_a_lua_with_more_extra_space_is_profiled(lua):
     application = build_application(lua, "-DMORE_EXTRA_SPACE")
     code = APPLICATION + "for _ = 1, 50 do coroutine.wrap(task)() collectgarbage() end"
     assert lua.run_alone(application, lua.script(code)).calls["task"] == 102
+
+
+def test_a_scheduler_that_cannot_be_redirected_has_its_time_left_out(lua):
+    application = build_application(lua, "-DOWN_RESUME")
+    profile = lua.run_alone(application, lua.script(APPLICATION), clock="cpu")
+    assert profile.calls["task"] == 2
+    assert profile.json["total_ns"] < 0.06e9  # It works for 0.18 s after the yields.
+
+
+def test_a_lua_that_fails_the_wrappers_self_check_runs_under_the_hook(lua54):
+    application = build_application(lua54, "-DODD_PROGRAM")
+    profile = lua54.run_alone(application, lua54.script(APPLICATION))
+    assert (profile.json["method"], profile.calls["tick"]) == ("hook", 6)
+    assert "failed the wrapper's self-check" in " ".join(lua54.report().split())
+
+
+@pytest.mark.parametrize("mode", ["timed", "mixed", "count", "calls"])
+def test_states_on_several_threads_are_each_counted_and_others_left_alone(lua, mode):
+    code = """
+        local number = ...
+        local function leaf(n) return n + 1 end
+        local counter = coroutine.wrap(function() while true do coroutine.yield(leaf(0)) end end)
+        local function unrecorded() end
+        function work()
+          local sum = 0
+          for _ = 1, 1000 do sum = leaf(sum) + counter() end
+          if number % 2 == 0 then unrecorded() end
+          return sum
+        end
+        if number % 2 == 1 then require "opscope".start() end
+    """
+    application = build_application(lua, "-pthread", source="threads.c")
+    profile = lua.run_alone(application, lua.script(code), mode=mode)
+    assert profile.stdout == "40000\n" * 4
+    assert (profile.calls["work"], profile.calls["leaf"]) == (2 * 20, 2 * 20 * 2000)
+    assert "unrecorded" not in profile.calls
+    assert len(profile.json["threads"]) == 2

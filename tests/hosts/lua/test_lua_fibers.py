@@ -2,7 +2,7 @@
 
 import pytest
 
-EXACT = pytest.mark.parametrize("mode", ["timed", "count", "calls"])
+EXACT = pytest.mark.parametrize("mode", ["timed", "mixed", "count", "calls"])
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,7 @@ def test_yields_from_a_deep_stack_change_no_count_call_or_tree(lua, mode):
     assert figures("yield") == figures("stay")
 
 
-@pytest.mark.parametrize("mode", ["timed", "calls", "sample"])
+@pytest.mark.parametrize("mode", ["timed", "mixed", "calls", "sample"])
 def test_a_coroutine_that_yields_from_c_has_none_of_its_schedulers_time(lua, mode):
     lua.build_module("scheduler")
     code = """

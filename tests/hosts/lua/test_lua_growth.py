@@ -32,7 +32,7 @@ def test_a_stream_of_yields_from_deep_recursion_grows_linearly(lua, format):
     script = lua.script(DEEP_YIELD % "coroutine.yield")
 
     def size(depth):
-        lua.sh.run("opscope", "run", "-q", "-f", format, "-o", "out", lua.exe, script, depth)
+        lua.run("-q", "-f", format, "-o", "out", lua.exe, script, depth)
         return len((lua.sh.folder / "out").read_bytes().replace(b"\0", b""))
 
     assert is_linear(size)

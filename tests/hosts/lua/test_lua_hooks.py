@@ -2,7 +2,7 @@
 
 import pytest
 
-MODES = pytest.mark.parametrize("mode", ["timed", "count", "calls", "sample"])
+MODES = pytest.mark.parametrize("mode", ["timed", "mixed", "count", "calls", "sample"])
 AFTER = "local function after(s) local t = os.clock() + s while os.clock() < t do end end\n"
 
 
@@ -57,7 +57,8 @@ def test_what_follows_a_luaposix_signal_is_recorded(lua, mode):
 
 
 @pytest.mark.parametrize("period", [1, 7])
-def test_a_lasting_hook_from_c_is_kept_and_warned_about(lua, period):
+def test_a_lasting_hook_from_c_is_kept_and_warned_about(hooked_lua, period):
+    lua = hooked_lua
     lua.build_module("scheduler")
     code = f"""
         local scheduler = require "scheduler"
@@ -75,8 +76,8 @@ def test_a_lasting_hook_from_c_is_kept_and_warned_about(lua, period):
 
 @pytest.mark.parametrize(
     "mode, use",
-    [(mode, "table.unpack(t, 1, n)") for mode in ["timed", "count", "calls", "sample"]]
-    + [(mode, "return table.unpack(t, 1, n)") for mode in ["calls", "sample"]],
+    [(mode, "table.unpack(t, 1, n)") for mode in ["timed", "mixed", "count", "calls", "sample"]]
+    + [(mode, "return table.unpack(t, 1, n)") for mode in ["mixed", "calls", "sample"]],
 )
 def test_results_may_fill_the_stack_to_its_limit(lua, mode, use):
     code = f"""
@@ -89,3 +90,13 @@ def test_results_may_fill_the_stack_to_its_limit(lua, mode, use):
     assert profile.stdout == lua.sh.run(lua.exe, "main.lua").stdout
     assert "true" in profile.stdout and "too many results" in profile.stdout
     assert mode == "sample" or profile.calls["spread"] == 16
+
+
+def test_a_tail_call_in_a_function_that_c_called_may_fill_the_stack_too(lua54):
+    code = """
+        local function spread(n) return table.unpack({}, 1, n) end
+        for n = 999970, 999996, 2 do print((pcall(spread, n))) end
+    """
+    profile = lua54.profile(code, mode=None)
+    assert profile.stdout == lua54.sh.run(lua54.exe, "main.lua").stdout
+    assert "true" in profile.stdout and "false" in profile.stdout

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-MODES = pytest.mark.parametrize("mode", ["timed", "count", "calls", "sample"])
+MODES = pytest.mark.parametrize("mode", ["timed", "mixed", "count", "calls", "sample"])
 WORK = "local function work() end for _ = 1, 7 do work() end\n"
 
 
@@ -53,7 +53,7 @@ def test_the_program_sees_the_same_arguments_globals_and_stack(lua, words):
     """
     lua.script(code)
     alone = lua.sh.run(lua.exe, *words, input=code)
-    profiled = lua.sh.run("opscope", "run", "-q", "-o", "out", lua.exe, *words, input=code)
+    profiled = lua.run("-q", "-o", "out", lua.exe, *words, input=code)
     assert (profiled.stdout, profiled.stderr) == (alone.stdout, "")
     assert lua.sh.report("out")["ops"] > 100
 
@@ -96,12 +96,13 @@ def test_a_forked_child_gets_its_own_file_with_nothing_counted_twice(lua, mode):
     assert ("before" in child, "after" in child) == (False, True)
 
 
-def test_a_script_is_known_by_its_extension(lua):
-    lua.sh.run("opscope", "run", "-o", "out", lua.script(WORK))
-    assert lua.sh.report("out")["mode"] == "timed"
+def test_a_script_is_known_by_its_extension(lua54):
+    lua54.sh.run("opscope", "run", "-o", "out", lua54.script(WORK))
+    assert lua54.sh.report("out")["mode"] == "mixed"
 
 
-def test_a_program_that_sets_its_own_hook_keeps_it_and_is_warned_about(lua):
+def test_a_program_that_sets_its_own_hook_keeps_it_and_is_warned_about(hooked_lua):
+    lua = hooked_lua
     code = """
         local function work() end
         local hook, mask, count = debug.gethook()
@@ -135,7 +136,8 @@ def test_the_other_versions_module_is_refused(lua):
 
 
 @pytest.mark.parametrize("setting, word", [("OPSCOPE_FORMAT", "xml"), ("OPSCOPE_MODE", "mixed")])
-def test_a_bad_setting_stops_the_program_before_it_starts(lua, setting, word):
+def test_a_bad_setting_stops_the_program_before_it_starts(hooked_lua, setting, word):
+    lua = hooked_lua
     env = {**lua.cpath, "OPSCOPE_FORMAT": "totals", setting: word}
     done = lua.sh.run(lua.exe, "-l", "opscope", "-e", "print 'ran'", env=env, status=1)
     assert word in done.stderr and not done.stdout

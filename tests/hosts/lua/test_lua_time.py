@@ -2,7 +2,7 @@
 
 import pytest
 
-TIMING = pytest.mark.parametrize("mode", ["timed", "calls", "sample"])
+TIMING = pytest.mark.parametrize("mode", ["timed", "mixed", "calls", "sample"])
 CPU = ["--clock", "cpu"]
 BURN = "local function burn(s) local t = os.clock() + s while os.clock() < t do end end\n"
 
@@ -24,9 +24,11 @@ def test_a_c_call_keeps_its_time_and_is_not_cut_short(lua, mode):
 
 
 @TIMING
-def test_time_between_callbacks_stays_with_the_caller(lua, mode):
-    code = """
-        local function callback() end
+@pytest.mark.parametrize("body", ["", "return tostring(1)", "return ('x'):gsub('.', other)"])
+def test_time_between_callbacks_stays_with_the_caller(lua, mode, body):
+    code = f"""
+        local function other() end
+        local function callback() {body} end
         local text = (("a"):rep(2000) .. " b "):rep(10)
         text:gsub("a*b", callback)
     """
@@ -50,7 +52,8 @@ def test_a_coroutine_has_its_own_time_and_none_while_suspended(lua, mode):
     assert functions["main chunk"]["inclusive_ns"] >= functions["outer"]["inclusive_ns"]
 
 
-def test_samples_reach_a_loop_without_calls_in_a_coroutine_and_all_its_lines(lua):
+def test_samples_reach_a_loop_without_calls_in_a_coroutine_and_all_its_lines(hooked_lua):
+    lua = hooked_lua
     code = """
         local function spin()
           local a, b, c = 1, 2, 3
@@ -71,18 +74,20 @@ def test_samples_reach_a_loop_without_calls_in_a_coroutine_and_all_its_lines(lua
     assert ("This VM shows a sample only" in lines) == (lua.version == "5.4")
 
 
-def test_a_sample_before_a_tail_call_is_the_callers(lua):
+@pytest.mark.parametrize("mode", ["mixed", "sample"])
+def test_a_sample_before_a_tail_call_is_the_callers(lua, mode):
     work = "x = x * 3 + 1 " * 100
     code = f"""
         local function last(x) return x end
         local function first(x) {work} return last(x) end
         for i = 1, 600000 do first(i) end
     """
-    profile = lua.profile(code, mode="sample")
+    profile = lua.profile(code, mode=mode)
     assert profile.functions["first"]["self_ns"] > 0.6 * profile.json["total_ns"]
 
 
-def test_sampling_leaves_errors_and_collection_in_coroutines_alone(lua):
+@pytest.mark.parametrize("mode", ["mixed", "sample"])
+def test_sampling_leaves_errors_and_collection_in_coroutines_alone(lua, mode):
     code = """
         local function dive(n) if n > 0 then return 1 + dive(n - 1) end error "x" end
         local caught = 0
@@ -97,7 +102,7 @@ def test_sampling_leaves_errors_and_collection_in_coroutines_alone(lua):
         end
         print(caught)
     """
-    profile = lua.profile(code, mode="sample", flags=["--rate", "10000"])
+    profile = lua.profile(code, mode=mode, flags=["--rate", "10000"])
     assert profile.stdout == "20000\n"
     assert "dive" in profile.functions
 

@@ -6,6 +6,7 @@
 #include <lauxlib.h>
 #include <lualib.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #ifdef ODD_LAYOUT
@@ -13,6 +14,19 @@
 int lua_dump(lua_State* state, lua_Writer write, void* data, int strip) {
     return write(state, "other", 5, data) + 0 * strip;
 }
+#endif
+
+#ifdef ODD_PROGRAM
+/* Stands for a Lua that runs other ops than the wrapper's self-check expects. */
+int luaL_loadstring(lua_State* state, const char* text) {
+    text = strstr(text, "yield") ? "return" : text;
+    return luaL_loadbuffer(state, text, strlen(text), text);
+}
+#endif
+
+#ifdef OWN_RESUME
+/* Stands for a Lua that is linked statically, so that its calls cannot be redirected. */
+#define lua_resume ((__typeof__(&lua_resume))dlsym(RTLD_NEXT, "lua_resume"))
 #endif
 
 #ifdef MORE_EXTRA_SPACE

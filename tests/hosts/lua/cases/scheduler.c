@@ -43,6 +43,18 @@ static int yield(lua_State* state) {
     return lua_yield(state, 0);
 }
 
+static void yield_from_hook(lua_State* state, lua_Debug* event) {
+    (void)event;
+    lua_yield(state, 0);
+}
+
+/* Makes a coroutine yield at every nth op, or for 0 never. */
+static int preempt(lua_State* state) {
+    const int period = (int)luaL_checkinteger(state, 2);
+    lua_sethook(lua_tothread(state, 1), period ? yield_from_hook : NULL, LUA_MASKCOUNT, period);
+    return 0;
+}
+
 /* Runs a coroutine to its end, and works for some seconds of CPU time after each yield. */
 static int drive(lua_State* state) {
     lua_State* task = lua_tothread(state, 1);
@@ -60,11 +72,9 @@ static int drive(lua_State* state) {
 }
 
 int luaopen_scheduler(lua_State* state) {
-    const luaL_Reg functions[] = {{"raise", raise_signal},
-                                  {"count_ops", count_ops},
-                                  {"yield", yield},
-                                  {"drive", drive},
-                                  {NULL, NULL}};
+    const luaL_Reg functions[] = {{"raise", raise_signal}, {"count_ops", count_ops},
+                                  {"yield", yield},        {"preempt", preempt},
+                                  {"drive", drive},        {NULL, NULL}};
     signalled = state;
     luaL_newlib(state, functions);
     return 1;
