@@ -75,7 +75,10 @@ void Tracker::push_running(const StackSnapshot& snapshot) {
         if (!path.ops.empty()) {
             move_to(&junction_after(frame.pc, path));
         }
-        recorder_.locate(recorder_.plan().streams ? at()->op : nullptr);
+        recorder_.locate(nullptr);
+        if (recorder_.plan().streams) {
+            recorder_.move_to(*at()->site);
+        }
         catch_up();
     });
 }
