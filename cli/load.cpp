@@ -62,7 +62,7 @@ void warn_about_children(const std::vector<std::string>& paths) {
 std::vector<Option> with_load_options(std::vector<Option> own) {
     own.push_back({"thread", whole_number("N"), "keep only the threads numbered N"});
     own.push_back({"high-level", no_value(), "place ops by their 'file' and 'line' annotations"});
-    own.push_back({"raw", no_value(), "leave the profiler's overhead in the times of mode timed"});
+    own.push_back({"raw", no_value(), "leave the profiler's overhead in the times"});
     return own;
 }
 

@@ -88,6 +88,14 @@ LongOp& Totals::long_op() {
     return long_op_;
 }
 
+void Totals::add_pace(Nanoseconds time) {
+    if (!pace_) {
+        pace_ = &arena_.add(PaceRecord{});
+    }
+    pace_->ns += time;
+    ++pace_->count;
+}
+
 void Totals::escape(const Site& site) {
     ++record_of(site).escapes;
 }

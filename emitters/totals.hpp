@@ -94,6 +94,8 @@ public:
     /// The thread's count so far.
     std::uint64_t ops() const { return other_nodes_plus_one_.ops + node_cost_->ops - 1; }
 
+    void add_pace(Nanoseconds time);
+
     /// For mode `mixed`, in which the recorder notes the op that is running, or null, and its node.
     totals::LongOp& long_op();
     void note_running(const Site* site) { long_op_.set_site(site ? &cost_of(*site) : nullptr); }
@@ -205,6 +207,7 @@ private:
     totals::RecordArena arena_;
     totals::CallTree tree_{arena_};
     totals::Timeline timeline_{arena_};
+    totals::PaceRecord* pace_ = nullptr;
     WordMap<std::uint64_t*> pairs_;
     WordMap<totals::StepRecord*> steps_; ///< By a hash of all that the record says.
     std::uint64_t first_ops_ =

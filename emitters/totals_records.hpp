@@ -21,6 +21,7 @@ enum class Kind : std::uint32_t {
     timeline = 8,
     long_op = 9,
     step = 10,
+    pace = 11,
 };
 
 struct RecordHeader {
@@ -152,6 +153,15 @@ struct StepRecord {
     std::uint32_t form;       ///< A text: the specialised op that ran there. 0 for the plain one.
     std::uint16_t is_retry;   ///< 1 if the VM tried to specialise it, and dispatched it again.
     std::uint16_t sites;
+};
+
+/// How fast the thread's core was while it was sampled: the summed times of `measure_pace`. A
+/// reader scales the price of a stub by their mean.
+struct PaceRecord {
+    static constexpr Kind kind = Kind::pace;
+    RecordHeader header;
+    std::uint64_t ns;
+    std::uint64_t count;
 };
 
 } // namespace opscope::totals

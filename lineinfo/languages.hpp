@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 namespace opscope {
@@ -30,6 +31,17 @@ struct Prices {
 /// For a VM whose prices were not fitted: Perl's, except that it may have no cheap ops at all.
 inline constexpr Prices default_prices{2.5, 0.7, 4.8, 80, 55, 4, {}};
 
+/// What the stubs of a wrapped dispatch table add. The first two are nanoseconds on a core that
+/// runs the loop of `measure_pace` in `usual_pace_ns`.
+struct StubPrices {
+    double dispatch;
+    double call;    ///< The part of the call-outs for a call and its return that is still sampled.
+    double most;    ///< The stubs' share of the time of the cheapest code.
+    Prices clocked; ///< For modes `timed` and `calls`.
+};
+
+inline constexpr double usual_pace_ns = 400;
+
 struct Language {
     /// The host's folder and Meson option, its interpreter without a version, and the `language`
     /// that its profiles note.
@@ -43,7 +55,8 @@ struct Language {
     std::string_view extensions; ///< Of its scripts, with spaces between.
     std::string_view comment;    ///< Starts a comment that ends with the line.
     std::string_view keywords;   ///< For the HTML report to colour, with spaces between.
-    Prices prices;
+    Prices prices;               ///< Under `unnoted_method`.
+    std::optional<StubPrices> stub_prices{};
 };
 
 inline constexpr std::array languages{
@@ -64,7 +77,8 @@ inline constexpr std::array languages{
              .comment = "--",
              .keywords = "and break do else elseif end for function goto if in local not or repeat "
                          "return then until while",
-             .prices = {13, 5, 4.4, 100, 70, 16, {}}},
+             .prices = {13, 5, 4.4, 100, 70, 16, {}},
+             .stub_prices = StubPrices{2.1, 20, 0.7, {2, 1, 2, 40, 30, 16, {}}}},
     Language{.name = "python",
              .title = "Python",
              .unnoted_method = Method::hook,
@@ -74,7 +88,8 @@ inline constexpr std::array languages{
              .comment = "#",
              .keywords = "and break class continue def elif else except finally for from if import "
                          "in lambda not or raise return try while with yield",
-             .prices = {14.5, 11, 5.2, 125, 100, 16, "RESUME"}},
+             .prices = {14.5, 11, 5.2, 125, 100, 16, "RESUME"},
+             .stub_prices = StubPrices{2.1, 20, 0.6, {2, 1, 2, 40, 30, 16, "RESUME"}}},
     Language{.name = "parrot",
              .title = "Parrot",
              .unnoted_method = Method::wrapper,

@@ -93,6 +93,11 @@ std::string mode_advice(const Profile& profile) {
         return "Times are estimated from samples, which barely disturb the program. Nothing was "
                "counted.";
     case Mode::mixed:
+        if (profile.compensated) {
+            return "Counts are exact. Times are estimated from samples: the profiler's overhead "
+                   "has "
+                   "been taken out, and --raw leaves it in.";
+        }
         return "Counts are exact. Times are estimated from samples.";
     }
     return {};

@@ -1,9 +1,7 @@
-// Timing an op costs several times what a cheap op does, and the two overlap in the processor, so
-// subtracting a constant leaves noise. Instead, the cheapest hot sites of the run show the floor.
-// An op near the floor gets the price of a cheap op, and time well above it is kept as measured.
 #include "profile/transform/overhead.hpp"
 
 #include "lineinfo/languages.hpp"
+#include "profile/method.hpp"
 
 #include <algorithm>
 
@@ -13,9 +11,25 @@ namespace {
 /// One read of the processor's counter, where the prices were fitted.
 constexpr double counter_ns = 11.5;
 
-const Prices& prices_for(const Profile& run) {
+const Language* language_of(const Profile& run) {
     const auto noted = run.notes.find("language");
-    const Language* language = noted == run.notes.end() ? nullptr : find_language(noted->second);
+    return noted == run.notes.end() ? nullptr : find_language(noted->second);
+}
+
+/// Null unless the run wrapped a dispatch table.
+const StubPrices* stub_prices_for(const Profile& run) {
+    const Language* language = language_of(run);
+    const auto method = noted_method(run);
+    return language != nullptr && language->stub_prices && method && !method->is_hook()
+               ? &*language->stub_prices
+               : nullptr;
+}
+
+const Prices& prices_for(const Profile& run) {
+    if (const StubPrices* stubs = stub_prices_for(run)) {
+        return stubs->clocked;
+    }
+    const Language* language = language_of(run);
     return language == nullptr ? default_prices : language->prices;
 }
 
@@ -79,6 +93,9 @@ std::uint64_t at_most(double estimate, std::uint64_t limit) {
 
 } // namespace
 
+// Timing an op costs several times what a cheap op does, and the two overlap in the processor, so
+// subtracting a constant leaves noise. Instead, the cheapest hot sites of the run show the floor.
+// An op near the floor gets the price of a cheap op, and time well above it is kept as measured.
 std::vector<std::uint64_t> overhead_of_sites(const Profile& run, double clock_ns) {
     const Prices& prices = prices_for(run);
     const double scale = slowness(run, clock_ns, prices);
@@ -110,6 +127,57 @@ std::vector<std::uint64_t> overhead_of_sites(const Profile& run, double clock_ns
             room_for_call_overhead(site) *
             std::min(1.0, owed / std::max(1.0, room_in_function[site.function]));
         overheads.push_back(at_most(for_ops + for_calls, site.self[Metric::time]));
+    }
+    return overheads;
+}
+
+// Most sites have one sample or none, so a site cannot pay for its own stubs. A function pays as a
+// whole, and those that owe less than one sample pay together. Each pool takes the same fraction of
+// all its time that could be cheap ops', which spares a sort or a sleep among them.
+std::vector<std::uint64_t> overhead_of_stubs(const Profile& run, const StubWork& work) {
+    const StubPrices* prices = stub_prices_for(run);
+    if (prices == nullptr || work.paces == 0 || run.total[Metric::samples] == 0) {
+        return {};
+    }
+    const double scale = work.pace_ns / work.paces / usual_pace_ns;
+    const double dispatch = scale * prices->dispatch;
+    const double half_call = scale * prices->call / 2;
+    const double one_sample = real(run.total[Metric::time]) / real(run.total[Metric::samples]);
+    const std::vector<double> crossed = crossings(run, prices->clocked);
+
+    struct Pool {
+        double owed = 0;
+        double cheap_time = 0;
+    };
+    std::vector<Pool> pools(run.functions.size());
+    std::vector<double> cheap_times;
+    cheap_times.reserve(run.sites.size());
+    for (const Site& site : run.sites) {
+        constexpr double spread = 3; // A cheap op takes at most this many times its stub.
+        const std::size_t i = cheap_times.size();
+        const double count = i < work.dispatches.size() ? real(work.dispatches[i]) : 0;
+        // A call's overhead may land on any op that runs as often.
+        const double own = count * dispatch + std::min(count, crossed[site.function]) * half_call;
+        cheap_times.push_back(std::min(real(site.self[Metric::time]), spread * own + one_sample));
+        pools[site.function].owed += count * dispatch;
+        pools[site.function].cheap_time += cheap_times.back();
+    }
+    Pool shared;
+    for (std::size_t i = 0; i < pools.size(); ++i) {
+        pools[i].owed += crossed[i] * half_call;
+        if (pools[i].owed < one_sample) {
+            shared.owed += pools[i].owed;
+            shared.cheap_time += pools[i].cheap_time;
+        }
+    }
+
+    std::vector<std::uint64_t> overheads;
+    overheads.reserve(run.sites.size());
+    for (const Site& site : run.sites) {
+        const Pool& pool = pools[site.function].owed < one_sample ? shared : pools[site.function];
+        const double fraction = std::min(prices->most, pool.owed / std::max(1.0, pool.cheap_time));
+        overheads.push_back(
+            at_most(fraction * cheap_times[overheads.size()], site.self[Metric::time]));
     }
     return overheads;
 }

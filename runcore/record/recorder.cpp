@@ -1,6 +1,8 @@
 // The recorder's cold paths: a new site, mail, starting and stopping.
 #include "runcore/record/recorder.hpp"
 
+#include "runcore/record/pace.hpp"
+
 namespace opscope {
 
 // Functions and sites.
@@ -191,6 +193,9 @@ void Recorder::take_sample() {
         }
     } else {
         meter_.clear_long_op();
+        if (shortcuts_) { // Their time is in the samples, for a reader to take out.
+            meter_.totals().add_pace(measure_pace());
+        }
     }
     if (reads_stack ? !frames_.empty() : meter_.op_is_open()) {
         meter_.charge_sample(site(), sample);

@@ -1,3 +1,4 @@
+#include "lineinfo/languages.hpp"
 #include "profile/read/read.hpp"
 #include "profile/transform/compensate.hpp"
 #include "profile/transform/overhead.hpp"
@@ -149,4 +150,107 @@ TEST_CASE("a function keeps its waiting under one caller and loses its overhead 
     run.total = run.functions[0].self = run.functions[0].inclusive = run.sites[0].self;
     compensate(run, std::vector<std::uint64_t>{18'000'000});
     CHECK(run.tree[0].self[Metric::time] == doctest::Approx(5'000'000).epsilon(0.001));
+}
+
+namespace {
+
+constexpr std::uint64_t millisecond = 1'000'000;
+const StubPrices stub_prices = find_language("python")->stub_prices.value_or(StubPrices{});
+
+/// A run of mode `mixed` under the wrapper, with a sample each millisecond.
+struct SampledRun {
+    Profile run;
+    StubWork work{.dispatches = {}, .pace_ns = usual_pace_ns, .paces = 1};
+
+    SampledRun() { run.notes = {{"language", "python"}, {"method", "wrapper"}}; }
+
+    /// Adds a site whose stubs took `stub_ms` at the usual pace.
+    void add(Index function, double stub_ms, std::uint64_t samples) {
+        const auto count = static_cast<std::uint64_t>(stub_ms * millisecond / stub_prices.dispatch);
+        run.ops = {"ADD"};
+        run.functions.resize(std::max<std::size_t>(run.functions.size(), function + 1));
+        run.sites.push_back(
+            {.function = function, .self = {count, samples * millisecond, samples}});
+        run.total += run.sites.back().self;
+        work.dispatches.push_back(count);
+    }
+
+    [[nodiscard]] double overhead_ms(Index function) const {
+        const auto overheads = overhead_of_stubs(run, work);
+        double sum = 0;
+        for (std::size_t i = 0; i < overheads.size(); ++i) {
+            sum += run.sites[i].function == function ? static_cast<double>(overheads[i]) : 0;
+        }
+        return sum / millisecond;
+    }
+};
+
+} // namespace
+
+TEST_CASE("a function loses the time of its stubs, at the pace that the run measured") {
+    SampledRun sampled;
+    sampled.add(0, 100, 500);
+    sampled.add(1, 10, 500);
+    CHECK(sampled.overhead_ms(0) == doctest::Approx(100).epsilon(0.001));
+    CHECK(sampled.overhead_ms(1) == doctest::Approx(10).epsilon(0.001));
+    sampled.work.pace_ns *= 1.5;
+    CHECK(sampled.overhead_ms(0) == doctest::Approx(150).epsilon(0.001));
+}
+
+TEST_CASE("caller and callee each lose half of the overhead of a call") {
+    SampledRun sampled;
+    sampled.add(0, 100, 900);
+    sampled.add(1, 100, 900);
+    sampled.run.calls.push_back({.caller = 0, .callee = 1, .count = millisecond, .inclusive = {}});
+    for (const Index function : {0U, 1U}) {
+        CHECK(sampled.overhead_ms(function) ==
+              doctest::Approx(100 + stub_prices.call / 2).epsilon(0.001));
+    }
+}
+
+TEST_CASE("sites and functions that got a sample pay for the stubs of those that got none") {
+    for (const bool is_one_function : {true, false}) {
+        SampledRun sampled;
+        for (Index i = 0; i < 1000; ++i) {
+            sampled.add(is_one_function ? 0 : i, 0.002, i % 100 == 0 ? 1 : 0);
+        }
+        const auto overheads = overhead_of_stubs(sampled.run, sampled.work);
+        CHECK(static_cast<double>(overheads[500]) / millisecond ==
+              doctest::Approx(0.2).epsilon(0.002));
+        CHECK(overheads[501] == 0);
+    }
+}
+
+TEST_CASE("a long op among cheap ones keeps its time, and no sampled op loses all of its own") {
+    SampledRun sampled;
+    sampled.add(0, 500, 100); // More than it was seen to take.
+    sampled.add(0, 0.001, 5000);
+    const auto overheads = overhead_of_stubs(sampled.run, sampled.work);
+    CHECK(overheads[0] > 30 * millisecond);
+    CHECK(overheads[0] < 90 * millisecond);
+    CHECK(overheads[1] < millisecond);
+}
+
+TEST_CASE("a run with no stubs, or that never measured its pace, stays as it was sampled") {
+    SampledRun sampled;
+    sampled.add(0, 100, 500);
+    SUBCASE("under the hook") {
+        sampled.run.notes.erase("method");
+    }
+    SUBCASE("under the wrapper of a loop") {
+        sampled.run.notes["language"] = "perl";
+    }
+    SUBCASE("no pace") {
+        sampled.work.paces = 0;
+    }
+    CHECK(overhead_of_stubs(sampled.run, sampled.work).empty());
+}
+
+TEST_CASE("timed ops have the hook's prices unless the run says that it was wrapped") {
+    Profile run = loop({24, 25, 26, 1000}, "python");
+    const auto unnoted = kept(run);
+    run.notes["method"] = "hook";
+    CHECK(kept(run) == unnoted);
+    run.notes["method"] = "wrapper";
+    CHECK(kept(run) != unnoted);
 }

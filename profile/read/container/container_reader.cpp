@@ -67,7 +67,7 @@ private:
     void read_counts(const StoredChunk& chunk) {
         const Limits& limits = reading_.options.limits;
         if (chunk.type == ChunkType::totals) {
-            totals_.try_emplace(chunk.thread, builder_).first->second.read(chunk);
+            totals_.try_emplace(chunk.thread, builder_, &stubs_).first->second.read(chunk);
             return;
         }
         if (traces_.size() >= limits.traced_threads && !traces_.contains(chunk.thread)) {
@@ -111,23 +111,26 @@ private:
 
     void account_for_overhead() {
         const double clock_ns = number_noted("clock_read_ps") / 1000.0;
-        if (clock_ns == 0) {
-            return;
-        }
-        if (profile().mode == Mode::calls) {
+        if (profile().mode == Mode::mixed) {
+            take_out(overhead_of_stubs(profile(), stubs_));
+        } else if (profile().mode == Mode::calls && clock_ns != 0) {
             profile().overhead_ns = overhead_of_calls(profile(), clock_ns);
-        } else if (profile().mode == Mode::timed) {
-            const auto overheads = overhead_of_sites(profile(), clock_ns);
-            profile().overhead_ns = std::reduce(overheads.begin(), overheads.end());
-            if (reading_.options.compensate) {
-                compensate(profile(), overheads);
-            }
+        } else if (profile().mode == Mode::timed && clock_ns != 0) {
+            take_out(overhead_of_sites(profile(), clock_ns));
+        }
+    }
+
+    void take_out(const std::vector<std::uint64_t>& overheads) {
+        profile().overhead_ns = std::reduce(overheads.begin(), overheads.end());
+        if (reading_.options.compensate && !overheads.empty()) {
+            compensate(profile(), overheads);
         }
     }
 
     const Reading& reading_;
     Builder builder_;
     Aggregator aggregator_;
+    StubWork stubs_;
     std::map<std::uint32_t, TotalsReader> totals_;
     std::map<std::uint32_t, TraceReader> traces_;
     std::map<std::uint32_t, std::string> thread_names_;

@@ -85,6 +85,8 @@ void TotalsReader::read_record(std::string_view record) {
         return read_timeline(record);
     case Kind::step:
         return read_step(record);
+    case Kind::pace:
+        return read_pace(record);
     case Kind::long_op:
         long_op_ = fields_of<totals::LongOpRecord>(record);
     }
@@ -207,8 +209,9 @@ void TotalsReader::read_step(std::string_view record) {
     }
     has_steps_ = true;
     Index previous_op = step.after == 0 ? no_index : site_numbered(step.after).op;
+    std::uint32_t number = step.after;
     for (std::uint32_t i = 0; i < step.sites; ++i) {
-        const auto number = fields_of<std::uint32_t>(record);
+        number = fields_of<std::uint32_t>(record);
         record.remove_prefix(sizeof number);
         charge_site(number, {step.count, 0});
         const Index op = site_numbered(number).op;
@@ -217,7 +220,23 @@ void TotalsReader::read_step(std::string_view record) {
         }
         previous_op = op;
     }
+    count_dispatches(number, step.count);
     read_form(step);
+}
+
+void TotalsReader::count_dispatches(std::uint32_t site, std::uint64_t count) {
+    if (stubs_ != nullptr && site != 0) {
+        stubs_->dispatches.resize(builder_.profile().sites.size());
+        stubs_->dispatches[numbered(sites_, site).first] += count;
+    }
+}
+
+void TotalsReader::read_pace(std::string_view record) {
+    const auto stored = fields_of<totals::PaceRecord>(record);
+    if (stubs_ != nullptr) {
+        stubs_->pace_ns += static_cast<double>(stored.ns);
+        stubs_->paces += static_cast<double>(stored.count);
+    }
 }
 
 void TotalsReader::read_form(const totals::StepRecord& step) {

@@ -4,6 +4,7 @@
 #include "emitters/totals_records.hpp"
 #include "profile/builder.hpp"
 #include "profile/read/container/chunk_reader.hpp"
+#include "profile/transform/overhead.hpp"
 
 namespace opscope::profile {
 
@@ -11,7 +12,9 @@ namespace opscope::profile {
 /// stores, or while we read. The sites then rule, and the other figures are made to fit them.
 class TotalsReader {
 public:
-    explicit TotalsReader(Builder& builder) : builder_(builder) {}
+    /// The threads of a run add to the same `stubs`, if it is wanted.
+    explicit TotalsReader(Builder& builder, StubWork* stubs = nullptr)
+        : builder_(builder), stubs_(stubs) {}
 
     void read(const StoredChunk& chunk);
     /// Adds the thread, and what could not be known before its total was.
@@ -36,6 +39,8 @@ private:
     void read_pair(std::string_view record);
     void read_timeline(std::string_view record);
     void read_step(std::string_view record);
+    void read_pace(std::string_view record);
+    void count_dispatches(std::uint32_t site, std::uint64_t count);
     void read_form(const totals::StepRecord& step);
     void charge_site(std::uint32_t number, const Cost& cost);
     void charge(Tally& tally, const Cost& cost);
@@ -51,6 +56,7 @@ private:
     Site& site_numbered(std::uint32_t number);
 
     Builder& builder_;
+    StubWork* stubs_;
     std::uint64_t offset_ = 0;
     bool has_steps_ = false;
     Thread thread_;
