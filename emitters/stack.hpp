@@ -25,9 +25,12 @@ public:
     Frame* begin() const { return ground_ + 1; }
     Frame* end() const { return top_ + 1; }
 
-    /// The new top frame, for the caller to fill in whole.
+    bool has_room() const { return top_ != last_; }
+
+    /// The new top frame, for the caller to fill in whole. With `HasRoom`, the caller has checked.
+    template <bool HasRoom = false>
     [[gnu::always_inline]] Frame& push() {
-        if (top_ == last_) [[unlikely]] {
+        if (!HasRoom && top_ == last_) [[unlikely]] {
             grow();
         }
         return *++top_;

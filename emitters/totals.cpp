@@ -117,22 +117,26 @@ void Totals::count_new_pair(const Site& previous, const Site& site) {
 
 // Code that is freed and compiled again must not make the profile grow, so it gets its old records.
 std::uint64_t& Totals::step_counter(const Site& after, std::span<const Site* const> sites,
-                                    const Site* dispatched, std::string_view form, bool is_retry) {
+                                    const Site* dispatched, std::string_view form, bool is_retry,
+                                    bool may_repeat) {
     StepRecord wanted{};
     wanted.after = after.is_op() ? record_of(after).number : 0;
     wanted.dispatched = dispatched ? record_of(*dispatched).number : 0;
     wanted.form = form.empty() ? 0 : text(form);
     wanted.is_retry = is_retry ? 1 : 0;
     wanted.sites = static_cast<std::uint16_t>(sites.size());
-    std::uint64_t hash = WordsHash{}(Words<2>{pair_key(wanted.after, wanted.dispatched),
-                                              pair_key(wanted.form, wanted.is_retry)});
     boost::container::small_vector<std::uint32_t, 4> numbers;
     for (const Site* site : sites.first(wanted.sites)) {
         numbers.push_back(record_of(*site).number);
-        hash = WordsHash{}(Words<2>{hash, numbers.back()});
     }
     const std::string_view tail(reinterpret_cast<char*>(numbers.data()),
                                 numbers.size() * sizeof numbers[0]);
+    if (!may_repeat) {
+        return arena_.add(wanted, tail).count;
+    }
+    const std::uint64_t hash = WordsHash{}(Words<3>{pair_key(wanted.after, wanted.dispatched),
+                                                    pair_key(wanted.form, wanted.is_retry),
+                                                    std::hash<std::string_view>{}(tail)});
     StepRecord*& record = steps_[hash | 1];
     constexpr std::size_t fields = sizeof wanted - offsetof(StepRecord, after);
     if (!record || std::memcmp(&record->after, &wanted.after, fields) != 0 ||

@@ -20,6 +20,22 @@ namespace opscope {
 /// `leave` and `op`. It counts an op as it starts, so an op that the process dies in is counted.
 class Totals final : public Emitter {
 public:
+    using Node = totals::CallTree::Node;
+
+    struct Tally {
+        std::uint32_t number;
+        std::uint32_t on_stack;
+    };
+
+    /// Where a call leads, remembered so that most calls look nothing up.
+    struct Route {
+        const Site* from;
+        Tally* callee;
+        const Node* parent;
+        totals::CallRecord* call;
+        Node* child;
+    };
+
     Totals(ChunkFile& file, ThreadId thread);
 
     void define(Function& function) override;
@@ -87,9 +103,11 @@ public:
     }
 
     /// For a wrapped dispatch table: where to count a step. See `totals::StepRecord`. Whoever does
-    /// so also adds its ops to `node_cost`. `after` may be a function's `entry`.
+    /// so also adds its ops to `node_cost`. `after` may be a function's `entry`. With `may_repeat`,
+    /// a step that is asked for again gets the same counter.
     std::uint64_t& step_counter(const Site& after, std::span<const Site* const> sites,
-                                const Site* dispatched, std::string_view form, bool is_retry);
+                                const Site* dispatched, std::string_view form, bool is_retry,
+                                bool may_repeat);
     totals::Cost& node_cost() const { return *node_cost_; }
     /// The thread's count so far.
     std::uint64_t ops() const { return other_nodes_plus_one_.ops + node_cost_->ops - 1; }
@@ -109,12 +127,27 @@ public:
         }
     }
 
-    [[gnu::always_inline]] void open_call(const Function& function, const Site* from, Entry entry) {
+    const Node* node() const { return node_; }
+    /// Whether `open_call` needs no more memory.
+    bool has_room() const { return frames_.has_room(); }
+
+    /// From the current node.
+    [[gnu::always_inline]] const Route& route_to(const Function& function, const Site* from) {
         auto* callee = static_cast<Tally*>(function.prepared);
         Route& route = routes_[route_slot(from, callee)];
         if (route.from != from || route.callee != callee || route.parent != node_) [[unlikely]] {
             find_route(route, from, *callee);
         }
+        return route;
+    }
+
+    [[gnu::always_inline]] void open_call(const Function& function, const Site* from, Entry entry) {
+        open_call(route_to(function, from), entry);
+    }
+
+    template <bool HasRoom = false>
+    [[gnu::always_inline]] void open_call(const Route& route, Entry entry) {
+        Tally* const callee = route.callee;
         totals::CallRecord& call = *route.call;
         Node& child = *route.child;
         if (entry == Entry::start) {
@@ -124,7 +157,7 @@ public:
         if (callee->on_stack++ == 0) {
             call.inclusive -= total_plus_one();
         }
-        frames_.push() = {callee, &call, node_};
+        frames_.push<HasRoom>() = {callee, &call, node_};
         move_to(child);
     }
 
@@ -138,22 +171,6 @@ public:
     }
 
 private:
-    using Node = totals::CallTree::Node;
-
-    struct Tally {
-        std::uint32_t number;
-        std::uint32_t on_stack;
-    };
-
-    /// Where a call leads, remembered so that most calls look nothing up.
-    struct Route {
-        const Site* from;
-        Tally* callee;
-        const Node* parent;
-        totals::CallRecord* call;
-        Node* child;
-    };
-
     struct Frame {
         Tally* callee;
         totals::CallRecord* call;

@@ -53,7 +53,9 @@ void Code::describe(const Unit* pc, SiteInfo& site) const {
 
 bool Code::leads_to(const Unit* from, const Unit* to) const {
     const Op& op = at(from);
-    return (opcodes[op.opcode].flow != Flow::exit && to == from + op.size) ||
+    const bool always_jumps = op.opcode == JUMP_FORWARD || op.opcode == JUMP_BACKWARD ||
+                              op.opcode == JUMP_BACKWARD_NO_INTERRUPT;
+    return (opcodes[op.opcode].flow != Flow::exit && !always_jumps && to == from + op.size) ||
            (jumps(op) && to == begin() + op.target);
 }
 

@@ -12,6 +12,7 @@ python_sources = files(
   'paths.cpp',
   'preempt.cpp',
   'profiler.cpp',
+  'quick_calls.cpp',
   'sampling.cpp',
   'stack_reader.cpp',
   'thread.cpp',

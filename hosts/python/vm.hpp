@@ -48,6 +48,10 @@ inline PyObject* object_in(PyObject* slot) {
 }
 #endif
 
+inline Frame& frame_at(std::uintptr_t address) {
+    return *reinterpret_cast<Frame*>(address); // NOLINT(performance-no-int-to-ptr)
+}
+
 inline PyCodeObject* code_of(const Frame& frame) {
 #if PY_MINOR_VERSION >= 13
     return reinterpret_cast<PyCodeObject*>(object_in(frame.f_executable));
@@ -97,6 +101,21 @@ inline bool holds_gil(const PyThreadState* state) {
 /// From 3.12, a frame with no code of the program's stands where C entered the interpreter.
 inline bool is_shim(const Frame& frame) {
     return frame.owner > FRAME_OWNED_BY_FRAME_OBJECT;
+}
+
+/// From 3.13, a frame that never starts checks what `__init__` returns.
+inline bool is_init_shim(const Frame& frame) {
+    const PyCodeObject* code = code_of(frame);
+    return PY_MINOR_VERSION >= 13 && !is_shim(frame) &&
+           static_cast<std::size_t>(code->_co_firsttraceable) >= units_in(code);
+}
+
+/// The program's frame under this one, which may not have started yet; or null.
+inline const Frame* caller_of(const Frame& frame) {
+    const Frame* caller = frame.previous;
+    const bool is_added =
+        PY_MINOR_VERSION >= 12 && caller && (is_shim(*caller) || is_init_shim(*caller));
+    return is_added ? caller->previous : caller;
 }
 
 inline bool is_called_from_c(const Frame& frame) {

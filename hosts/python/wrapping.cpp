@@ -3,6 +3,7 @@
 #include "hosts/python/instrumentation.hpp"
 #include "hosts/python/paths.hpp"
 #include "hosts/python/profiler.hpp"
+#include "hosts/python/quick_calls.hpp"
 
 namespace opscope::python {
 namespace {
@@ -43,9 +44,8 @@ public:
         }
         const PyCodeObject* code = code_of(frame);
         const bool starts = pc == bytecode_of(code) + code->_co_firsttraceable;
-        tracker_.push<P>(word(&frame), routine_of(frame), starts ? Entry::start : Entry::resume,
-                         P.streams && is_called_from_c(frame));
-        tracker_.step<P>(pc, opcode);
+        tracker_.enter<P>(word(&frame), routine_of(frame), starts ? Entry::start : Entry::resume,
+                          P.streams && is_called_from_c(frame), pc, opcode);
     }
 
     /// A return or yield. The frame is popped at once, since no dispatch may follow for long.
@@ -65,11 +65,6 @@ private:
             return nullptr;
         }
         return current ? current : &open_for_system_thread(current);
-    }
-
-    static const Frame* caller_of(const Frame& frame) {
-        const Frame* caller = frame.previous;
-        return PY_MINOR_VERSION >= 12 && caller && is_shim(*caller) ? caller->previous : caller;
     }
 
     bool is_near_top(const Frame& frame) const {
@@ -190,7 +185,7 @@ private:
 
 template <Plan P, void (WrappedThread::*handle)(Frame&, const Unit*, unsigned)>
 void call_out(Pc pc, FrameKey key, unsigned opcode, void* /*state*/) {
-    Frame& frame = *reinterpret_cast<Frame*>(key); // NOLINT(performance-no-int-to-ptr)
+    Frame& frame = frame_at(key);
     bool is_on = true;
     const bool has_memory = guard([&]() __attribute__((always_inline)) {
         WrappedThread* thread = WrappedThread::of(frame);
@@ -225,10 +220,14 @@ Treatment treatment_of(Plan plan, unsigned opcode) {
     }
     return with_wrapper_plan(plan, [&]<Plan P>() -> Treatment {
         if (op == "RESUME") {
-            return {call_out<P, &WrappedThread::enter<P>>, true};
+            return {.call_out = call_out<P, &WrappedThread::enter<P>>,
+                    .always_calls_out = true,
+                    .quick = quick_enter(plan)};
         }
         if (op == "RETURN_VALUE" || op == "RETURN_CONST" || op == "YIELD_VALUE") {
-            return {call_out<P, &WrappedThread::leave<P>>, true};
+            return {.call_out = call_out<P, &WrappedThread::leave<P>>,
+                    .always_calls_out = true,
+                    .quick = quick_leave(plan)};
         }
         return {call_out<P, &WrappedThread::run<P>>, P.streams};
     });

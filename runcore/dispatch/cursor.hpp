@@ -4,13 +4,14 @@
 
 #include "emitters/totals_records.hpp"
 #include "runcore/record/frame_stack.hpp"
-#include "runcore/record/mailbox.hpp"
 
+#include <atomic>
 #include <memory>
 
 namespace opscope {
 
 struct Junction;
+class Tracker;
 
 /// One way on from a junction, within its frame. It is taken if the VM dispatches `opcode` at `pc`.
 struct Step {
@@ -38,13 +39,13 @@ struct Junction {
     }
 };
 
-/// A stub takes a step by itself if `frame` is the VM's, there is no mail, and `at` has a step that
-/// fits. Otherwise it calls out to the host.
+/// A stub takes a step by itself if `frame` is the VM's, and `at` has a step that fits. Otherwise
+/// it calls out to the host.
 struct Cursor {
-    FrameKey frame = 0; ///< 0 makes every stub call out.
+    std::atomic<FrameKey> frame{0}; ///< 0 makes every stub call out, as when there is mail.
     std::atomic<Junction*> at{nullptr};
-    const void* mail = nullptr;   ///< See `Mailbox::address_of_word`.
     totals::Cost* node = nullptr; ///< The cost of the call tree's current node.
+    Tracker* tracker = nullptr;
 
     // For stubs that time ops: see `ThreadClock::lap`.
     Nanoseconds* last_lap = nullptr;

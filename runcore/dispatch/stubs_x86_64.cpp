@@ -26,17 +26,20 @@ constexpr int word_size = 8;
 
 /// Whether the interpreter was compiled without AVX, and so keeps nothing in a vector register but
 /// the low halves of the first sixteen. With AVX, a compiler never uses the old encodings of
-/// `addsd` and `mulsd`. The outermost labels are left out, since they may lie among other code.
+/// `addsd` and `mulsd`, which some op needs. We look only close behind each label, since other code
+/// may lie between them.
 bool uses_only_sse(const DispatchTable& table) {
-    std::vector<Address> labels(table.labels().begin(), table.labels().end());
-    std::ranges::sort(labels);
-    labels.erase(std::ranges::unique(labels).begin(), labels.end());
-    const auto label = [&](std::size_t percent) { // NOLINTNEXTLINE(performance-no-int-to-ptr)
-        return reinterpret_cast<const char*>(labels[labels.size() * percent / 100]);
+    const Address last = std::ranges::max(table.labels());
+    const auto has = [&](std::string_view instruction) {
+        return std::ranges::any_of(table.labels(), [&](Address label) {
+            constexpr Address reach = 512;
+            // NOLINTNEXTLINE(performance-no-int-to-ptr)
+            const std::string_view code(reinterpret_cast<const char*>(label),
+                                        std::min(reach, last - label));
+            return code.find(instruction) != std::string_view::npos;
+        });
     };
-    const std::string_view code(label(5), label(95));
-    return code.find("\xf2\x0f\x58") != std::string_view::npos &&
-           code.find("\xf2\x0f\x59") != std::string_view::npos;
+    return has("\xf2\x0f\x58") && has("\xf2\x0f\x59");
 }
 
 /// Writable memory, if possible just under the interpreter: there a short jump reaches it, and it
@@ -206,6 +209,9 @@ public:
             jnz(again);
         }
         L(call_out);
+        if (treatment.quick) {
+            try_quickly(treatment.quick, opcode, label);
+        }
         mov(eax, opcode);
         call(routine);
         leave_for(label);
@@ -245,9 +251,6 @@ private:
         mov(rcx, ptr[Xbyak::RegExp(distance)]);
         compare(qword[rcx + offsetof(Cursor, frame)], places_.frame);
         jne(call_out, T_NEAR);
-        mov(rax, ptr[rcx + offsetof(Cursor, mail)]);
-        test(byte[rax], Mailbox::all_flags);
-        jnz(call_out, T_NEAR);
         mov(rax, ptr[rcx + offsetof(Cursor, at)]);
     }
 
@@ -288,6 +291,24 @@ private:
         L(done);
         pop(rsi);
         pop(rax);
+    }
+
+    void try_quickly(QuickCallOut function, unsigned opcode, Address label) {
+        Label failed;
+        push(rsi);
+        push(rdi);
+        load(rdx, places_.frame, 2);
+        load(rdi, places_.pc, 2);
+        mov(rsi, rdx);
+        mov(edx, opcode);
+        mov(rax, reinterpret_cast<Address>(function));
+        call(rax);
+        pop(rdi);
+        pop(rsi);
+        test(al, al);
+        jz(failed);
+        leave_for(label);
+        L(failed);
     }
 
     void leave_for(Address label) {

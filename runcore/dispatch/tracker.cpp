@@ -5,7 +5,9 @@ namespace {
 
 /// A thread may still point to a cursor whose VM has ended on another thread. So cursors are used
 /// again, and never freed. The list takes no lock, which a fork could leave held.
-struct KeptCursor : Cursor {
+struct KeptCursor final : Cursor, Mailbox::Listener {
+    void on_mail() override { frame.store(0, std::memory_order_relaxed); }
+
     std::atomic<bool> is_taken{true};
     KeptCursor* next = nullptr;
 };
@@ -28,20 +30,25 @@ Cursor& take_cursor() {
 Tracker::Tracker(Recorder& recorder, Guide& guide)
     : recorder_(recorder), cursor_(take_cursor()), guide_(guide) {
     move_to(&outside_);
-    cursor_.mail = recorder.mailbox().address_of_word();
+    cursor_.tracker = this;
+    recorder.mailbox().set_listener(&static_cast<KeptCursor&>(cursor_));
     cursor_.last_lap = &recorder.meter().clock().last_lap();
     cursor_.clock_scale = recorder.meter().clock().counter_scale();
     recorder.set_shortcuts(this);
 }
 
 Tracker::~Tracker() {
-    cursor_.frame = 0;
+    set_frame(0);
     static_cast<KeptCursor&>(cursor_).is_taken = false;
 }
 
 Tracker::Routine& Tracker::add_routine(Pc begin, Function& function, const void* code) {
     Routine& routine = routines_[word(begin)];
-    routine = {{.first = {}, .site = &function.entry}, &function, code, begin};
+    routine = {{.first = {}, .site = &function.entry},
+               &function,
+               code,
+               begin,
+               function.prepared != nullptr};
     return routine;
 }
 
@@ -83,11 +90,16 @@ void Tracker::push_running(const StackSnapshot& snapshot) {
     });
 }
 
-// An op may run guest code several times, as a sort does. That is one escape.
-void Tracker::count_escape() {
-    Totals& totals = recorder_.meter().totals();
-    if (frames_.top().ops_at_return != totals.ops()) {
-        totals.escape(recorder_.site());
+void Tracker::remember_call(Pc pc, unsigned opcode, const Totals::Route& route, Entry entry) {
+    Junction* from = frames_.top().callers_junction;
+    Routine* routine = frames_.top().routine;
+    if (const Step* step = routine->entry.find(pc, opcode); step && from->site) {
+        if (calls_.empty()) {
+            calls_.resize(std::size_t{1} << call_bits);
+        }
+        known_call(from, pc, route.parent) = {
+            from,        pc,        route,  routine, step->to,
+            step->count, step->ops, opcode, entry,   is_plain_op(*from->site)};
     }
 }
 
@@ -114,7 +126,8 @@ std::uint64_t& Tracker::counter_of(const Path& path) {
     }
     const Site* subject = path.subject ? &recorder_.site_at(path.subject) : nullptr;
     return recorder_.meter().totals().step_counter(*at()->site, {sites.data(), sites.size()},
-                                                   subject, path.form, path.is_retry);
+                                                   subject, path.form, path.is_retry,
+                                                   top_routine().is_repeat);
 }
 
 /// Null if there is nothing to count, and the frame has no op yet that could run on.
@@ -176,7 +189,7 @@ void Tracker::stream(Pc pc, unsigned opcode) {
 
 // Whatever the recorder does next, the stubs must call out before they go on.
 void Tracker::catch_up() {
-    cursor_.frame = 0;
+    set_frame(0);
     if (const Plan& plan = recorder_.plan(); plan.counts_ops && !plan.streams) {
         tell_recorder<plans::count>();
     } else if (plan.times_calls) {
@@ -196,6 +209,12 @@ void Tracker::forget(Pc begin, std::size_t size) {
         }
     }
     routines_.erase(word(begin));
+    const auto is_freed = [&](Pc pc) { return word(pc) - word(begin) < size; };
+    for (KnownCall& call : calls_) {
+        if (call.from && (is_freed(call.pc) || is_freed(call.from->dispatched))) {
+            call.from = nullptr;
+        }
+    }
     for (std::uintptr_t pc = word(begin); pc - word(begin) < size; pc += 2) {
         junctions_.erase(pc);
     }
@@ -204,6 +223,7 @@ void Tracker::forget(Pc begin, std::size_t size) {
 // The sampler's thread may be reading a junction, so their memory is kept.
 void Tracker::forget_all() {
     unwind_to(0);
+    calls_.clear();
     std::vector<Pc> pcs;
     junctions_.for_each([&](const Junction& junction) { pcs.push_back(junction.dispatched); });
     routines_.for_each([&](const Routine& routine) { pcs.push_back(routine.begin); });

@@ -40,6 +40,7 @@ public:
         Function* function = nullptr;
         const void* code = nullptr; ///< The host's own.
         Pc begin = nullptr;
+        bool is_repeat = false; ///< Its function has run before, from other memory.
     };
 
     /// It must be closed before the recorder is given back.
@@ -86,6 +87,21 @@ public:
     /// The caller's op runs on until its next dispatch.
     template <Plan P>
     [[gnu::always_inline]] void pop();
+    /// `push`, and the `step` of the frame's first dispatch. `try_enter` can then do the same.
+    template <Plan P>
+    [[gnu::always_inline]] void enter(FrameKey key, Routine& routine, Entry entry, bool from_native,
+                                      Pc pc, unsigned opcode);
+
+    /// Whole call-outs, for a plan that does not time ops: see quick_call_outs.hpp. They do
+    /// nothing, and return false, unless it has all been seen before. `caller` is 0 if there is
+    /// none.
+    template <Plan P>
+    [[gnu::always_inline]] static bool try_enter(FrameKey caller, FrameKey key, Pc pc,
+                                                 unsigned opcode);
+    /// `step` and `pop`.
+    template <Plan P>
+    [[gnu::always_inline]] static bool try_leave(FrameKey key, Pc pc, unsigned opcode);
+
     /// These two may also be called outside a call-out, by whoever keeps the thread from running.
     void unwind_to(std::size_t depth);
     /// Pushes frames that began unseen. The snapshot starts above `depth()`, each frame's `code` is
@@ -100,9 +116,45 @@ private:
         FrameKey key = 0;
         Routine* routine = nullptr;
         Junction* callers_junction = nullptr;
-        /// The thread's op count when a callee last returned into one of this frame's plain ops.
+        /// The thread's op count when a callee last returned to this frame.
         std::uint64_t ops_at_return = 0;
     };
+
+    /// All that follows from a call at the junction `from`, in one node of the call tree, whose
+    /// callee first dispatches `opcode` at `pc`.
+    struct KnownCall {
+        Junction* from = nullptr;
+        Pc pc = nullptr;
+        Totals::Route route{};
+        Routine* routine = nullptr;
+        Junction* to = nullptr;
+        std::uint64_t* count = nullptr;
+        std::uint32_t ops = 0;
+        std::uint32_t opcode = 0;
+        Entry entry = Entry::start;
+        bool escapes = false;
+    };
+
+    static constexpr int call_bits = 10;
+
+    KnownCall& known_call(const Junction* from, Pc pc, const Totals::Node* node) {
+        return calls_[((word(from) + 2 * word(pc) + 4 * word(node)) * hash_multiplier) >>
+                      (64 - call_bits)];
+    }
+    void remember_call(Pc pc, unsigned opcode, const Totals::Route& route, Entry entry);
+    template <Plan P>
+    [[gnu::always_inline]] void let_stubs_go_on(FrameKey frame);
+
+    static bool is_plain_op(const Site& site) {
+        return site.is_op() && site.traits->kind == OpKind::plain;
+    }
+
+    // An op may run guest code several times, as a sort does. That is one escape.
+    void count_escape(const Site& site) {
+        if (frames_.top().ops_at_return != recorder_.meter().totals().ops()) {
+            ++Totals::record_of(site).escapes;
+        }
+    }
 
     /// Whether stubs take steps, or must call out at every op.
     template <Plan P>
@@ -111,6 +163,7 @@ private:
     }
 
     Junction* at() const { return cursor_.at.load(std::memory_order_relaxed); }
+    void set_frame(FrameKey frame) { cursor_.frame.store(frame, std::memory_order_relaxed); }
     void move_to(Junction* junction) { cursor_.at.store(junction, std::memory_order_release); }
     template <Plan P>
     [[gnu::always_inline]] void tell_recorder();
@@ -125,11 +178,11 @@ private:
     Junction& junction_after(Pc pc, const Path& path);
     std::uint64_t& counter_of(const Path& path);
     void stream(Pc pc, unsigned opcode);
-    void count_escape();
 
     Recorder& recorder_;
     Cursor& cursor_;
     Stack<Frame> frames_;
+    std::vector<KnownCall> calls_; ///< A cache. It is empty until the first call.
     WordMap<Routine> routines_;
     WordMap<Junction> junctions_{1};
     Junction outside_; ///< Where the cursor is when there is no frame.
@@ -184,21 +237,29 @@ inline void Tracker::escape() {
     if (const Plan plan = recorder_.meter().plan_in<P>(); plan.streams) {
         recorder_.escape();
     } else if (plan.counts_ops) {
-        count_escape();
+        count_escape(recorder_.site());
         frames_.top().ops_at_return = recorder_.meter().totals().ops();
+    }
+}
+
+template <Plan P>
+inline void Tracker::let_stubs_go_on(FrameKey frame) {
+    cursor_.node = P.counts_ops ? &recorder_.meter().totals().node_cost() : &uncounted_;
+    set_frame(frame);
+    if (Mailbox& mailbox = recorder_.mailbox(); recorder_.needs_poll()) [[unlikely]] {
+        // A sample that came during the call-out fell in the profiler's own code.
+        if (P.samples && mailbox.take(Mailbox::sample_due)) {
+            mailbox.take_sample();
+        }
+        set_frame(recorder_.needs_poll() ? 0 : frame);
     }
 }
 
 template <Plan P>
 inline void Tracker::depart() {
     thread_cursor = &cursor_;
-    if constexpr (!P.streams) {
-        cursor_.frame = has_stubs<P>() ? top_key() : 0;
-        cursor_.node = P.counts_ops ? &recorder_.meter().totals().node_cost() : &uncounted_;
-    }
-    // A sample that came during the call-out fell in the profiler's own code.
-    if (P.samples && recorder_.needs_poll()) [[unlikely]] {
-        recorder_.drop_sample();
+    if (has_stubs<P>()) {
+        let_stubs_go_on<P>(top_key());
     }
 }
 
@@ -206,13 +267,12 @@ inline void Tracker::depart() {
 // both before and after its callees.
 template <Plan P>
 inline void Tracker::push(FrameKey key, Routine& routine, Entry entry, bool from_native) {
-    const bool escapes =
-        P.counts_ops && recorder_.site().is_op() && recorder_.site().traits->kind == OpKind::plain;
+    const bool escapes = P.counts_ops && is_plain_op(recorder_.site());
     if (frames_.empty() || (P.streams && (from_native || escapes))) [[unlikely]] {
         recorder_.push_nested(key, *routine.function, entry);
     } else {
         if (escapes) [[unlikely]] {
-            count_escape();
+            count_escape(recorder_.site());
         }
         recorder_.push<P>(key, *routine.function, entry);
     }
@@ -221,13 +281,25 @@ inline void Tracker::push(FrameKey key, Routine& routine, Entry entry, bool from
 }
 
 template <Plan P>
+inline void Tracker::enter(FrameKey key, Routine& routine, Entry entry, bool from_native, Pc pc,
+                           unsigned opcode) {
+    std::optional<Totals::Route> route;
+    if (P.counts_ops && !P.times_ops && !frames_.empty() && routine.function->prepared) {
+        route = recorder_.meter().totals().route_to(*routine.function, &recorder_.site());
+    }
+    push<P>(key, routine, entry, from_native);
+    step<P>(pc, opcode);
+    if (route) {
+        remember_call(pc, opcode, *route, entry);
+    }
+}
+
+template <Plan P>
 inline void Tracker::carry_on_with_op() {
     const Plan plan = recorder_.meter().plan_in<P>();
     if (plan.counts_ops && !plan.streams && recorder_.site().is_op()) {
         recorder_.meter().open_op();
-        if (recorder_.site().traits->kind == OpKind::plain) {
-            frames_.top().ops_at_return = recorder_.meter().totals().ops();
-        }
+        frames_.top().ops_at_return = recorder_.meter().totals().ops();
     }
 }
 

@@ -20,8 +20,6 @@ public:
         general_paths_only = 8, ///< It is never taken, so no fast path is: for tests.
     };
 
-    static constexpr std::uint32_t all_flags = 15;
-
     struct Sample {
         Nanoseconds time;
         std::uint64_t ticks;
@@ -31,8 +29,6 @@ public:
 
     /// The flags, and above them the recorder's stamp: one comparison checks for both to change.
     std::uint32_t word() const { return flags_.load(std::memory_order_relaxed); }
-    /// For machine code, which tests the flags by itself.
-    const void* address_of_word() const { return &flags_; }
     std::uint32_t flags() const { return word() & all_flags; }
     std::uint32_t stamp() const { return word() & ~all_flags; }
     static constexpr std::uint32_t stamp_of(std::uint32_t number) {
@@ -89,6 +85,8 @@ public:
     std::optional<Ranges> take_freed() { return std::exchange(freed_, Ranges{}); }
 
 private:
+    static constexpr std::uint32_t all_flags = 15;
+
     std::atomic<std::uint32_t> flags_{0};
     std::atomic<Nanoseconds> time_{0};
     std::atomic<std::uint64_t> ticks_{0};

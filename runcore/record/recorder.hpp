@@ -204,6 +204,10 @@ public:
     Site& site_at(Pc pc);
     /// Makes that the current site, without counting an op.
     void move_to(Site& site) { frames_.set_site(site); }
+    /// The frames, for a caller that tells the emitter of a push or pop itself. A pop must leave
+    /// more frames than `levels_floor`.
+    FrameStack& frames() { return frames_; }
+    std::size_t levels_floor() const { return levels_.floor(); }
     /// Throws away the sample that is due. The timeline shows it only if it is not `in_guest`.
     void drop_sample(bool in_guest = true);
 

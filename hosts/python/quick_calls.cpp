@@ -1,0 +1,29 @@
+#include "runcore/dispatch/quick_call_outs.hpp"
+// That header must come first.
+#include "hosts/python/quick_calls.hpp"
+#include "hosts/python/vm.hpp"
+
+namespace opscope::python {
+namespace {
+
+template <Plan P>
+OPSCOPE_QUICK_CALL_OUT bool enter(Pc pc, FrameKey key, unsigned opcode) {
+    return Tracker::try_enter<P>(word(caller_of(frame_at(key))), key, pc, opcode);
+}
+
+template <Plan P>
+OPSCOPE_QUICK_CALL_OUT bool leave(Pc pc, FrameKey key, unsigned opcode) {
+    return Tracker::try_leave<P>(key, pc, opcode) || is_init_shim(frame_at(key));
+}
+
+} // namespace
+
+QuickCallOut quick_enter(Plan plan) {
+    return choose_quick_call_out(plan, []<Plan P>() -> QuickCallOut { return enter<P>; });
+}
+
+QuickCallOut quick_leave(Plan plan) {
+    return choose_quick_call_out(plan, []<Plan P>() -> QuickCallOut { return leave<P>; });
+}
+
+} // namespace opscope::python

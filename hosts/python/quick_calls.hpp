@@ -1,0 +1,13 @@
+// The quick call-outs for the ops at which a frame of CPython's starts or ends.
+#pragma once
+
+#include "runcore/dispatch/stubs.hpp"
+#include "runcore/record/policy.hpp"
+
+namespace opscope::python {
+
+/// Null if the plan has none.
+QuickCallOut quick_enter(Plan plan);
+QuickCallOut quick_leave(Plan plan);
+
+} // namespace opscope::python
