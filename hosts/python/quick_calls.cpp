@@ -7,12 +7,12 @@ namespace opscope::python {
 namespace {
 
 template <Plan P>
-OPSCOPE_QUICK_CALL_OUT bool enter(Pc pc, FrameKey key, unsigned opcode) {
+OPSCOPE_QUICK_CALL_OUT bool enter(Pc pc, FrameKey key, unsigned opcode, void* /*state*/) {
     return Tracker::try_enter<P>(word(caller_of(frame_at(key))), key, pc, opcode);
 }
 
 template <Plan P>
-OPSCOPE_QUICK_CALL_OUT bool leave(Pc pc, FrameKey key, unsigned opcode) {
+OPSCOPE_QUICK_CALL_OUT bool leave(Pc pc, FrameKey key, unsigned opcode, void* /*state*/) {
     return Tracker::try_leave<P>(key, pc, opcode) || is_init_shim(frame_at(key));
 }
 

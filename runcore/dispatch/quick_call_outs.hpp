@@ -77,7 +77,8 @@ inline bool Tracker::try_leave(FrameKey key, Pc pc, unsigned opcode) {
     Totals& totals = self.recorder_.meter().totals();
     FrameStack& frames = self.recorder_.frames();
     const Step* step = self.at()->find(pc, opcode);
-    if (!step || frames.depth() - 1 <= self.recorder_.levels_floor()) {
+    if (!step || frames.depth() - 1 <= self.recorder_.levels_floor() ||
+        frames.depth() <= self.floor_) {
         return false;
     }
     ++*step->count;

@@ -27,13 +27,13 @@ struct Places {
 using CallOut = void (*)(Pc pc, FrameKey frame, unsigned opcode, void* state);
 
 /// It is tried first, and returns whether it has done the work. See quick_call_outs.hpp.
-using QuickCallOut = bool (*)(Pc pc, FrameKey frame, unsigned opcode);
+using QuickCallOut = bool (*)(Pc pc, FrameKey frame, unsigned opcode, void* state);
 
 /// What the stub of one opcode does.
 struct Treatment {
     CallOut call_out = nullptr;    ///< Null if the opcode gets no stub.
     bool always_calls_out = false; ///< Otherwise only if it cannot take a step: see `Cursor`.
-    /// If there is one, only its instances call out. It belongs to `call_out`, and lasts for ever.
+    /// If there is one, only its instances call out. It must last for ever.
     const InstanceFilter* filter = nullptr;
     QuickCallOut quick = nullptr;
 };

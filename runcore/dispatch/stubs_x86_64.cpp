@@ -184,10 +184,11 @@ public:
         : Assembler(table), places_(places), times_ops_(times_ops) {}
 
     Address add(unsigned opcode, Address label, const Treatment& treatment) {
-        const void* routine = call_out_routine(treatment.call_out, treatment.filter);
+        const void* routine = call_out_routine(treatment.call_out);
         Label again;
         Label other_step;
         Label call_out;
+        Label done;
         align(64);
         const Address start = here();
         push(rax);
@@ -209,11 +210,15 @@ public:
             jnz(again);
         }
         L(call_out);
+        if (treatment.filter) {
+            jump_unless_in(*treatment.filter, done);
+        }
         if (treatment.quick) {
             try_quickly(treatment.quick, opcode, label);
         }
         mov(eax, opcode);
         call(routine);
+        L(done);
         leave_for(label);
         return start;
     }
@@ -297,6 +302,7 @@ private:
         Label failed;
         push(rsi);
         push(rdi);
+        load(rcx, places_.state, 2);
         load(rdx, places_.frame, 2);
         load(rdi, places_.pc, 2);
         mov(rsi, rdx);
@@ -318,29 +324,23 @@ private:
         jump_to(label);
     }
 
-    void return_unless_in(const InstanceFilter& filter) {
-        Label is_in;
-        load(rdx, places_.state, 1);
+    void jump_unless_in(const InstanceFilter& filter, const Label& target) {
+        load(rdx, places_.state);
         imul(edx, dword[rdx + filter.offset()], InstanceFilter::multiplier);
         shr(edx, InstanceFilter::shift);
         mov(rcx, reinterpret_cast<Address>(filter.counts()));
         cmp(CodeGenerator::word[rcx + rdx * 2], 0);
-        jne(is_in);
-        ret();
-        L(is_in);
+        je(target, T_NEAR);
     }
 
     /// The code that calls `function`, given the opcode in `eax`. All stubs share it.
-    const void* call_out_routine(CallOut function, const InstanceFilter* filter) {
+    const void* call_out_routine(CallOut function) {
         const void*& routine = routines_[function];
         if (routine) {
             return routine;
         }
         align(64);
         routine = getCurr();
-        if (filter) {
-            return_unless_in(*filter);
-        }
         const std::array kept{rbp, rsi, rdi, r8, r9, r10, r11};
         for (const Reg64& each : kept) {
             push(each);

@@ -102,6 +102,9 @@ public:
     template <Plan P>
     [[gnu::always_inline]] static bool try_leave(FrameKey key, Pc pc, unsigned opcode);
 
+    /// `try_leave` leaves the frames up to this depth to the host.
+    void set_floor(std::size_t depth) { floor_ = depth; }
+
     /// These two may also be called outside a call-out, by whoever keeps the thread from running.
     void unwind_to(std::size_t depth);
     /// Pushes frames that began unseen. The snapshot starts above `depth()`, each frame's `code` is
@@ -182,6 +185,7 @@ private:
     Recorder& recorder_;
     Cursor& cursor_;
     Stack<Frame> frames_;
+    std::size_t floor_ = 0;
     std::vector<KnownCall> calls_; ///< A cache. It is empty until the first call.
     WordMap<Routine> routines_;
     WordMap<Junction> junctions_{1};
