@@ -91,6 +91,11 @@ inline bool is_any(const Instruction* pc, unsigned wanted) {
     return (families[opcode_of(*pc)] & wanted) != 0;
 }
 
+/// What the `CALL` or `TAILCALL` at `pc` is about to call.
+inline const Value& callee_of(const Call& call, const Instruction* pc) {
+    return call.registers()[register_a(*pc)];
+}
+
 inline std::string_view op_name(const Instruction* pc) {
     return opcode_of(*pc) < op_names.size() ? op_names[opcode_of(*pc)] : "UNKNOWN";
 }

@@ -59,7 +59,8 @@ protected:
 
     Fiber& main_fiber() const { return main_; }
 
-    /// Whether the frame under the one at `depth` is its caller.
+    /// The frames above this depth have their callers right under them.
+    std::size_t floor() const { return floor_; }
     bool can_pop(std::size_t depth) const { return depth > floor_; }
 
     /// Makes `call` the top frame; or if it is null, whatever is under the fiber's first.

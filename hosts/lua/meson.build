@@ -19,7 +19,7 @@ lua_sources = files(
   'stand_ins.cpp',
   'tracer.cpp',
 )
-lua_wrapper_sources = files('paths.cpp', 'wrapping.cpp')
+lua_wrapper_sources = files('paths.cpp', 'quick_calls.cpp', 'wrapping.cpp')
 lua_exports = meson.current_source_dir() / 'opscope.map'
 lua_versions = []
 

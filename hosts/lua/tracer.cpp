@@ -198,7 +198,7 @@ void Tracer::handle_special_op(Fiber& fiber, const Instruction* pc) {
     } else if (is_any(pc, fallback)) {
         recorder_.escape();
     } else if (P.times_ops && is_any(pc, call | tail_call) &&
-               is_yield(fiber.call->registers()[register_a(*pc)])) {
+               is_yield(callee_of(*fiber.call, pc))) {
         leave(fiber); // Now, since C code may resume it next and much later.
     } else if (P.times_ops && is_any(pc, returns | tail_call) && top().nested) {
         fiber.hook_mask = fiber.hook_mask | LUA_MASKRET;

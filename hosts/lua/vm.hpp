@@ -247,6 +247,11 @@ struct Fiber {
 #endif
     }
 
+    /// In 5.4, whether its top call has variables to close as it returns.
+    bool must_close(const Call& top_call) const {
+        return to_be_closed > top_call.function;
+    }
+
     /// It is running, or waiting for a coroutine that it resumed.
     bool is_active() const {
         return status == LUA_OK && call != &base_call;

@@ -3,6 +3,7 @@
 #include "hosts/lua/wrapping.hpp"
 
 #include "hosts/lua/paths.hpp"
+#include "hosts/lua/quick_calls.hpp"
 #include "hosts/lua/return_hook.hpp"
 
 namespace opscope::lua {
@@ -34,6 +35,7 @@ public:
         self->recorder_.guard([&]() __attribute__((always_inline)) {
             if (self->tracker_.arrive<P>()) [[likely]] {
                 self->dispatch<P, F>(fiber, static_cast<const Instruction*>(pc) - 1, opcode);
+                self->tracker_.set_floor(self->floor());
                 self->tracker_.depart<P>();
                 is_on = true;
             }
@@ -48,17 +50,21 @@ private:
     template <Plan P, unsigned F>
     [[gnu::always_inline]] void dispatch(Fiber& fiber, const Instruction* op, unsigned opcode) {
         const Call& call = *fiber.call;
-        if (op == call.proto().code) {
-            // A hook may have put the frame on top already, and the call must still be counted.
-            opcode |= begin<P>(fiber, call, op) ? Tracker::not_for_stubs : 0;
-        } else if (tracker_.top_key() != word(&call)) [[unlikely]] {
-            come_back<P>(fiber);
-        }
         // A C scheduler may wait for long before it resumes a fiber, so a yield is left at once.
         const bool yields = (F & (Family::call | tail_call)) != 0 &&
                             callee_of(call, op).is_light_function() &&
                             callee_of(call, op).function == yield_ && &fiber != &main_fiber();
-        tracker_.step<P>(op + 1, yields ? opcode | Tracker::not_for_stubs : opcode);
+        if (op == call.proto().code && make_way(fiber, op)) {
+            // A hook may put the frame on top early, and the call must still be counted.
+            tracker_.enter<P>(word(&call), routine_of(fiber, call), Entry::start,
+                              P.streams && is_called_from_c(call), op + 1,
+                              opcode | Tracker::not_for_stubs);
+        } else {
+            if (tracker_.top_key() != word(&call)) [[unlikely]] {
+                come_back<P>(fiber);
+            }
+            tracker_.step<P>(op + 1, yields ? opcode | Tracker::not_for_stubs : opcode);
+        }
         if (yields) [[unlikely]] {
             leave(fiber);
         } else if constexpr (F == fallback) {
@@ -66,42 +72,22 @@ private:
         } else if constexpr (F == tail_call) {
             callee_of(call, op).is_lua_function() ? finish<P>(fiber) : await_return(fiber, call);
         } else if constexpr (F == returns) {
-            // `__close` methods and the program's hook run inside the return.
-            const bool is_simple =
-                fiber.to_be_closed <= call.function && (fiber.hook_mask & LUA_MASKRET) == 0;
-            is_simple ? finish<P>(fiber) : await_return(fiber, call);
+            fiber.must_close(call) ? await_return(fiber, call) : finish<P>(fiber);
         }
     }
 
-    static const Value& callee_of(const Call& call, const Instruction* op) {
-        return call.registers()[register_a(*op)];
-    }
-
-    /// The call is at its first op. Returns false if it has come there by a loop.
-    template <Plan P>
-    [[gnu::always_inline]] bool begin(Fiber& fiber, const Call& call, const Instruction* op) {
-        if (tracker_.top_key() != word(call.previous) || !call.previous->is_lua()) [[unlikely]] {
-            if (!make_way(fiber, op)) {
-                return false;
-            }
-        }
-        tracker_.push<P>(word(&call), routine_of(fiber, call), Entry::start,
-                         P.streams && is_called_from_c(call));
-        return true;
-    }
-
-    /// Puts the caller's frame on top. Returns false if the call is not a new one after all.
-    [[gnu::noinline]] bool make_way(Fiber& fiber, const Instruction* op) {
+    /// The top call is at its first op. Returns false if it has come there by a loop. Otherwise it
+    /// is new, and its caller's frame is put on top.
+    [[gnu::always_inline]] bool make_way(Fiber& fiber, const Instruction* op) {
         Call* caller = lua_call_from(fiber.call->previous);
-        if (caller && tracker_.top_key() == word(caller)) {
+        if (caller && tracker_.top_key() == word(caller)) [[likely]] {
             return true;
         }
-        if (has_jumped_to(fiber, op)) {
-            carry_on(fiber);
-            return false;
+        const bool is_new = !has_jumped_to(fiber, op);
+        if (is_new) {
+            return_to_caller(fiber, caller);
         }
-        return_to_caller(fiber, caller);
-        return true;
+        return is_new;
     }
 
     /// The fiber's top call is not the top frame. Most often that has ended with a tail call of C.
@@ -282,22 +268,22 @@ private:
 
 Treatment treatment_of(Plan plan, unsigned opcode) {
     const unsigned family = families[opcode];
-    Treatment treatment = with_wrapper_plan(plan, [&]<Plan P>() -> Treatment {
+    const InstanceFilter* filter = &wrapped_states;
+    return with_wrapper_plan(plan, [&]<Plan P>() -> Treatment {
         if ((family & returns) != 0) {
-            return {WrappedProfiler::call_out<P, returns>, true};
+            return {WrappedProfiler::call_out<P, returns>, true, filter, quick_return(P)};
         }
         if ((family & tail_call) != 0) {
-            return {WrappedProfiler::call_out<P, tail_call>, true};
+            return {WrappedProfiler::call_out<P, tail_call>, true, filter, quick_tail_call(P)};
         }
         if ((family & fallback) != 0 && P.counts_ops) {
-            return {WrappedProfiler::call_out<P, fallback>, true};
+            return {WrappedProfiler::call_out<P, fallback>, true, filter};
         }
-        return {(family & call) != 0 ? WrappedProfiler::call_out<P, call>
-                                     : WrappedProfiler::call_out<P, 0>,
-                P.streams};
+        if ((family & call) != 0) {
+            return {WrappedProfiler::call_out<P, call>, P.streams, filter};
+        }
+        return {WrappedProfiler::call_out<P, 0>, P.streams, filter, quick_enter(P)};
     });
-    treatment.filter = &wrapped_states;
-    return treatment;
 }
 
 Profiler& create_wrapped_profiler(Session& session, const Profiler::Handles& handles) {
