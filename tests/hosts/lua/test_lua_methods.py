@@ -134,6 +134,29 @@ def test_a_scheduler_that_preempts_from_a_hook_changes_no_count(lua54, period):
     assert figures(preempted) == figures(plain)
 
 
+def test_the_table_is_put_back_when_recording_stops(lua54):
+    code = """
+        local opscope = require "opscope"
+        local function constants()
+          local memory, parts = io.open "/proc/self/mem", {}
+          for line in io.lines "/proc/self/maps" do
+            assert(not line:find " rwx", line)
+            local from, to = line:match "^(%x+)-(%x+) r%-%-p.*/lua5%.4$"
+            if from then
+              memory:seek("set", tonumber(from, 16))
+              parts[#parts + 1] = memory:read(tonumber(to, 16) - tonumber(from, 16))
+            end
+          end
+          return table.concat(parts)
+        end
+        local before = constants()
+        for _ = 1, 2 do print(opscope.profile(constants) == before, constants() == before) end
+    """
+    profile = lua54.run_alone(lua54.exe, lua54.script(code), mode="mixed")
+    assert profile.stdout == "false\ttrue\n" * 2
+    assert profile.calls["constants"] == 2
+
+
 def test_lua_5_3_falls_back_on_the_hook_and_says_why(lua53):
     profile = lua53.profile("local x = 1", mode=None)
     assert (profile.json["mode"], profile.json["method"]) == ("timed", "hook")
