@@ -1,7 +1,7 @@
 // Calls and returns that have been seen before, done so that a stub need save almost no register.
 //
 // A host's file of quick call-outs includes this first, so that all of it is compiled to use no
-// vector register. Its functions must call nothing, since a callee might use one.
+// vector register. Its functions may call only one another, since any other callee might use one.
 #pragma once
 
 // A sanitizer adds calls, and so does a compiler that inlines nothing.
@@ -68,6 +68,22 @@ inline bool Tracker::try_enter(FrameKey caller, FrameKey key, Pc pc, unsigned op
 }
 
 template <Plan P>
+inline void Tracker::leave_quickly() {
+    Tracker& self = *thread_cursor->tracker;
+    Totals& totals = self.recorder_.meter().totals();
+    const std::uint64_t ops = totals.ops();
+    totals.close_call();
+    if constexpr (P.samples) {
+        totals.note_node();
+    }
+    self.recorder_.frames().pop();
+    self.move_to(self.frames_.top().callers_junction);
+    self.frames_.pop();
+    self.frames_.top().ops_at_return = ops;
+    self.let_stubs_go_on<P>(self.top_key());
+}
+
+template <Plan P>
 inline bool Tracker::try_leave(FrameKey key, Pc pc, unsigned opcode) {
     const Cursor& cursor = *thread_cursor;
     if (cursor.frame.load(std::memory_order_relaxed) != key) {
@@ -83,16 +99,7 @@ inline bool Tracker::try_leave(FrameKey key, Pc pc, unsigned opcode) {
     }
     ++*step->count;
     totals.node_cost().ops += step->ops;
-    const std::uint64_t ops = totals.ops();
-    totals.close_call();
-    if constexpr (P.samples) {
-        totals.note_node();
-    }
-    frames.pop();
-    self.move_to(self.frames_.top().callers_junction);
-    self.frames_.pop();
-    self.frames_.top().ops_at_return = ops;
-    self.let_stubs_go_on<P>(self.top_key());
+    leave_quickly<P>();
     return true;
 }
 

@@ -102,6 +102,9 @@ public:
     template <Plan P>
     [[gnu::always_inline]] static bool try_leave(FrameKey key, Pc pc, unsigned opcode);
 
+    /// `pop`, right after `try_enter`, for a frame whose first op ends it.
+    template <Plan P>
+    [[gnu::always_inline]] static void leave_quickly();
     /// `try_leave` leaves the frames up to this depth to the host.
     void set_floor(std::size_t depth) { floor_ = depth; }
 
