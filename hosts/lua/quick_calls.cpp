@@ -17,16 +17,34 @@ bool is_callers_last_act(const Call& call) {
 }
 
 template <Plan P>
-OPSCOPE_QUICK_CALL_OUT bool enter(Pc pc, FrameKey key, unsigned opcode, void* /*state*/) {
+bool try_enter(Pc pc, FrameKey key, unsigned opcode) {
     return Tracker::try_enter<P>(word(lua_call_from(call_at(key).previous)), key, pc,
                                  opcode | Tracker::not_for_stubs);
 }
 
 template <Plan P>
+OPSCOPE_QUICK_CALL_OUT bool enter(Pc pc, FrameKey key, unsigned opcode, void* /*state*/) {
+    return try_enter<P>(pc, key, opcode);
+}
+
+/// For a function whose first op is its return. It is apart, so that others save fewer registers.
+template <Plan P>
+[[gnu::noinline]] OPSCOPE_QUICK_CALL_OUT bool enter_and_leave(Pc pc, FrameKey key,
+                                                              unsigned opcode) {
+    const bool has_entered = try_enter<P>(pc, key, opcode);
+    if (has_entered) {
+        Tracker::leave_quickly<P>();
+    }
+    return has_entered;
+}
+
+template <Plan P>
 OPSCOPE_QUICK_CALL_OUT bool leave(Pc pc, FrameKey key, unsigned opcode, void* state) {
     const Call& call = call_at(key);
-    return !static_cast<const Fiber*>(state)->must_close(call) && !is_callers_last_act(call) &&
-           Tracker::try_leave<P>(key, pc, opcode);
+    if (static_cast<const Fiber*>(state)->must_close(call) || is_callers_last_act(call)) {
+        return false;
+    }
+    return Tracker::try_leave<P>(key, pc, opcode) || enter_and_leave<P>(pc, key, opcode);
 }
 
 template <Plan P>

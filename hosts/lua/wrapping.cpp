@@ -66,13 +66,14 @@ private:
             tracker_.step<P>(op + 1, yields ? opcode | Tracker::not_for_stubs : opcode);
         }
         if (yields) [[unlikely]] {
-            leave(fiber);
-        } else if constexpr (F == fallback) {
+            return leave(fiber);
+        }
+        if constexpr (F == fallback) {
             tracker_.escape<P>();
-        } else if constexpr (F == tail_call) {
-            callee_of(call, op).is_lua_function() ? finish<P>(fiber) : await_return(fiber, call);
-        } else if constexpr (F == returns) {
-            fiber.must_close(call) ? await_return(fiber, call) : finish<P>(fiber);
+        } else if constexpr (F == tail_call || F == returns) {
+            const bool ends_now =
+                F == returns ? !fiber.must_close(call) : callee_of(call, op).is_lua_function();
+            ends_now ? finish<P>(fiber) : await_return(fiber, call);
         }
     }
 
