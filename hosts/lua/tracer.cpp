@@ -60,7 +60,12 @@ template <Plan P>
 inline void Tracer::start(Fiber& fiber, const Call& call, const Call& place) {
     Call* caller = lua_call_from(place.previous);
     if (!caller || caller != top().call) [[unlikely]] {
-        return_to_caller(fiber, caller);
+        if (caller && top().call == &place && frames_.under_top().call == caller &&
+            can_pop(frames_.depth())) {
+            pop<P>(); // It has ended unseen, by a tail call or a return to C.
+        } else {
+            return_to_caller(fiber, caller);
+        }
     }
     if (P.times_calls && caller) {
         recorder_.locate(caller->pc());
@@ -113,6 +118,9 @@ void Tracer::on_return_to_c(Fiber& fiber) {
 
 /// For a call that is at its first op: a loop can lead there too.
 inline bool Tracer::is_new_activation(Fiber& fiber, const Call& call) {
+    if (top().call == &call) {
+        return top().proto != &call.proto() || !jumps_to(top().last, call.pc());
+    }
     const Call* caller = lua_call_from(call.previous);
     return (caller && caller == top().call) || !has_jumped_to(fiber, call.pc());
 }
