@@ -1,4 +1,6 @@
-"""The overhead of mode timed is taken out when a real run is read."""
+"""The overhead of modes timed and mixed is taken out when a real run is read."""
+
+import platform
 
 import pytest
 
@@ -68,3 +70,30 @@ def test_each_run_is_compensated_before_it_is_merged(sh, timed):
 def test_pprof_text_and_other_modes_stay_as_recorded(sh, timed, options):
     sh.run("opscope", "run", "-q", *options, "-o", "other", "work.pl")
     assert sh.report("other") == sh.report("--raw", "other")
+
+
+# Each spins until it has used 0.1 s, so it is sampled however busy the machine is.
+SPINNERS = {
+    "spin.py": "import time\nwhile time.process_time() < 0.1:\n    for i in range(9999): i += 1\n",
+    "spin.lua": "while os.clock() < 0.1 do for i = 1, 9999 do i = i + 1 end end\n",
+}
+
+
+@pytest.mark.parametrize(
+    "interpreter, script", [("/usr/bin/python3", "spin.py"), ("lua5.4", "spin.lua")]
+)
+def test_the_stubs_time_comes_out_of_mode_mixed_and_the_samples_stay(sh, interpreter, script):
+    host = "python" if script.endswith(".py") else "lua/5.4"
+    if platform.machine() != "x86_64" or not any((sh.build / "hosts" / host).glob("*.so")):
+        pytest.skip("there are no stubs for this host")
+    sh.write(script, SPINNERS[script])
+    options = ["--method", "wrapper", "-m", "mixed", "-o", "mixed"]
+    summary = sh.run("opscope", "run", *options, interpreter, script).stderr
+    assert "of overhead taken out" in " ".join(summary.split())
+    compensated, raw = sh.report("mixed"), sh.report("--raw", "mixed")
+    assert (compensated["compensated"], raw["compensated"]) == (True, False)
+    assert raw["total_ns"] - compensated["total_ns"] == raw["overhead_ns"] > 0
+    assert (compensated["ops"], compensated["samples"]) == (raw["ops"], raw["samples"])
+    assert sum(site["self_ns"] for site in compensated["sites"]) == compensated["total_ns"]
+    sampled = [sum(site["self_ns"] > 0 for site in each["sites"]) for each in (compensated, raw)]
+    assert sampled[0] == sampled[1]
