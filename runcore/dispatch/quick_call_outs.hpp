@@ -30,7 +30,8 @@ QuickCallOut choose_quick_call_out(Plan plan, Choose choose) {
                         : choose.template operator()<plans::count>();
 }
 
-// The cursor has a frame only while there is no mail, and the plan is the session's.
+// The cursor has a frame only while the plan is the session's, and loses it soon after mail comes.
+// A sample that came in that moment is the last op's, and `let_stubs_go_on` would drop it as ours.
 template <Plan P>
 inline bool Tracker::try_enter(FrameKey caller, FrameKey key, Pc pc, unsigned opcode) {
     const Cursor& cursor = *thread_cursor;
@@ -40,8 +41,8 @@ inline bool Tracker::try_enter(FrameKey caller, FrameKey key, Pc pc, unsigned op
     Tracker& self = *cursor.tracker;
     Totals& totals = self.recorder_.meter().totals();
     FrameStack& frames = self.recorder_.frames();
-    if (self.calls_.empty() || !self.frames_.has_room() || !frames.has_room() ||
-        !totals.has_room()) {
+    if ((P.samples && self.recorder_.needs_poll()) || self.calls_.empty() ||
+        !self.frames_.has_room() || !frames.has_room() || !totals.has_room()) {
         return false;
     }
     Junction* from = self.at();
@@ -93,8 +94,8 @@ inline bool Tracker::try_leave(FrameKey key, Pc pc, unsigned opcode) {
     Totals& totals = self.recorder_.meter().totals();
     FrameStack& frames = self.recorder_.frames();
     const Step* step = self.at()->find(pc, opcode);
-    if (!step || frames.depth() - 1 <= self.recorder_.levels_floor() ||
-        frames.depth() <= self.floor_) {
+    if ((P.samples && self.recorder_.needs_poll()) || !step ||
+        frames.depth() - 1 <= self.recorder_.levels_floor() || frames.depth() <= self.floor_) {
         return false;
     }
     ++*step->count;
