@@ -1,6 +1,5 @@
 // The C API, as thin calls into the session and the recorder.
-#include "runcore/record/recorder.hpp"
-#include "runcore/session/session.hpp"
+#include "runcore/embedded_thread.hpp"
 
 #include <opscope/opscope.h>
 
@@ -12,67 +11,20 @@ struct opscope_session {
     Session session;
 };
 
-struct opscope_site {
-    SiteInfo& info;
-    std::string& op;
-    Session& session;
-};
-
-struct opscope_thread final : Host {
-    /// One that records nothing, for when there is no memory for another.
-    opscope_thread() = default;
-    opscope_thread(Session& session, const char* name, opscope_describe describer, void* machine)
-        : describe_pc(describer), vm(machine), recorder(&session.open_thread(*this, name)) {}
-
-    void describe(Pc pc, SiteInfo& info) override {
-        opscope_site site{info, op, recorder->session()};
-        describe_pc(vm, pc, &site);
-    }
-
-    /// Does `work` on the recorder, unless memory has run out.
-    template <class Work>
-    void record(Work work) {
-        if (recorder) [[likely]] {
-            recorder->guard([&] { work(*recorder); });
-        }
-    }
-
-    /// The same, for a call which shows that the VM is running. So any wait is over, even if a
-    /// longjmp has skipped its `opscope_unblock`.
-    template <class Work>
-    void run(Work work) {
-        record([&](Recorder& running) {
-            if (open_waits > 0) [[unlikely]] {
-                open_waits = 0;
-                wait_was_cut = true;
-                running.unblock();
-            }
-            work(running);
-        });
-    }
-
-    void enter(uintptr_t parent, uintptr_t frame, opscope_function* function, Entry entry) {
-        run([&](Recorder& running) {
-            running.poll();
-            running.unwind_to(running.depth_of(parent));
-            running.push(frame, *reinterpret_cast<Function*>(function), entry);
-        });
-    }
-
-    opscope_describe describe_pc = nullptr;
-    void* vm = nullptr;
-    std::string op;
-    Recorder* recorder = nullptr;
-    unsigned open_waits = 0;
-    bool wait_was_cut = false; ///< It may only have called back into the VM, and still end.
-};
-
 namespace {
 
-opscope_thread idle_thread;
+EmbeddedThread idle_thread; ///< For when there is no memory for another.
+
+EmbeddedThread& host_of(opscope_thread* thread) {
+    return static_cast<EmbeddedThread&>(*thread);
+}
 
 const char* or_empty(const char* text) {
     return text ? text : "";
+}
+
+Function& function_of(opscope_function* function) {
+    return *reinterpret_cast<Function*>(function);
 }
 
 } // namespace
@@ -80,7 +32,11 @@ const char* or_empty(const char* text) {
 opscope_session* opscope_open(const char* language, const char* options, char* error, size_t size) {
     const KeepErrno keep;
     try {
-        return new opscope_session{{Settings::resolve(or_empty(options)), or_empty(language)}};
+        auto* opened =
+            new opscope_session{{Settings::resolve(or_empty(options)), or_empty(language)}};
+        // Otherwise a reader would go by the language, which may be one that we hook.
+        opened->session.guard([&] { opened->session.note("method", "wrapper"); });
+        return opened;
     } catch (const std::exception& failure) {
         std::snprintf(error, error ? size : 0, "%s", failure.what());
         return nullptr;
@@ -134,14 +90,13 @@ opscope_thread* opscope_thread_open(opscope_session* session, const char* name,
                                     opscope_describe describe, void* vm) {
     opscope_thread* thread = &idle_thread;
     session->session.guard(
-        [&] { thread = new opscope_thread(session->session, or_empty(name), describe, vm); });
+        [&] { thread = new EmbeddedThread(session->session, or_empty(name), describe, vm); });
     return thread;
 }
 
 void opscope_thread_close(opscope_thread* thread) {
     if (thread && thread != &idle_thread) {
-        thread->recorder->session().close_thread(*thread->recorder);
-        delete thread;
+        delete &host_of(thread);
     }
 }
 
@@ -149,79 +104,78 @@ opscope_function* opscope_define(opscope_thread* thread, const char* name, const
                                  uint32_t line) {
     static Function unrecorded;
     Function* function = &unrecorded;
-    thread->record([&](Recorder& recorder) {
+    host_of(thread).guard([&](Recorder& recorder) {
         function = &recorder.function({or_empty(name), or_empty(file), line});
     });
     return reinterpret_cast<opscope_function*>(function);
 }
 
 void opscope_forget(opscope_thread* thread, const void* begin, size_t size) {
-    thread->record([&](Recorder& recorder) { recorder.forget(begin, size); });
+    host_of(thread).record([&](Recorder& recorder) { recorder.forget(begin, size); });
 }
 
 void opscope_enter(opscope_thread* thread, uintptr_t parent, uintptr_t frame,
                    opscope_function* function) {
-    thread->enter(parent, frame, function, Entry::start);
+    host_of(thread).enter(parent, frame, function_of(function), Entry::start);
 }
 
 void opscope_resume(opscope_thread* thread, uintptr_t parent, uintptr_t frame,
                     opscope_function* function) {
-    thread->enter(parent, frame, function, Entry::resume);
+    host_of(thread).enter(parent, frame, function_of(function), Entry::resume);
 }
 
 void opscope_unwind(opscope_thread* thread, uintptr_t frame) {
-    thread->run([&](Recorder& recorder) {
-        recorder.poll();
-        recorder.unwind_to(recorder.depth_of(frame));
-    });
+    host_of(thread).unwind(frame);
 }
 
 size_t opscope_runloop_begin(opscope_thread* thread, const void* stack) {
     size_t level = 1;
-    thread->run([&](Recorder& recorder) { level = recorder.begin_level(stack); });
+    host_of(thread).run([&](Recorder& recorder) { level = recorder.begin_level(stack); });
     return level;
 }
 
 void opscope_runloop_end(opscope_thread* thread, size_t level) {
-    thread->run([&](Recorder& recorder) {
+    host_of(thread).run([&](Recorder& recorder) {
         recorder.poll();
         recorder.end_level(level);
     });
 }
 
-void opscope_step(opscope_thread* thread, const void* pc) {
-    thread->run([&](Recorder& recorder) { recorder.step(pc); });
+// The parentheses keep the header's macros out. These two serve other languages, and programs that
+// were built with an older header.
+void(opscope_step)(opscope_thread* thread, const void* pc) {
+    opscope_step(thread, pc);
 }
 
-void opscope_step_done(opscope_thread* thread, size_t level) {
-    // Otherwise the next step or change of frames ends the op just as well. In mode `mixed`,
-    // though, only this tells a sample in the op from one in the profiler.
-    const Recorder* own = thread->recorder;
-    if (own && (own->levels() > level || own->is_in<plans::mixed>())) {
-        thread->run([&](Recorder& recorder) { recorder.finish_op(level); });
+void(opscope_step_done)(opscope_thread* thread, size_t level) {
+    // Otherwise the next step or change of frames ends the op just as well.
+    if (thread->level > level) {
+        host_of(thread).run([&](Recorder& recorder) { recorder.finish_op(level); });
     }
 }
 
+void opscope_private_miss(opscope_thread* thread, const void* pc) {
+    host_of(thread).step(pc);
+}
+
 void opscope_escape(opscope_thread* thread) {
-    thread->record([](Recorder& recorder) { recorder.escape(); });
+    host_of(thread).record([](Recorder& recorder) { recorder.escape(); });
 }
 
 void opscope_block(opscope_thread* thread) {
-    thread->record([&](Recorder& recorder) {
-        if (thread->open_waits++ == 0) {
-            recorder.block();
-        }
-    });
+    host_of(thread).block();
 }
 
 void opscope_unblock(opscope_thread* thread) {
-    thread->record([&](Recorder& recorder) {
-        if (thread->open_waits > 0) {
-            if (--thread->open_waits == 0) {
-                recorder.unblock();
-            }
-        } else if (std::exchange(thread->wait_was_cut, false)) {
-            recorder.unblock_since_last_op();
-        }
-    });
+    host_of(thread).unblock();
+}
+
+void opscope_on_demand(opscope_thread* thread, opscope_walk walk, const void* volatile* word,
+                       const void* idle, const void* busy) {
+    host_of(thread).walk_on_demand(walk, {word, idle, busy});
+}
+
+void opscope_add_frame(opscope_thread* thread, uintptr_t frame, opscope_function* function,
+                       const void* pc) {
+    host_of(thread).add_frame(frame, function_of(function), pc);
 }

@@ -58,6 +58,7 @@ endif
 libopscope = shared_library(
   'opscope',
   'c_api.cpp',
+  'embedded_thread.cpp',
   dependencies: runcore_dep,
   gnu_symbol_visibility: 'hidden',
   link_args: guest_link_args + ['-Wl,--version-script=' + meson.current_source_dir() / 'libopscope.map'],

@@ -19,6 +19,7 @@ test(
   executable(
     'c_api_test',
     'c_api_test.cpp',
+    'embedded_thread_test.cpp',
     dependencies: [doctest_main, opscope_dep, profile_dep],
     override_options: test_options,
   ),

@@ -36,7 +36,9 @@ void opscope_profile(opscope_session* session, void (*block)(void*), void* argum
 /* Keeps the text of a `file` that is not on disk. Call it before the file's code runs. */
 void opscope_source(opscope_session* session, const char* file, const char* text, size_t size);
 
-/* Asked once for each new pc. It calls opscope_locate, and opscope_annotate if it likes. */
+/* Asked once for each new pc. It calls opscope_locate, and opscope_annotate if it likes.
+ * In modes `sample` and `calls` it is asked late, inside a call such as opscope_enter, when the op
+ * may have run. In every mode, `pc` is in the top frame as it was reported before that call. */
 typedef void (*opscope_describe)(void* vm, const void* pc, opscope_site* site);
 /* `is_call`: running guest code is this op's job. When any other op does, that is an escape. */
 void opscope_locate(opscope_site* site, uint32_t offset, uint32_t line, const char* op,
@@ -80,6 +82,71 @@ void opscope_escape(opscope_thread* thread);
 /* The time between these two is charged to no op, unless one runs meanwhile. */
 void opscope_block(opscope_thread* thread);
 void opscope_unblock(opscope_thread* thread);
+
+/* Frames on demand, which make mode `sample` and a paused session nearly free. From now on opscope
+ * stores `idle` or `busy` in `*word`, from any thread, until the handle is closed. While it is
+ * `idle`, the VM may skip opscope_step, _enter, _resume and _unwind. To catch up, opscope calls
+ * `walk`, from inside any call that reports an op, a frame, a runloop or a wait.
+ * Only the first call on a handle counts. */
+typedef void (*opscope_walk)(void* vm, opscope_thread* thread);
+void opscope_on_demand(opscope_thread* thread, opscope_walk walk, const void* volatile* word,
+                       const void* idle, const void* busy);
+/* `walk` calls this for each live frame, oldest first. `pc` is the op that the frame is in, or NULL
+ * if that is not known. */
+void opscope_add_frame(opscope_thread* thread, uintptr_t frame, opscope_function* function,
+                       const void* pc);
+
+/* The rest is not for direct use. It makes opscope_step and opscope_step_done inline; the library
+ * also has them as functions. Programs carry this code with them, so it can never change. What the
+ * fields stand for is the library's business, and can. */
+
+struct __attribute__((may_alias)) opscope_private_link {
+    const void* key;
+    struct opscope_private_link* next;
+    uint64_t* counter;
+};
+
+struct __attribute__((may_alias)) opscope_private_head {
+    size_t gate;
+    struct opscope_private_link* link;
+    uint64_t* counter;
+    const void* key;
+    size_t level;
+};
+
+void opscope_private_miss(opscope_thread* thread, const void* pc);
+
+#ifdef __cplusplus
+#define OPSCOPE_PRIVATE_HEAD(thread) reinterpret_cast<opscope_private_head*>(thread)
+#define OPSCOPE_PRIVATE_INLINE __attribute__((always_inline)) inline
+#else
+#define OPSCOPE_PRIVATE_HEAD(thread) ((struct opscope_private_head*)(thread))
+#define OPSCOPE_PRIVATE_INLINE __attribute__((always_inline)) static __inline__
+#endif
+
+OPSCOPE_PRIVATE_INLINE void opscope_private_step(opscope_thread* thread, const void* pc) {
+    struct opscope_private_head* head = OPSCOPE_PRIVATE_HEAD(thread);
+    const size_t gate = __atomic_load_n(&head->gate, __ATOMIC_RELAXED);
+    if (__builtin_expect(gate == 0 && head->link->next->key == pc, 1)) {
+        struct opscope_private_link* next = head->link->next;
+        ++*next->counter;
+        ++*head->counter;
+        __atomic_store_n(&head->link, next, __ATOMIC_RELAXED);
+    } else if (gate == 1) {
+        head->key = pc;
+    } else {
+        opscope_private_miss(thread, pc);
+    }
+}
+
+OPSCOPE_PRIVATE_INLINE void opscope_private_step_done(opscope_thread* thread, size_t level) {
+    if (__builtin_expect(OPSCOPE_PRIVATE_HEAD(thread)->level > level, 0)) {
+        opscope_step_done(thread, level);
+    }
+}
+
+#define opscope_step(thread, pc) opscope_private_step(thread, pc)
+#define opscope_step_done(thread, level) opscope_private_step_done(thread, level)
 
 #pragma GCC visibility pop
 #ifdef __cplusplus
