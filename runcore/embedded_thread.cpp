@@ -25,41 +25,48 @@ void EmbeddedThread::finish_call() {
     }
     const Plan& plan = recorder_->plan();
     Gate wanted = plan.counts_ops ? counts : notes_pc;
-    if (plan.times_ops || open_waits_ > 0 || recorder_->needs_poll()) {
+    if (open_waits_ > 0 || recorder_->needs_poll()) {
         wanted = closed;
+    } else if (plan.times_ops) {
+        wanted = passes_on;
     }
     hand_over(*recorder_, wanted, wanted != closed && is_idle());
 }
 
 // Ops and frames.
 
-void EmbeddedThread::general_step(Pc pc) {
+template <class Work>
+void EmbeddedThread::report(Work work) {
+    if (is_noting_or_timing() && !is_idle()) [[likely]] {
+        return guard([&](Recorder& recorder) {
+            catch_up_noting(recorder, true);
+            work(recorder);
+        });
+    }
     run([&](Recorder& recorder) {
         recorder.poll();
         if (!is_idle()) {
-            recorder.step(pc);
+            work(recorder);
         }
     });
+}
+
+void EmbeddedThread::general_step(Pc pc) {
+    report([&](Recorder& recorder) { recorder.step(pc); });
 }
 
 void EmbeddedThread::general_enter(FrameKey parent, FrameKey frame, Function& function,
                                    Entry entry) {
-    run([&](Recorder& recorder) {
-        recorder.poll();
-        if (!is_idle()) {
+    report([&](Recorder& recorder) {
+        if (recorder.top_key() != parent) {
             recorder.unwind_to(recorder.depth_of(parent));
-            recorder.push(frame, function, entry);
         }
+        recorder.push(frame, function, entry);
     });
 }
 
 void EmbeddedThread::general_unwind(FrameKey frame) {
-    run([&](Recorder& recorder) {
-        recorder.poll();
-        if (!is_idle()) {
-            recorder.unwind_to(recorder.depth_of(frame));
-        }
-    });
+    report([&](Recorder& recorder) { recorder.unwind_to(recorder.depth_of(frame)); });
 }
 
 void EmbeddedThread::describe(Pc pc, SiteInfo& info) {

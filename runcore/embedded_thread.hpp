@@ -101,6 +101,9 @@ public:
     bool ops_end_with_frames() const override { return true; }
 
 private:
+    /// `run`, for an op or a change of frames, which is ignored while `is_idle`.
+    template <class Work>
+    void report(Work work);
     void general_step(Pc pc);
     void general_enter(FrameKey parent, FrameKey frame, Function& function, Entry entry);
     void general_unwind(FrameKey frame);

@@ -30,9 +30,10 @@ class InlinePath : public opscope_thread, public Mailbox::Listener {
 public:
     /// What the inline code does with an op.
     enum Gate : std::size_t {
-        counts = 0,   ///< Counts it if it is the usual successor, and otherwise calls the library.
-        notes_pc = 1, ///< Only stores its pc.
-        closed = 2,   ///< Calls the library.
+        counts = 0,    ///< Counts it if it is the usual successor, and otherwise calls the library.
+        notes_pc = 1,  ///< Only stores its pc.
+        closed = 2,    ///< Calls the library, which has mail to read or a wait to end.
+        passes_on = 3, ///< Calls the library, which times every op.
     };
 
     InlinePath() noexcept : opscope_thread{} {
@@ -44,6 +45,12 @@ public:
 
     /// If so, there is no mail, and the plan is `count` or `mixed`.
     bool is_counting() const { return __atomic_load_n(&gate, __ATOMIC_RELAXED) == counts; }
+
+    /// If so, there is no mail, and an op or a change of frames needs no hand-over.
+    bool is_noting_or_timing() const {
+        const std::size_t now = __atomic_load_n(&gate, __ATOMIC_RELAXED);
+        return now == notes_pc || now == passes_on;
+    }
 
     /// The last op that was counted inline since the hand-over, or null. Any thread may ask.
     Site* counted_site() const {
@@ -59,7 +66,13 @@ public:
             recorder.open_counted_op(*site);
         }
         restart();
-        if (const Pc pc = std::exchange(key, nullptr); pc && wants_pc && recorder.plan().is_on()) {
+        catch_up_noting(recorder, wants_pc);
+    }
+
+    /// All that `catch_up` has to do while `is_noting_or_timing`.
+    void catch_up_noting(Recorder& recorder, bool wants_pc) {
+        if (const Pc pc = std::exchange(key, nullptr);
+            pc && wants_pc && !recorder.is_in<plans::off>()) {
             recorder.locate(pc);
         }
     }

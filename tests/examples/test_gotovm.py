@@ -59,17 +59,25 @@ def test_a_region_starts_at_the_next_op_with_the_frames_that_were_not_reported(s
     report = record(sh, f"mode={mode},paused")
     assert column(report, "calls") == {"main": 0, "fib": fib_calls(10)}
     if mode != "calls":
-        assert column(report, "inclusive_ops") == {"main": 4 + fib_ops(10), "fib": fib_ops(10)}
+        assert column(report, "ops") == {"main": 4, "fib": fib_ops(10)}
 
 
 @pytest.mark.parametrize("mode", ["count", "mixed"])
 def test_the_inline_path_counts_what_the_general_one_does(sh, mode):
     def counts(report):
         sites = [(each["function"], each["offset"], each["count"]) for each in report["sites"]]
-        return sites, report["pairs"], column(report, "inclusive_ops"), column(report, "calls")
+        calls = [(each["caller"], each["line"], each["count"]) for each in report["calls"]]
+        return sites, calls, report["pairs"]
 
     general = record(sh, f"mode={mode}", env={"OPSCOPE_TEST_GENERAL_PATHS": "1"})
     assert counts(record(sh, f"mode={mode}")) == counts(general)
+
+
+def test_the_inline_path_counts_in_the_call_tree_too(sh):
+    record(sh, "mode=count")
+    sh.run("opscope", "convert", "--to", "folded", "-o", "stacks", "p")
+    stacks = dict(line.split() for line in (sh.folder / "stacks").read_text().splitlines())
+    assert stacks == {"main": "7", "main;fib": str(fib_ops(15) + fib_ops(10))}
 
 
 def test_a_sample_finds_the_frames_and_the_op_with_no_report_from_the_vm(sh):
