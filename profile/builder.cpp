@@ -129,7 +129,11 @@ Index Builder::add(const Node& node) {
 
 Index Builder::add(const Pair& pair) {
     return accumulate(indexes_->pairs, {pair.first, pair.second}, profile_.pairs, pair,
-                      [&](Pair& row) { row.count += pair.count; });
+                      [&](Pair& row) {
+                          row.count += pair.count;
+                          row.adjacent += pair.adjacent;
+                          row.precision = std::max(row.precision, pair.precision);
+                      });
 }
 
 void Builder::source(Index file, std::string_view text) {

@@ -5,6 +5,7 @@ profile_sources = files(
   'read/chicken/reader.cpp',
   'read/container/chunk_reader.cpp',
   'read/container/container_reader.cpp',
+  'read/container/neighbours.cpp',
   'read/container/replay.cpp',
   'read/container/totals_reader.cpp',
   'read/container/trace_reader.cpp',

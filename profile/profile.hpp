@@ -62,11 +62,17 @@ struct Node {
     Cost self;
 };
 
+/// How well a figure is known, from best to worst.
+enum class Precision : std::uint8_t { counted, at_most, unknown };
+
 /// Two opcodes that ran one after the other in the same frame.
 struct Pair {
     Index first = 0;
     Index second = 0;
     std::uint64_t count = 0;
+    std::uint64_t adjacent =
+        0; ///< The part of `count` in which the two were neighbours in the code.
+    Precision precision = Precision::counted; ///< Of `adjacent`.
 };
 
 /// A stretch of a timeline.

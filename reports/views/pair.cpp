@@ -2,7 +2,40 @@
 #include "reports/ranking.hpp"
 #include "reports/text.hpp"
 
+#include <algorithm>
+
 namespace opscope::reports {
+namespace {
+
+using profile::Precision;
+
+Cell adjacent_cell(const profile::Pair& pair) {
+    if (pair.precision == Precision::unknown) {
+        return {"?"};
+    }
+    if (pair.adjacent == 0) {
+        return {"never"};
+    }
+    return {(pair.precision == Precision::at_most ? "≤" : "") + percent(pair.adjacent, pair.count)};
+}
+
+std::string legend(const Profile& profile) {
+    const auto has = [&](Precision precision) {
+        return std::ranges::count(profile.pairs, precision, &profile::Pair::precision) > 0;
+    };
+    std::string text =
+        "adjacent: how often the two were neighbours in the code, and so could be fused.\n"
+        "A jump over nothing but code that never ran may pass for adjacent.\n";
+    if (has(Precision::at_most)) {
+        text += "≤ is a bound from the counts of the two sites: single jumps were not counted.\n";
+    }
+    if (has(Precision::unknown)) {
+        text += "? is not known: the ops have no offsets, as in pprof text.\n";
+    }
+    return text;
+}
+
+} // namespace
 
 std::string pair_view(const Profile& profile, const ViewOptions& options) {
     using enum Column::Kind;
@@ -27,16 +60,24 @@ std::string pair_view(const Profile& profile, const ViewOptions& options) {
             entries.push_back({i, cost, {}, pair.count, profile.ops[pair.first]});
         }
     }
+    const std::string under = entries.empty() ? "" : legend(profile);
     return ranking(std::move(entries), scale, options,
-                   {{"share"}, {"count"}, {"of first"}, {"first", text}, {"second", text}},
+                   {{"share"},
+                    {"count"},
+                    {"of first"},
+                    {"adjacent"},
+                    {"first", text},
+                    {"second", text}},
                    [&](const Entry& entry) -> std::vector<Cell> {
                        const profile::Pair& pair = profile.pairs[entry.item];
                        return {scale.share_cell(entry.self),
                                count_cell(pair.count),
                                {percent(pair.count, executions[pair.first])},
+                               adjacent_cell(pair),
                                {printable(profile.ops[pair.first])},
                                {printable(profile.ops[pair.second])}};
-                   });
+                   }) +
+           under;
 }
 
 } // namespace opscope::reports

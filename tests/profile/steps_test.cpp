@@ -99,6 +99,15 @@ TEST_CASE("steps give the counts of sites, functions, threads and pairs") {
                                    {"LOAD ADD", 10}, {"ADD STORE", 10}, {"STORE LOAD", 9}});
 }
 
+TEST_CASE("steps say exactly which pairs were neighbours in the code") {
+    const auto profile = read(run(loop));
+    REQUIRE(profile.pairs.size() == 3);
+    for (const auto& pair : profile.pairs) {
+        CHECK(pair.adjacent == (profile.ops[pair.first] == "STORE" ? 0 : 10));
+        CHECK(pair.precision == profile::Precision::counted);
+    }
+}
+
 TEST_CASE("steps give the forms that ran at a site, and its retries") {
     const auto profile = read(run(loop));
     CHECK(profile.has_forms);

@@ -39,7 +39,7 @@ inline Profile shop() {
     p.tree = {{no_index, top, 1, {2, 1'000'000}},
               {0, total, 1, {400, 3'000'000}},
               {1, price, 100, {200, 6'000'000}}};
-    p.pairs = {{3, 2, 100}, {1, 1, 150}};
+    p.pairs = {{3, 2, 100}, {1, 1, 150, 30}};
     p.threads = {{77, 0, "", p.total, {}}};
     return p;
 }

@@ -50,7 +50,8 @@ TEST_CASE("a site shows its offset and annotations") {
 }
 
 TEST_CASE("a pair shows how often its first op is followed by its second") {
-    CHECK(rows(pair_view(shop(), {}))[1] == "24.9% 150 50.0% add add");
+    CHECK(rows(pair_view(shop(), {}))[1] == "24.9% 150 50.0% 20.0% add add");
+    CHECK(contains(rows(pair_view(shop(), {}))[2], " never "));
 }
 
 TEST_CASE("escapes are a share of their site's executions") {

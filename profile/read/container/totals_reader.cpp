@@ -156,9 +156,10 @@ void TotalsReader::read_site(std::string_view record) {
     };
     charge(tally, site.self);
     sites_.emplace_back(builder_.add(site), stored.function);
+    neighbours_.add_site(stored.function, site.offset, site.op, site.self[Metric::ops]);
     if (stored.usually_after != 0 && site.self[Metric::ops] > stored.after_other_ops) {
-        usual_pairs_.push_back(
-            {stored.usually_after, site.op, site.self[Metric::ops] - stored.after_other_ops});
+        usual_pairs_.push_back({stored.usually_after, static_cast<std::uint32_t>(sites_.size()),
+                                site.self[Metric::ops] - stored.after_other_ops});
     }
 }
 
@@ -179,10 +180,15 @@ void TotalsReader::read_node(std::string_view record) {
                       function_or_none(stored.function), stored.calls, cost_of(stored.self)});
 }
 
+void TotalsReader::add_pair(const Pair& pair) {
+    builder_.add(pair);
+    neighbours_.add_pair(pair);
+}
+
 void TotalsReader::read_pair(std::string_view record) {
     const auto stored = fields_of<totals::PairRecord>(record);
-    builder_.add(Pair{builder_.op(numbered(texts_, stored.first)),
-                      builder_.op(numbered(texts_, stored.second)), stored.count});
+    add_pair({builder_.op(numbered(texts_, stored.first)),
+              builder_.op(numbered(texts_, stored.second)), stored.count});
 }
 
 void TotalsReader::read_timeline(std::string_view record) {
@@ -209,18 +215,20 @@ void TotalsReader::read_step(std::string_view record) {
     }
     has_steps_ = true;
     Index previous_op = step.after == 0 ? no_index : site_numbered(step.after).op;
-    std::uint32_t number = step.after;
+    std::uint32_t previous = step.after;
     for (std::uint32_t i = 0; i < step.sites; ++i) {
-        number = fields_of<std::uint32_t>(record);
+        const auto number = fields_of<std::uint32_t>(record);
         record.remove_prefix(sizeof number);
         charge_site(number, {step.count, 0});
         const Index op = site_numbered(number).op;
         if (previous_op != no_index && step.count != 0) {
-            builder_.add(Pair{previous_op, op, step.count});
+            add_pair({previous_op, op, step.count});
         }
+        neighbours_.add_step(previous, number, step.count);
+        previous = number;
         previous_op = op;
     }
-    count_dispatches(number, step.count);
+    count_dispatches(previous, step.count);
     read_form(step);
 }
 
@@ -312,15 +320,24 @@ void TotalsReader::finish_tree() {
     }
 }
 
+void TotalsReader::finish_pairs() {
+    for (const auto& [text, site, count] : usual_pairs_) {
+        if (text <= texts_.size()) {
+            const Index first = builder_.op(texts_[text - 1]);
+            add_pair({first, site_numbered(site).op, count});
+            neighbours_.add_usual_op(site, first, count);
+        }
+    }
+    for (const Pair& pair : neighbours_.pairs()) {
+        builder_.add(pair);
+    }
+}
+
 void TotalsReader::finish(std::uint32_t number) {
     finish_long_op();
     finish_calls();
     finish_tree();
-    for (const Pair& pair : usual_pairs_) {
-        if (pair.first <= texts_.size()) {
-            builder_.add(Pair{builder_.op(texts_[pair.first - 1]), pair.second, pair.count});
-        }
-    }
+    finish_pairs();
     for (Span& span : thread_.timeline) {
         span.function = function_or_none(span.function > functions_.size() ? 0 : span.function);
     }

@@ -4,6 +4,7 @@
 #include "emitters/totals_records.hpp"
 #include "profile/builder.hpp"
 #include "profile/read/container/chunk_reader.hpp"
+#include "profile/read/container/neighbours.hpp"
 #include "profile/transform/overhead.hpp"
 
 namespace opscope::profile {
@@ -29,6 +30,12 @@ private:
         Cost inclusive;
     };
 
+    struct UsualPair {
+        std::uint32_t text; ///< Of the first op. It may be defined after the site.
+        std::uint32_t site;
+        std::uint64_t count;
+    };
+
     void read_record(std::string_view record);
     void read_text(std::string_view record);
     void read_annotations(std::string_view record);
@@ -42,11 +49,13 @@ private:
     void read_pace(std::string_view record);
     void count_dispatches(std::uint32_t site, std::uint64_t count);
     void read_form(const totals::StepRecord& step);
+    void add_pair(const Pair& pair);
     void charge_site(std::uint32_t number, const Cost& cost);
     void charge(Tally& tally, const Cost& cost);
     void finish_long_op();
     void finish_calls();
     void finish_tree();
+    void finish_pairs();
 
     template <class Record>
     Record fields_of(std::string_view record) const;
@@ -66,9 +75,10 @@ private:
     std::vector<std::pair<Index, std::uint32_t>>
         sites_; ///< Each one's row, and its function's number.
     totals::LongOpRecord long_op_{};
-    std::vector<Call> calls_;       ///< `callee` indexes `functions_`.
-    std::vector<Node> nodes_;       ///< `parent` indexes `nodes_`.
-    std::vector<Pair> usual_pairs_; ///< `first` numbers a text, which may come after its site.
+    std::vector<Call> calls_; ///< `callee` indexes `functions_`.
+    std::vector<Node> nodes_; ///< `parent` indexes `nodes_`.
+    std::vector<UsualPair> usual_pairs_;
+    Neighbours neighbours_;
 };
 
 } // namespace opscope::profile
