@@ -51,7 +51,18 @@ void EmbeddedThread::report(Work work) {
     });
 }
 
-void EmbeddedThread::general_step(Pc pc) {
+void EmbeddedThread::timed_step(Pc pc) {
+    Recorder& recorder = *recorder_;
+    if (recorder.is_inline_in<plans::timed>()) [[likely]] {
+        recorder.end_op<plans::timed>();
+        if (recorder.try_begin_op<plans::timed>(pc)) [[likely]] {
+            return;
+        }
+    }
+    general_step(pc);
+}
+
+[[gnu::noinline]] void EmbeddedThread::general_step(Pc pc) {
     report([&](Recorder& recorder) { recorder.step(pc); });
 }
 

@@ -63,6 +63,8 @@ public:
             if (recorder.try_begin_op<plans::mixed>(pc)) [[likely]] {
                 return hand_over_counting(recorder);
             }
+        } else if (is_timing() && recorder_->is_in<plans::timed>()) {
+            return timed_step(pc);
         }
         general_step(pc);
     }
@@ -104,6 +106,7 @@ private:
     /// `run`, for an op or a change of frames, which is ignored while `is_idle`.
     template <class Work>
     void report(Work work);
+    void timed_step(Pc pc);
     void general_step(Pc pc);
     void general_enter(FrameKey parent, FrameKey frame, Function& function, Entry entry);
     void general_unwind(FrameKey frame);

@@ -46,6 +46,8 @@ public:
     /// If so, there is no mail, and the plan is `count` or `mixed`.
     bool is_counting() const { return __atomic_load_n(&gate, __ATOMIC_RELAXED) == counts; }
 
+    /// If so, there is no mail, and the plan times ops.
+    bool is_timing() const { return __atomic_load_n(&gate, __ATOMIC_RELAXED) == passes_on; }
     /// If so, there is no mail, and an op or a change of frames needs no hand-over.
     bool is_noting_or_timing() const {
         const std::size_t now = __atomic_load_n(&gate, __ATOMIC_RELAXED);

@@ -62,7 +62,7 @@ def test_a_region_starts_at_the_next_op_with_the_frames_that_were_not_reported(s
         assert column(report, "ops") == {"main": 4, "fib": fib_ops(10)}
 
 
-@pytest.mark.parametrize("mode", ["count", "mixed"])
+@pytest.mark.parametrize("mode", ["count", "mixed", "timed"])
 def test_the_inline_path_counts_what_the_general_one_does(sh, mode):
     def counts(report):
         sites = [(each["function"], each["offset"], each["count"]) for each in report["sites"]]
