@@ -23,14 +23,13 @@ std::string legend(const Profile& profile) {
     const auto has = [&](Precision precision) {
         return std::ranges::count(profile.pairs, precision, &profile::Pair::precision) > 0;
     };
-    std::string text =
-        "adjacent: how often the two were neighbours in the code, and so could be fused.\n"
-        "A jump over nothing but code that never ran may pass for adjacent.\n";
+    std::string text = "Only a pair that is adjacent in the code can be fused. A jump over nothing "
+                       "but code that never ran may pass for adjacent.";
     if (has(Precision::at_most)) {
-        text += "≤ is a bound from the counts of the two sites: single jumps were not counted.\n";
+        text += " ≤ marks a bound from the counts of the two sites, as jumps were not counted.";
     }
     if (has(Precision::unknown)) {
-        text += "? is not known: the ops have no offsets, as in pprof text.\n";
+        text += " ? means that the ops have no offsets, as in pprof text.";
     }
     return text;
 }
@@ -60,7 +59,8 @@ std::string pair_view(const Profile& profile, const ViewOptions& options) {
             entries.push_back({i, cost, {}, pair.count, profile.ops[pair.first]});
         }
     }
-    const std::string under = entries.empty() ? "" : legend(profile);
+    const std::string under =
+        entries.empty() ? "" : options.terminal.paragraph(legend(profile), Style::dim);
     return ranking(std::move(entries), scale, options,
                    {{"share"},
                     {"count"},

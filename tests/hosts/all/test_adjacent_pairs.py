@@ -7,9 +7,9 @@ STRAIGHT = {
     "perl": ("gv", "entersub"),
     "lua": ("GETUPVAL", "CALL"),
     "python": ("CALL", "LIST_APPEND"),
-    "parrot": ("dec_i", "if_i_ic"),
+    "parrot": ("dec", "if"),
 }
-JUMP_BACK = {"perl": "unstack", "lua": "FORLOOP", "python": "JUMP_BACKWARD", "parrot": "if_i_ic"}
+JUMP_BACK = {"perl": "unstack", "lua": "FORLOOP", "python": "JUMP_BACKWARD", "parrot": "if"}
 
 
 def test_straight_code_is_adjacent_and_a_jump_back_is_not(host):
@@ -18,4 +18,6 @@ def test_straight_code_is_adjacent_and_a_jump_back_is_not(host):
     rows = [line.split() for line in table.splitlines() if re.match(r" *<?[\d.]+% ", line)]
     marks = {(first, second): mark.lstrip("≤") for *_, mark, first, second in rows}
     assert marks[STRAIGHT[host.name]] == "100.0%"
-    assert next(mark for pair, mark in marks.items() if pair[0] == JUMP_BACK[host.name]) == "never"
+    # Where the loop's last op also leads out of it, that can make the same pair.
+    back = next(mark for pair, mark in marks.items() if pair[0] == JUMP_BACK[host.name])
+    assert back == "never" or float(back.rstrip("%")) < 1
