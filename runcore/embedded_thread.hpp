@@ -60,8 +60,15 @@ public:
         if (is_counting()) [[likely]] {
             Recorder& recorder = *recorder_;
             catch_up_counting(recorder);
-            if (recorder.try_begin_op<plans::mixed>(pc)) [[likely]] {
-                return hand_over_counting(recorder);
+            if (recorder.try_begin_op<plans::count>(pc)) [[likely]] {
+                recorder.meter().show_running<plans::mixed>(&recorder.site());
+                hand_over_counting(recorder);
+                // A sample is due from when the gate closes. Its mail comes some ops earlier, so
+                // going by that would drop most samples of a short loop.
+                if (!is_counting()) [[unlikely]] {
+                    recorder.drop_sample();
+                }
+                return;
             }
         } else if (is_timing() && recorder_->is_in<plans::timed>()) {
             return timed_step(pc);
