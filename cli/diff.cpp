@@ -39,18 +39,18 @@ int diff(const Arguments& arguments) {
 } // namespace
 
 Command diff_command() {
-    return {
-        "opscope diff",
-        "Show what got slower and faster.",
-        "[OPTION...] OLD NEW",
-        {"opscope diff old.opscope new.opscope",
-         "opscope diff --metric ops --fail-above 2 old.opscope new.opscope"},
-        with_load_options({
-            {"metric", one_of("METRIC", selectable_metrics), "by default time, if both have it"},
-            {"fail-above", percentage(), "exit with status 1 if the total grew by more"},
-            {"limit,n", whole_number("ROWS"), "show this many rows in each table; 0 shows all"},
-        }),
-        diff};
+    return {"opscope diff",
+            "Show what got slower and faster.",
+            "[OPTION...] OLD NEW",
+            {"opscope diff old.opscope new.opscope",
+             "opscope diff --metric ops --fail-above 2 old.opscope new.opscope"},
+            with_load_options({
+                {"metric", one_of("METRIC", selectable_metrics),
+                 "by default time, if both were timed alike"},
+                {"fail-above", percentage(), "exit with status 1 if the total grew by more"},
+                {"limit,n", whole_number("ROWS"), "show this many rows in each table; 0 shows all"},
+            }),
+            diff};
 }
 
 } // namespace opscope::cli

@@ -1,9 +1,9 @@
 // opscope run: profiles a program.
 #include "cli/convert.hpp"
+#include "cli/launch/append.hpp"
 #include "cli/launch/recording.hpp"
 #include "cli/output_file.hpp"
 #include "cli/subcommands.hpp"
-#include "lineinfo/languages.hpp"
 
 #include <fcntl.h>
 
@@ -35,15 +35,24 @@ constexpr std::array<Setting, 10> settings_of_flags{{
     {"quiet", "quiet", "OPSCOPE_QUIET", "1"},
 }};
 
-/// Resolves the flags and the environment, and adds the flags' variables to `variables`.
-Settings resolve_settings(const Arguments& arguments, Variables& variables) {
-    std::string options;
+/// The variables of the flags that were given.
+Variables variables_of_flags(const Arguments& arguments) {
+    Variables variables;
     for (const Setting& setting : settings_of_flags) {
         if (const auto given = arguments.text(setting.flag)) {
-            const std::string value = setting.switch_value ? setting.switch_value : *given;
-            variables[setting.variable] = value;
+            variables[setting.variable] = setting.switch_value ? setting.switch_value : *given;
+        }
+    }
+    return variables;
+}
+
+/// The settings that the recorder will find, once `variables` are laid over the environment.
+Settings resolve_settings(const Variables& variables) {
+    std::string options;
+    for (const Setting& setting : settings_of_flags) {
+        if (const auto given = variables.find(setting.variable); given != variables.end()) {
             options.append(setting.key).append("=");
-            for (const char letter : value) {
+            for (const char letter : given->second) {
                 options += {'\\', letter};
             }
             options += ',';
@@ -51,6 +60,28 @@ Settings resolve_settings(const Arguments& arguments, Variables& variables) {
     }
     // With no mode given, each host picks its own. Here it only must not be taken for `mixed`.
     return Settings::resolve(options, {Format::totals, Mode::timed});
+}
+
+/// Gives a run that will be appended the file's mode and clock, where the user chose none.
+void follow_appended_file(Program& program, Settings& settings) {
+    const std::string path = settings.output.empty() ? default_append_output : settings.output;
+    const bool has_mode = !program.launch.variable("OPSCOPE_MODE").empty();
+    const auto of_file = settings_of_runs(path);
+    for (const Setting& setting : settings_of_flags) {
+        if (of_file.contains(setting.key) && program.launch.variable(setting.variable).empty()) {
+            program.launch.environment[setting.variable] = of_file.at(setting.key);
+        }
+    }
+    try {
+        settings = resolve_settings(program.launch.environment);
+    } catch (const std::invalid_argument&) {
+        throw std::runtime_error("cannot append to " + path + ": it has an unknown mode or clock");
+    }
+    if (!has_mode && takes_two_runs(program, settings)) {
+        throw std::runtime_error("cannot append to " + path +
+                                 ": it holds mode mixed, which under the hook runs the program "
+                                 "twice. To allow that, give -m mixed");
+    }
 }
 
 bool wants_append(const Arguments& arguments) {
@@ -93,10 +124,13 @@ void check_html(const std::string& page, const Settings& settings, const Program
 }
 
 Ending record(const Arguments& arguments) {
-    Variables variables;
-    Settings settings = resolve_settings(arguments, variables);
+    Variables variables = variables_of_flags(arguments);
+    Settings settings = resolve_settings(variables);
     Program program = prepare_program(arguments.operands, settings.children);
     program.launch.environment.merge(variables);
+    if (wants_append(arguments) && settings.format == Format::totals) {
+        follow_appended_file(program, settings);
+    }
     const bool is_explicit =
         settings.format != Format::totals || chooses_output(arguments, program.launch);
     const std::optional<std::string> page = arguments.text("html");
@@ -132,11 +166,11 @@ int run(const Arguments& arguments) {
 }
 
 /// Such as `Lua and Python`.
-std::string languages_with(Method method) {
+std::string languages_with_hook() {
     std::string titles;
-    for (const Language& language : languages) {
-        if (language.unnoted_method == method) {
-            titles.append(titles.empty() ? "" : " and ").append(language.title);
+    for (const Launcher& launcher : launchers()) {
+        if (launcher.needs_hook != nullptr) {
+            titles.append(titles.empty() ? "" : " and ").append(launcher.language.title);
         }
     }
     return titles;
@@ -145,22 +179,22 @@ std::string languages_with(Method method) {
 } // namespace
 
 Command run_command() {
-    const std::string default_modes = "by default mixed on " + languages_with(Method::wrapper) +
-                                      ", timed on " + languages_with(Method::hook);
     return {"opscope run",
             "Run a program and record its profile.",
             "[OPTION...] [--] PROGRAM [ARG...]",
             {"opscope run script.pl input.txt", "opscope run -m count -o tests.opscope make check",
              "opscope run -m sample python3 -m json.tool big.json"},
-            {{"mode,m", text("MODE", mode_names), default_modes},
+            {{"mode,m", text("MODE", mode_names), "by default mixed, but timed under the hook"},
              {"format,f", text("FORMAT", format_names), "by default totals"},
              {"output,o", text("FILE"),
               "a file, stdout or stderr (default: opscope.out.PID, or parrot.pprof.PID for pprof)"},
              {"clock", text("CLOCK", clock_names), "by default wall"},
              {"method", text("METHOD", method_choice_names),
-              "how to see the ops of Lua and Python; by default the wrapper where it works"},
+              "how to see the ops of " + languages_with_hook() +
+                  "; by default the wrapper where it works, or else the hook"},
              {"rate", text("HZ"), "samples a second (default: 1000)"},
-             {"append", no_value(), "add this run's totals to the output (default: opscope.out)"},
+             {"append", no_value(),
+              "add this run's totals to the output (default: opscope.out), by default in its mode"},
              {"html", text("FILE"), "also write the report as a web page"},
              {"paused", no_value(), "record nothing until the program asks for it"},
              {"no-children", no_value(), "profile only the first process that runs guest code"},

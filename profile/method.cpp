@@ -29,4 +29,9 @@ bool specialises(const RunMethod& runs) {
     return row != nullptr && row->specialises;
 }
 
+// A VM that specialises has no hook in mode `sample`, though release 0.1 did not note that.
+bool ran_under_hook(const RunMethod& runs) {
+    return runs.is_hook() && (runs.mode != Mode::sample || !specialises(runs));
+}
+
 } // namespace opscope::profile

@@ -18,4 +18,7 @@ std::string_view method_of(const Profile& profile);
 /// Whether the VM of these runs specialises ops, where no hook stops it.
 bool specialises(const RunMethod& runs);
 
+/// Whether a hook was called as these runs went on.
+bool ran_under_hook(const RunMethod& runs);
+
 } // namespace opscope::profile

@@ -1,5 +1,7 @@
 #include "reports/trust.hpp"
 
+#include "profile/method.hpp"
+#include "reports/method_caveats.hpp"
 #include "reports/sources.hpp"
 #include "reports/text.hpp"
 
@@ -66,6 +68,9 @@ std::string headline(const Profile& profile) {
     if (profile.threads.size() > profile.runs) {
         parts.push_back(counted(profile.threads.size(), "thread"));
     }
+    if (std::ranges::any_of(profile.methods, profile::ran_under_hook)) {
+        parts.emplace_back("by the hook");
+    }
     if (profile.compensated) {
         parts.push_back(fmt::format("{} of overhead taken out", duration(profile.overhead_ns)));
     } else if (profile.overhead_ns != 0 && profile.total[Metric::time] != 0) {
@@ -104,7 +109,7 @@ std::string mode_advice(const Profile& profile) {
 }
 
 std::vector<std::string> caveats(const Profile& profile) {
-    std::vector<std::string> sentences;
+    std::vector<std::string> sentences = method_caveats(profile);
     if (!profile.complete) {
         sentences.emplace_back("The profile is incomplete: the program is still running or was "
                                "killed, or part of its run is missing.");

@@ -77,7 +77,7 @@ Variables Collector::prepare(pid_t pid) {
 
 void Collector::choose_output(pid_t pid) {
     output_ = !settings_.output.empty() ? settings_.output
-              : choices_.append         ? "opscope.out"
+              : choices_.append         ? default_append_output
                                         : settings_.default_output(pid);
     if (choices_.append) {
         check_appendable(output_);

@@ -40,6 +40,9 @@ struct Launcher {
     Edit prepare_environment = nullptr;
     /// Called after that, only if `argv[0]` is this host's interpreter. May be null.
     Edit prepare_interpreter = nullptr;
+    /// Whether this executable is known to have no wrapper, so that the hook will take over. Null
+    /// if the host has no hook.
+    bool (*needs_hook)(const std::filesystem::path& interpreter) = nullptr;
     /// For other languages that run on this VM: each one's extension, and its interpreter.
     std::map<std::string, std::string> front_ends{};
     std::unique_ptr<BuiltinProfiler> (*builtin_profiler)() = nullptr;

@@ -148,6 +148,7 @@ Program prepare_program(const Words& words, bool children) {
     const bool runs_as_found = has_folder(file) && is_executable(file);
     program.launcher = runs_as_found ? launcher_of_interpreter(file) : nullptr;
     if (program.launcher != nullptr) {
+        program.interpreter = file;
         load_recorder(program.launch, program.launcher, children);
         return program;
     }
@@ -158,6 +159,7 @@ Program prepare_program(const Words& words, bool children) {
         argv[0] = has_folder(file) ? words[0] : "./" + file;
     } else {
         program.launcher = launcher_of_interpreter(interpreter[0]);
+        program.interpreter = find_executable(interpreter[0]).value_or("");
         argv[0] = file.starts_with('-') ? "./" + file : file;
         argv.insert(argv.begin(), interpreter.begin(), interpreter.end());
     }

@@ -9,6 +9,7 @@ struct Program {
     Launch launch;
     const Launcher* launcher = nullptr; ///< Null if it is no interpreter or script that we know.
     std::string file;                   ///< Where it was found.
+    std::string interpreter{};          ///< Where the launcher's executable was found.
 };
 
 /// `words` is PROGRAM and its arguments. Throws if it cannot be found or cannot be run.

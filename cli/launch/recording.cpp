@@ -9,18 +9,30 @@
 
 namespace opscope::cli {
 
+bool takes_two_runs(const Program& program, const Settings& settings) {
+    if (settings.mode != Mode::mixed || program.launcher == nullptr ||
+        program.launcher->needs_hook == nullptr) {
+        return false;
+    }
+    return settings.method == MethodChoice::automatic
+               ? program.launcher->needs_hook(program.interpreter)
+               : settings.method == MethodChoice::hook;
+}
+
 Recording::Recording(Program program, Settings settings, OutputChoices choices)
     : program_(std::move(program)), settings_(std::move(settings)),
-      collector_(program_, settings_, choices, runs_twice()) {}
-
-bool Recording::runs_twice() const {
-    return settings_.mode == Mode::mixed && program_.launcher != nullptr &&
-           program_.launcher->language.unnoted_method == Method::hook;
-}
+      runs_twice_(takes_two_runs(program_, settings_)),
+      collector_(program_, settings_, choices, runs_twice_) {}
 
 Ending Recording::run() {
     collector_.warn_if_stream_is_unused();
-    return runs_twice() ? run_twice() : run_once({}, STDIN_FILENO);
+    if (settings_.method == MethodChoice::hook && program_.launcher != nullptr &&
+        program_.launcher->needs_hook == nullptr) {
+        warn(fmt::format("{} has no hook, so it runs under the wrapper: method hook applies only "
+                         "to the other languages that it starts",
+                         program_.launcher->language.title));
+    }
+    return runs_twice_ ? run_twice() : run_once({}, STDIN_FILENO);
 }
 
 Ending Recording::run_twice() {
@@ -28,9 +40,10 @@ Ending Recording::run_twice() {
         std::cerr << (settings_.quiet ? "" : "opscope: " + text + '\n');
     };
     RepeatedInput input;
-    announce(fmt::format("on {}, mode mixed runs the program twice, with all its output and side "
-                         "effects. Run 1 counts.",
-                         program_.launcher->language.name));
+    announce(fmt::format(
+        "under {}'s hook, mode mixed runs the program twice, with all its output and side "
+        "effects. Run 1 counts.",
+        program_.launcher->language.title));
     const Ending first = run_once({{"OPSCOPE_MODE", "count"}}, input.first());
     if (first.interrupted) {
         warn("the program was stopped, so there is no second run, and the profile has no times");

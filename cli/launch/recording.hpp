@@ -6,6 +6,9 @@
 
 namespace opscope::cli {
 
+/// Under a hook, counting would distort the samples, so mode `mixed` takes a run for each.
+bool takes_two_runs(const Program& program, const Settings& settings);
+
 class Recording {
 public:
     Recording(Program program, Settings settings, OutputChoices choices);
@@ -17,12 +20,12 @@ public:
     std::vector<std::string> finish(const Ending& ending) { return collector_.finish(ending); }
 
 private:
-    [[nodiscard]] bool runs_twice() const;
     Ending run_twice();
     Ending run_once(Variables variables, int input);
 
     Program program_;
     Settings settings_;
+    bool runs_twice_;
     Collector collector_;
 };
 

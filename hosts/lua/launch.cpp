@@ -3,6 +3,9 @@
 
 #include <fmt/format.h>
 
+#include <fstream>
+#include <sstream>
+
 namespace opscope::cli {
 namespace {
 
@@ -65,6 +68,15 @@ void add_loader_if_isolated(Launch& launch, const std::filesystem::path& modules
     }
 }
 
+/// Lua 5.3 has no dispatch table. An executable that is called just `lua` holds the version that
+/// `-v` prints.
+bool is_lua_5_3(const std::filesystem::path& interpreter) {
+    std::ostringstream bytes;
+    bytes << std::ifstream(interpreter).rdbuf();
+    return interpreter.filename().string().starts_with("lua5.3") ||
+           bytes.view().find("Lua 5.3.") != std::string_view::npos;
+}
+
 } // namespace
 
 template <>
@@ -72,7 +84,8 @@ Launcher make_launcher<row_of("lua")>() {
     return {.language = languages[row_of("lua")],
             .interpreters = {"lua5.4", "lua5.3", "lua"},
             .prepare_environment = set_lua_init,
-            .prepare_interpreter = add_loader_if_isolated};
+            .prepare_interpreter = add_loader_if_isolated,
+            .needs_hook = is_lua_5_3};
 }
 
 } // namespace opscope::cli

@@ -76,7 +76,8 @@ Launcher make_launcher<row_of("python")>() {
     return {.language = languages[row_of("python")],
             .interpreters = {"python3", "python"},
             .prepare_environment = set_pythonpath,
-            .prepare_interpreter = preload_if_needed};
+            .prepare_interpreter = preload_if_needed,
+            .needs_hook = [](const std::filesystem::path& /*interpreter*/) { return false; }};
 }
 
 } // namespace opscope::cli

@@ -5,6 +5,7 @@
 #include "reports/html/page.hpp"
 #include "reports/json_writer.hpp"
 #include "reports/match.hpp"
+#include "reports/specialisation.hpp"
 #include "reports/text.hpp"
 #include "reports/trust.hpp"
 #include "reports/views/diff.hpp"
@@ -46,13 +47,16 @@ public:
             if (base != nullptr) {
                 json_.key("base").object([&] { write_profile(*base, true); });
                 list("matches", match_functions(*base, profile));
-                json_.field("time_mismatch", mismatch(*base, profile, Metric::time));
+                json_.field("time_caveat", time_caveat(*base, profile));
             }
+            json_.field("first_metric", name_of(base != nullptr ? common_metric(*base, profile)
+                                                                : metric_of(profile)));
+            json_.field("specialisation_legend", specialisation_legend);
         });
     }
 
 private:
-    /// The page shows no source, pairs or timeline of a base profile.
+    /// The page shows no source, forms, pairs or timeline of a base profile.
     void write_profile(const Profile& profile, bool is_base) {
         json_.key("about").object([&] { write_about(profile); });
         json_.key("files").array([&] {
@@ -62,7 +66,11 @@ private:
         });
         list("ops", profile.ops);
         list("functions", profile.functions);
-        list("sites", profile.sites);
+        json_.key("sites").array([&] {
+            for (const Site& site : profile.sites) {
+                write_site(profile, site, !is_base);
+            }
+        });
         list("calls", profile.calls);
         list("tree", profile.tree);
         list("pairs", std::span(profile.pairs).first(is_base ? 0 : profile.pairs.size()));
@@ -80,13 +88,13 @@ private:
         item(profile.total);
         json_.field("trust", trust(profile));
         list("warnings", warnings);
-        json_.field("ranked_by", name_of(metric_of(profile)));
         json_.field("enough_samples", enough_samples_for_a_figure);
         json_.key("measured").object([&] {
             for (const MetricRow& metric : metrics) {
                 json_.field(metric.name, profile.measured.has(metric.id));
             }
             json_.field("calls", profile.measured.calls);
+            json_.field("forms", profile.has_forms);
             json_.field("op_time", profile.measured.op_time);
             json_.field("self", !profile.inclusive_only);
         });
@@ -98,6 +106,21 @@ private:
             lines.push_back(printable_source(line));
         }
         json_.on_new_line().values(std::array{printable(name), joined(lines, "\n")});
+    }
+
+    void write_site(const Profile& profile, const Site& site, bool with_forms) {
+        const auto write = [&](const auto&... more) {
+            row(site.function, site.file, site.op, site.offset, site.line, site.self, site.escapes,
+                more...);
+        };
+        if (site.self == Cost{}) {
+            return;
+        }
+        if (with_forms && (!site.forms.empty() || site.retries != 0)) {
+            write(site.forms, site.retries, std::string(specialisation_problem(profile, site)));
+        } else {
+            write();
+        }
     }
 
     template <class Items>
@@ -147,10 +170,12 @@ private:
             function.inclusive);
     }
 
-    void item(const Site& site) {
-        if (site.self != Cost{}) {
-            row(site.function, site.file, site.op, site.offset, site.line, site.self, site.escapes);
-        }
+    void item(const Forms& forms) {
+        json_.array([&] {
+            for (const auto& [name, count] : forms) {
+                row(name, count);
+            }
+        });
     }
 
     void item(const Call& call) {

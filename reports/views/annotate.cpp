@@ -2,6 +2,7 @@
 
 #include "reports/ranking.hpp"
 #include "reports/sources.hpp"
+#include "reports/specialisation.hpp"
 #include "reports/text.hpp"
 #include "reports/views/listing.hpp"
 
@@ -81,6 +82,14 @@ private:
         return {std::string(bars.at(step)), scale_.heat(cost)};
     }
 
+    [[nodiscard]] std::string remarks_on(const profile::Site& site) const {
+        std::string text = site.forms.empty() ? "" : " as " + describe_forms(site);
+        if (const auto problem = specialisation_problem(profile_, site); !problem.empty()) {
+            text += fmt::format(", {} ({} retries)", problem, grouped(site.retries));
+        }
+        return site.escapes == 0 ? text : text + ", " + counted(site.escapes, "escape");
+    }
+
     void add_site(std::string_view indent, const profile::Site& site) {
         std::vector<Cell> row{
             scale_.share_cell(site.self),
@@ -89,8 +98,7 @@ private:
             {},
             {},
             {fmt::format("{}  @{} {}{}", indent, offsets_ ? std::to_string(site.offset) : "",
-                         op_cell(profile_, site).text,
-                         site.escapes == 0 ? "" : ", " + counted(site.escapes, "escape"))}};
+                         op_cell(profile_, site).text, remarks_on(site))}};
         for (Cell& cell : row) {
             cell.style = cell.style == Style::plain ? Style::dim : cell.style;
         }

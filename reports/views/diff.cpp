@@ -135,10 +135,15 @@ struct Differ {
     }
 };
 
-} // namespace
+/// Both estimate what the program takes unprofiled, though in different ways.
+bool are_timed_and_mixed(const Profile& timed, const Profile& mixed) {
+    return timed.mode == Mode::timed && timed.compensated && mixed.mode == Mode::mixed;
+}
 
-std::string mismatch(const Profile& before, const Profile& after, Metric metric) {
-    if (!row_of(metric).uses_clock) {
+/// Why the two profiles' times are not of one kind; empty if they are.
+std::string mismatch(const Profile& before, const Profile& after) {
+    if (before.clock == after.clock &&
+        (are_timed_and_mixed(before, after) || are_timed_and_mixed(after, before))) {
         return {};
     }
     if (before.mode != after.mode || before.clock != after.clock) {
@@ -154,11 +159,54 @@ std::string mismatch(const Profile& before, const Profile& after, Metric metric)
     return {};
 }
 
+/// In mode `sample` a hook runs too seldom to change the times.
+bool is_timed_under_hook(const Profile& profile) {
+    return std::ranges::any_of(profile.methods, [](const profile::RunMethod& runs) {
+        return runs.is_hook() && measures_time(runs.mode) && runs.mode != Mode::sample;
+    });
+}
+
+bool both_have(Metric metric, const Profile& before, const Profile& after) {
+    return before.measured.has(metric) && after.measured.has(metric);
+}
+
+/// What to know of a comparison by `metric`; often nothing.
+std::string advice(const Profile& before, const Profile& after, Metric metric) {
+    const std::string caveat = time_caveat(before, after);
+    if (caveat.empty() || !both_have(Metric::time, before, after)) {
+        return {};
+    }
+    return row_of(metric).uses_clock
+               ? fmt::format("Beware: {}.", caveat)
+               : "This compares op counts, which are exact. The two runs were timed in different "
+                 "ways: --metric time compares their times all the same.";
+}
+
+} // namespace
+
+std::string time_caveat(const Profile& before, const Profile& after) {
+    if (std::string reason = mismatch(before, after); !reason.empty()) {
+        return reason;
+    }
+    constexpr std::string_view doubt = "so a change may be the profiler's and not the program's";
+    if (before.mode != after.mode) {
+        return fmt::format("the old times are from {} mode and the new from {} mode, {}",
+                           name_of(before.mode), name_of(after.mode), doubt);
+    }
+    if (!before.methods.empty() && !after.methods.empty() &&
+        is_timed_under_hook(before) != is_timed_under_hook(after)) {
+        return fmt::format("only the {} times were taken under the hook, {}",
+                           is_timed_under_hook(before) ? "old" : "new", doubt);
+    }
+    return {};
+}
+
 Metric common_metric(const Profile& before, const Profile& after) {
     const bool timed = metric_of(before) == Metric::time && metric_of(after) == Metric::time;
-    return timed || !before.measured.has(Metric::ops) || !after.measured.has(Metric::ops)
-               ? Metric::time
-               : Metric::ops;
+    // A mismatch is the user's to mend, so it stays in sight, and fails a gate.
+    const bool differ = mismatch(before, after).empty() && !time_caveat(before, after).empty();
+    return (timed && !differ) || !both_have(Metric::ops, before, after) ? Metric::time
+                                                                        : Metric::ops;
 }
 
 std::string diff(const Profile& before, const Profile& after, Metric metric, std::size_t limit,
@@ -177,8 +225,8 @@ std::string diff(const Profile& before, const Profile& after, Metric metric, std
             text += terminal.paragraph(caveat, Style::warm);
         }
     }
-    if (const std::string reason = mismatch(before, after, metric); !reason.empty()) {
-        text += terminal.paragraph(fmt::format("Beware: {}.", reason), Style::warm);
+    if (const std::string words = advice(before, after, metric); !words.empty()) {
+        text += terminal.paragraph(words, Style::warm);
     }
     const ViewOptions options{.terminal = terminal, .limit = limit};
     const Differ differ{before, after, metric, options};
@@ -200,7 +248,8 @@ Verdict gate(const Profile& before, const Profile& after, Metric metric, double 
             return {false, fmt::format("the {} profile is empty", side)};
         }
     }
-    if (std::string reason = mismatch(before, after, metric); !reason.empty()) {
+    if (std::string reason = mismatch(before, after);
+        row_of(metric).uses_clock && !reason.empty()) {
         return {false, std::move(reason)};
     }
     const Change total{before.total[metric], after.total[metric]};

@@ -6,11 +6,11 @@
 
 namespace opscope::reports {
 
-/// Time if both profiles have times worth comparing or one has no op counts, and otherwise ops.
+/// Ops if both profiles have them, and their times are lacking or compare only roughly. Else time.
 Metric common_metric(const profile::Profile& before, const profile::Profile& after);
 
-/// Why the two profiles' figures are not of one kind; empty if they are.
-std::string mismatch(const profile::Profile& before, const profile::Profile& after, Metric metric);
+/// Why the two profiles' times compare only roughly, or not at all; empty if they were taken alike.
+std::string time_caveat(const profile::Profile& before, const profile::Profile& after);
 
 /// Throws `std::runtime_error` if either profile did not measure `metric`. A `limit` of 0 shows
 /// every row.

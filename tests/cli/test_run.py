@@ -226,6 +226,27 @@ def test_a_run_in_another_mode_is_not_appended_and_not_lost(sh):
     assert sh.report(part)["mode"] == "count"
 
 
+@pytest.mark.parametrize("output", [[], ["-o", "opscope.out"]], ids=["default", "named"])
+def test_an_appended_run_takes_the_mode_and_clock_of_the_file(sh, output):
+    append = ["opscope", "run", "--append", *output]
+    sh.run(*append, "-m", "timed", "--clock", "cpu", "perl", "-e", WORK)
+    sh.run(*append, "perl", "-e", WORK)
+    sh.run(*append, "-m", "timed", "perl", "-e", WORK)
+    report = sh.report("opscope.out")
+    assert (report["mode"], report["clock"], calls(sh)) == ("timed", "cpu", 21)
+    assert files(sh) == ["opscope.out"]
+    chosen = sh.run(*append, "perl", "-e", WORK, env={"OPSCOPE_MODE": "count"})
+    assert "it holds mode timed" in chosen.stderr
+
+
+def test_a_vm_with_no_hook_keeps_its_wrapper_and_runs_once(sh):
+    done = sh.run("opscope", "run", "--method", "hook", "-m", "mixed", "perl", "-e", "print 1")
+    assert done.stdout == "1" and "Perl has no hook" in done.stderr
+    assert sh.report()["method"] == "wrapper"
+    child = sh.run("opscope", "run", "-q", "--method", "hook", "sh", "-c", "perl -e 'print 1'")
+    assert (child.stdout, child.stderr) == ("1", "")
+
+
 def test_a_module_of_the_program_is_not_replaced_by_the_profile(sh):
     module = sh.write("Own.pm", "1;")
     sh.run("opscope", "run", "-o", "Own.pm", "perl", "-I.", "-MOwn", "-e", "1", status=1)

@@ -1,4 +1,4 @@
-"""On a hook host, mode mixed is two runs that make one profile."""
+"""Under the hook, mode mixed is two runs that make one profile."""
 
 import os
 
@@ -12,7 +12,7 @@ for line in sys.stdin:
     work()
     print(line, end="")
 """
-RUN = "opscope run -m mixed -o p a.py"
+RUN = "opscope run -m mixed --method hook -o p a.py"
 
 
 @pytest.fixture(autouse=True)
@@ -53,6 +53,21 @@ def test_a_pipe_that_never_ends_holds_up_neither_run(sh):
 def test_a_program_is_never_run_twice_unasked(sh):
     sh.write("a.py", "print(1)")
     assert sh.run("opscope", "run", "a.py").stdout == "1\n"
+    assert sh.run("opscope", "run", "--method", "hook", "a.py").stdout == "1\n"
+    sh.run(*RUN.split())
+    before = (sh.folder / "p").read_bytes()
+    done = sh.run("opscope", "run", "--method", "hook", "--append", "-o", "p", "a.py", status=1)
+    assert done.stdout == "" and "give -m mixed" in done.stderr
+    assert (sh.folder / "p").read_bytes() == before
+
+
+@pytest.mark.parametrize("first, second", [("hook", "auto"), ("auto", "hook")])
+def test_one_run_and_two_runs_are_appended_to_each_other(sh, first, second):
+    sh.write("a.py", "def work(): pass\nwork()")
+    for method in (first, second):
+        sh.run("opscope", "run", "--append", "-m", "mixed", "--method", method, "-o", "p", "a.py")
+    sh.run("opscope", "run", "--append", "-o", "p", "a.py")
+    assert (sh.report("p")["mode"], work(sh)["calls"]) == ("mixed", 3)
 
 
 def test_a_killed_run_is_not_repeated_and_keeps_its_counts(sh):

@@ -4,6 +4,7 @@ test(
     'terminal_reports_test',
     'annotate_test.cpp',
     'diff_test.cpp',
+    'method_test.cpp',
     'metrics_test.cpp',
     'text_test.cpp',
     'views_test.cpp',

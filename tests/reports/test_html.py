@@ -231,6 +231,14 @@ def test_the_difference_warns_of_times_that_do_not_compare(sh, page):
     assert "overhead" not in "".join(page.texts(".warning"))
 
 
+def test_a_timed_base_and_a_mixed_run_differ_in_ops_first_and_in_time_with_a_caveat(sh, page):
+    page.open("--base", record(sh, "timed", name="old"), record(sh, "mixed", name="new"))
+    assert page.figures()["Change"].startswith("0")
+    assert "op counts, which are exact" in page.texts(".warning")[0]
+    page.click("#by-time")
+    assert "from timed mode and the new from mixed mode" in page.texts(".warning")[0]
+
+
 def test_the_theme_follows_the_system_until_it_is_switched(sh, page):
     def is_dark():
         colour = page.all("body")[0].value_of_css_property("background-color")

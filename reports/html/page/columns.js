@@ -1,7 +1,7 @@
 // The columns that several tables have. One that the profile did not measure is false.
 
 import { h } from "./dom.js";
-import { count, share, time } from "./format.js";
+import { count, percent, share, time } from "./format.js";
 import { highlighted } from "./highlight.js";
 import { byOps, byTime, metric, profile, siteMetric, siteMetrics } from "./report.js";
 import { amountOf, functionLink, opcodeLink, placeLink, shareBar } from "./widgets.js";
@@ -49,6 +49,19 @@ export function escapesColumn() {
   const show = ({ escapes }) => (escapes ? h("span.escapes", {}, count(escapes)) : "");
   const value = (row) => row.escapes;
   return profile.measured.ops && { key: "escapes", label: "Escapes", value, show };
+}
+
+/** The specialised ops that ran at a site, and whether the VM had trouble choosing one. */
+export function formsColumn() {
+  const value = ({ forms, self }) =>
+    forms.map(([name, times]) => `${name} ${percent(times, self.ops)}`).join(", ");
+  const show = (site) => [problemBadge(site), h("span", { title: value(site) }, value(site))];
+  return profile.measured.forms && { key: "forms", label: "Ran as", kind: "wide", value, show };
+}
+
+function problemBadge({ problem, retries }) {
+  const title = `${count(retries)} retries`;
+  return problem !== "" && [h("span.escapes", { title }, problem), " "];
 }
 
 export function functionColumn(fnOf) {

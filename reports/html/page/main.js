@@ -11,7 +11,7 @@ import { overview } from "./view_overview.js";
 import { timelineView } from "./view_timeline.js";
 
 const hasSites = profile.sites.length > 0;
-const hasEscapes = profile.sites.some((site) => site.escapes > 0);
+const hasEscapes = profile.sites.some((site) => site.escapes > 0 || site.problem !== "");
 
 // A view with no `tab` of its own lies `under` another's.
 const views = [

@@ -58,9 +58,11 @@ function markNamesakes(functions) {
 }
 
 function loadSites(data, { files, functions, opcodes }) {
-  return data.sites.map(([fnId, fileId, opId, offset, line, self, escapes]) => {
+  return data.sites.map(([fnId, fileId, opId, offset, line, self, escapes, ...rest]) => {
     const [fn, file, op] = [functions[fnId], files[fileId], opcodes[opId]];
-    const site = { fn, file, op, offset, line, self: cost(self), escapes };
+    const [forms = [], retries = 0, problem = ""] = rest;
+    forms.sort(([, a], [, b]) => b - a);
+    const site = { fn, file, op, offset, line, self: cost(self), escapes, forms, retries, problem };
     for (const owner of [fn, file, op]) owner.sites.push(site);
     add(op.self, site.self);
     op.escapes += escapes;

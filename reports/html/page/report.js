@@ -20,8 +20,10 @@ export const languages = embedded.languages.map(([extensions, comment, keywords]
   keywords: keywords.split(" ").filter(Boolean),
 }));
 
-/** Why the times of the two do not compare; empty if they do. */
-export const timeMismatch = embedded.time_mismatch;
+/** Why the times of the two compare only roughly, or not at all; empty if they were taken alike. */
+export const timeCaveat = embedded.time_caveat;
+
+export const specialisationLegend = embedded.specialisation_legend;
 
 /** The rows of emitters/metrics.hpp. */
 export const allMetrics = embedded.metrics.map((row) => ({
@@ -40,7 +42,7 @@ export function measures({ measured, total }, { name, isDuration }) {
 export const metrics = allMetrics.filter((by) => by.selectable && measures(profile, by));
 
 export function metric() {
-  const wanted = route().params.metric ?? profile.ranked_by;
+  const wanted = route().params.metric ?? embedded.first_metric;
   return metrics.find(({ name }) => name === wanted) ?? metrics[0] ?? byTime;
 }
 

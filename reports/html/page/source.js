@@ -1,6 +1,6 @@
 // Source with heat per line. A line opens to show its opcodes; cold stretches are folded.
 
-import { eachColumn, escapesColumn, functionColumn } from "./columns.js";
+import { eachColumn, escapesColumn, formsColumn, functionColumn } from "./columns.js";
 import { opcodeColumn, siteCostColumns } from "./columns.js";
 import { h } from "./dom.js";
 import { count, percent, plural, share } from "./format.js";
@@ -23,9 +23,11 @@ const unfolded = new Map();
 function opcodeTable(line) {
   const withFunctions = line.sites.some((site) => site.fn !== line.sites[0].fn);
   const offset = (site) => site.offset;
+  const forms = formsColumn();
   const columns = [
     { key: "offset", label: "Offset", kind: "text", value: offset, show: offset },
-    { ...opcodeColumn((site) => site.op), kind: withFunctions ? "text" : "wide" },
+    { ...opcodeColumn((site) => site.op), kind: withFunctions || forms ? "text" : "wide" },
+    forms,
     withFunctions && functionColumn((site) => site.fn),
     siteCostColumns("Count"),
     eachColumn(),

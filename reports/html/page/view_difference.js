@@ -3,7 +3,7 @@
 import { card, figures, h } from "./dom.js";
 import { flameGraph } from "./flame.js";
 import { count, percent, share, signed } from "./format.js";
-import { base, measures, metric, metrics, profile, timeMismatch } from "./report.js";
+import { base, measures, metric, metrics, profile, timeCaveat } from "./report.js";
 import { table } from "./table.js";
 import { functionLink, opcodeLink, swatch } from "./widgets.js";
 
@@ -103,6 +103,12 @@ function opcodeChanges() {
   return [...rows.values()];
 }
 
+function timingNote(by) {
+  if (by.usesClock) return h("p.warning", {}, `Beware: ${timeCaveat}.`);
+  const text = "The two runs were timed in different ways. These are op counts, which are exact.";
+  return base.measured.time && profile.measured.time && h("p.warning", {}, text);
+}
+
 export function differenceView() {
   const by = metric();
   if (!measures(base, by)) {
@@ -123,7 +129,7 @@ export function differenceView() {
       ),
       h("p.trust", {}, h("span.badge", {}, "base"), h("code", {}, base.command)),
     ),
-    by.usesClock && timeMismatch !== "" && h("p.warning", {}, `Beware: ${timeMismatch}.`),
+    timeCaveat !== "" && timingNote(by),
     base.warnings.map((warning) => h("p.warning", {}, `Base: ${warning}`)),
     profile.tree.length > 1 && changeGraph(by),
     h(

@@ -1,11 +1,11 @@
-// The views that are one table each.
+// The views that are mostly one table each.
 
 import { costColumns, countColumn, eachColumn, escapesColumn, functionColumn } from "./columns.js";
 import { opcodeColumn, placeColumn, shareColumn, siteCostColumns } from "./columns.js";
-import { sourceColumn, sourceOf } from "./columns.js";
-import { h } from "./dom.js";
-import { profile } from "./report.js";
-import { searchableTable } from "./table.js";
+import { formsColumn, sourceColumn, sourceOf } from "./columns.js";
+import { card, h } from "./dom.js";
+import { profile, specialisationLegend } from "./report.js";
+import { searchableTable, table } from "./table.js";
 
 const itself = (row) => row;
 const siteText = ({ fn, file, op, line }) => `${fn.name} ${op.name} ${file.name}:${line}`;
@@ -69,6 +69,7 @@ export function opcodeView({ id }) {
       functionColumn((site) => site.fn),
       placeColumn("Line"),
       sourceColumn((site) => site.line),
+      formsColumn(),
       escapesColumn(),
       siteCostColumns("Count"),
       eachColumn(),
@@ -92,7 +93,29 @@ export function pairsView() {
   });
 }
 
+function specialisationCard() {
+  const rows = profile.sites.filter((site) => site.problem !== "");
+  const columns = [
+    functionColumn((site) => site.fn),
+    placeColumn("Line"),
+    sourceColumn((site) => site.line),
+    opcodeColumn((site) => site.op),
+    formsColumn(),
+    countColumn("count", "Count", (site) => site.self.ops),
+    countColumn("retries", "Retries", (site) => site.retries),
+  ];
+  return card(
+    "Hot ops that failed to specialise",
+    h("span.remark", {}, specialisationLegend),
+    table({ id: "unspecialised", rows, columns, sort: "count", first: 20 }),
+  );
+}
+
 export function escapesView() {
+  return [profile.measured.forms && specialisationCard(), escapesCard()];
+}
+
+function escapesCard() {
   const rate = (site) => site.escapes / Math.max(1, site.self.ops);
   return searchableTable("Ops that left their fast path", siteText, {
     id: "escapes",
