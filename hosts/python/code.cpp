@@ -39,7 +39,7 @@ Code::Code(PyCodeObject* object, const Unit* units) : object_(object), ops_(unit
     read_lines();
     fill_missing_lines(instructions);
     mark_fatal_calls(instructions);
-    mark_blocks(instructions);
+    mark_ops_after_calls(instructions);
     mark_handlers();
 }
 
@@ -100,7 +100,7 @@ void Code::fill_missing_lines(const std::vector<Instruction>& instructions) {
     for (std::size_t i = instructions.size(); i-- > 0;) {
         Op& op = ops_[instructions[i].index];
         if (op.line == 0 && opcodes[op.opcode].flow != Flow::exit) {
-            op.line = jumps(op) ? ops_[target_of(instructions[i])].line : next_line;
+            op.line = jumps(op) ? ops_[op.target].line : next_line;
         }
         if (op.line == 0) {
             op.line = static_cast<std::uint32_t>(object_->co_firstlineno);
@@ -128,34 +128,25 @@ void Code::mark_fatal_calls(const std::vector<Instruction>& instructions) {
     }
 }
 
-void Code::ask_for_event(std::size_t index, bool follows_call) {
+void Code::mark_as_after_call(std::size_t index) {
     if (index < ops_.size()) {
-        ops_[index].needs_event = true;
-        ops_[index].follows_call |= follows_call;
+        ops_[index].follows_call = true;
     }
 }
 
-void Code::mark_blocks(const std::vector<Instruction>& instructions) {
+void Code::mark_ops_after_calls(const std::vector<Instruction>& instructions) {
     for (const Instruction& instruction : instructions) {
-        Op& op = ops_[instruction.index];
-        op.ends_block = opcodes[op.opcode].flow != Flow::next;
-        // RERAISE moves the frame's pc back to where the exception came from.
-        if (op.kind != OpKind::plain || op.opcode == RERAISE) {
-            ask_for_event(instruction.index);
+        const Op& op = ops_[instruction.index];
+        if (op.kind == OpKind::plain) {
+            continue;
         }
-        const std::size_t next = instruction.index + op.size;
-        if (op.ends_block) {
-            ask_for_event(next);
-        }
-        if (op.kind != OpKind::plain && next < ops_.size()) {
-            ops_[next].follows_call = true;
-        }
+        mark_as_after_call(instruction.index + op.size);
         if (jumps(op)) {
-            ask_for_event(target_of(instruction), op.kind != OpKind::plain);
+            mark_as_after_call(op.target);
         }
         // A loop that ends jumps past its END_FOR, and on 3.13 past the POP_TOP after that.
         if (op.opcode == FOR_ITER) {
-            ask_for_event(target_of(instruction) + (PY_MINOR_VERSION == 13 ? 2 : 1), true);
+            mark_as_after_call(op.target + (PY_MINOR_VERSION == 13 ? 2 : 1));
         }
     }
 }
@@ -164,7 +155,7 @@ void Code::mark_handlers() {
     for (std::string_view table = bytes_of(object_->co_exceptiontable); !table.empty();) {
         take_number(table); // The start of the range,
         take_number(table); // its length,
-        ask_for_event(take_number(table), true);
+        mark_as_after_call(take_number(table));
         take_number(table); // and the depth of the stack.
     }
 }

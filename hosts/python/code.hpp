@@ -1,4 +1,4 @@
-// A code object's bytecode, decoded once: each op's name, line and place in its basic block.
+// A code object's bytecode, decoded once: each op's name, line and successors.
 #pragma once
 
 #include "hosts/python/opcodes.hpp"
@@ -11,16 +11,12 @@ namespace opscope::python {
 
 struct Op {
     std::uint32_t line = 0;
+    std::uint32_t target = 0; ///< For a jump, the index of the unit that it goes to.
     std::uint8_t opcode = 0;
     std::uint8_t size = 0; ///< In code units; 0 within a cache.
     OpKind kind = OpKind::plain;
-    std::uint32_t target = 0; ///< For a jump, the index of the unit that it goes to.
-    /// Needs an event of its own when ops are counted by block: it starts a block, or the process
-    /// may end in it.
-    bool needs_event : 1 = false;
-    bool ends_block : 1 = false;
     /// It may be the first op to run after a call, and so after a greenlet is resumed.
-    bool follows_call : 1 = false;
+    bool follows_call = false;
 };
 
 class Code {
@@ -61,9 +57,9 @@ private:
     void read_lines();
     void fill_missing_lines(const std::vector<Instruction>& instructions);
     void mark_fatal_calls(const std::vector<Instruction>& instructions);
-    void mark_blocks(const std::vector<Instruction>& instructions);
+    void mark_ops_after_calls(const std::vector<Instruction>& instructions);
     void mark_handlers();
-    void ask_for_event(std::size_t index, bool follows_call = false);
+    void mark_as_after_call(std::size_t index);
 
     PyCodeObject* object_;
     std::vector<Op> ops_; ///< One for each code unit.

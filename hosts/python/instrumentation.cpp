@@ -72,14 +72,6 @@ std::optional<std::vector<Unit>> original_bytecode(const PyCodeObject* code) {
     return units;
 }
 
-bool has_line_hook([[maybe_unused]] const Unit* pc) {
-#if PY_MINOR_VERSION >= 12
-    return pc->opcode == INSTRUMENTED_LINE;
-#else
-    return false;
-#endif
-}
-
 void keep_op_listeners([[maybe_unused]] PyCodeObject* code) {
 #if PY_MINOR_VERSION >= 12
     constexpr int instruction_event = 6;

@@ -12,9 +12,6 @@ namespace opscope::python {
 /// no GIL, only that `code` stays alive. There is none if the code changed as it was read.
 std::optional<std::vector<Unit>> original_bytecode(const PyCodeObject* code);
 
-/// Whether a line event comes before the op at `pc`.
-bool has_line_hook(const Unit* pc);
-
 /// When a second tool arrives, CPython makes a table of the tools that listen to each op of `code`,
 /// and leaves the first tool out. This makes the table beforehand, filled in. It needs the GIL.
 void keep_op_listeners(PyCodeObject* code);

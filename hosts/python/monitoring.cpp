@@ -10,15 +10,6 @@ namespace {
 // What a callback returns is immortal, so it needs no new reference.
 PyObject* disable = nullptr;
 
-/// `handle` returns whether the event should go on being raised at this op.
-template <bool (*handle)(Tracer& thread, Frame& frame)>
-PyObject* op_callback(PyObject* /*unused*/, PyObject* const* /*unused*/, std::size_t /*unused*/,
-                      PyObject* /*unused*/) {
-    bool goes_on = false;
-    guard([&] { goes_on = handle(Tracer::current(), *current_frame(PyThreadState_Get())); });
-    return goes_on ? Py_None : disable;
-}
-
 /// Null for an event that an extension raised about code of its own, as Cython's do from 3.13.
 Frame* frame_of_event(PyObject* const* arguments) {
     Frame* frame = current_frame(PyThreadState_Get());
@@ -34,17 +25,9 @@ PyObject* callback(PyObject* /*unused*/, PyObject* const* arguments, std::size_t
     return Py_None;
 }
 
-PyObject* on_line(PyObject* /*unused*/, PyObject* const* arguments, std::size_t /*unused*/,
-                  PyObject* /*unused*/) {
-    if (Frame* frame = frame_of_event(arguments); frame && PyLong_Check(arguments[1])) {
-        guard([&] { Tracer::current().begin_line(*frame, PyLong_AsLong(arguments[1])); });
-    }
-    return Py_None;
-}
-
-template <Plan P, bool by_block>
+template <Plan P>
 void on_enter(Tracer& thread, Frame& frame) {
-    thread.enter<P>(frame, by_block);
+    thread.enter<P>(frame);
 }
 
 void on_throw(Tracer& thread, Frame& frame) {
@@ -54,10 +37,6 @@ void on_throw(Tracer& thread, Frame& frame) {
 template <Plan P>
 void on_leave(Tracer& thread, Frame& frame) {
     thread.leave<P>(frame);
-}
-
-void on_raise(Tracer& thread, Frame& frame) {
-    thread.raised(frame);
 }
 
 [[gnu::noinline]] void on_rare_op(Frame& frame) {
@@ -74,12 +53,14 @@ PyObject* on_op(PyObject* /*unused*/, PyObject* const* /*unused*/, std::size_t /
     return Py_None;
 }
 
-bool on_op_of_block(Tracer& thread, Frame& frame) {
-    return thread.step_into_block(frame).needs_event;
-}
-
-bool on_op_after_call(Tracer& thread, Frame& frame) {
-    return thread.notice_switch(frame).follows_call;
+/// The event goes on being raised only at an op that may follow a greenlet's switch.
+PyObject* on_op_after_call(PyObject* /*unused*/, PyObject* const* /*unused*/,
+                           std::size_t /*unused*/, PyObject* /*unused*/) {
+    bool goes_on = false;
+    guard([&] {
+        goes_on = Tracer::current().notice_switch(*current_frame(PyThreadState_Get())).follows_call;
+    });
+    return goes_on ? Py_None : disable;
 }
 
 void warn_if_python(PyObject* hook) {
@@ -102,12 +83,12 @@ bool inspect_hooks_of_threads() {
 
 /// While the program may have line events of its own, we ask for them too. Otherwise CPython skips
 /// an op's event whenever the line's last listener leaves during the line's event, as coverage
-/// tools do. They also show where a debugger jumps.
+/// tools do.
 class Monitoring final : public Driver {
 public:
     explicit Monitoring(Plan plan) : counts_ops_(plan.counts_ops) {
         disable = tool_.disable();
-        with_hook_plan(plan, [&]<Plan P>() { listen_in<P>(plan.only_counts()); });
+        with_hook_plan(plan, [&]<Plan P>() { listen_in<P>(); });
     }
 
     void start() override {
@@ -152,24 +133,19 @@ private:
     static inline Monitoring* running = nullptr;
 
     template <Plan P>
-    void listen_in(bool by_block) {
+    void listen_in() {
         for (const char* event : {"PY_START", "PY_RESUME"}) {
-            listen(event, by_block ? callback<on_enter<P, true>> : callback<on_enter<P, false>>);
+            listen(event, callback<on_enter<P>>);
         }
         listen("PY_THROW", callback<on_throw>);
         for (const char* event : {"PY_RETURN", "PY_YIELD", "PY_UNWIND"}) {
             listen(event, callback<on_leave<P>>);
         }
-        if (by_block) {
-            listen("INSTRUCTION", op_callback<on_op_of_block>);
-            listen("RAISE", callback<on_raise>);
-            listen("RERAISE", callback<on_raise>);
-            line_event_ = tool_.listen("LINE", on_line);
-        } else if (P.counts_ops) {
+        if (P.counts_ops) {
             listen("INSTRUCTION", on_op<P>);
             line_event_ = tool_.listen("LINE", nullptr);
         } else {
-            switch_event_ = tool_.listen("INSTRUCTION", op_callback<on_op_after_call>);
+            switch_event_ = tool_.listen("INSTRUCTION", on_op_after_call);
         }
     }
 

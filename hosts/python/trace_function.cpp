@@ -26,7 +26,7 @@ int on_profile_event(PyObject* /*unused*/, PyFrameObject* object, int event, PyO
     } else if (event == PyTrace_CALL) {
         guard([&frame = *object->f_frame] {
             if (opcodes[pc_of(frame)->opcode].number == RESUME) {
-                Tracer::current().enter<P>(frame, false);
+                Tracer::current().enter<P>(frame);
             } else {
                 Tracer::current().enter_to_throw(frame);
             }

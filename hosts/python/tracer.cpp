@@ -50,9 +50,6 @@ inline void Tracer::push(Frame& frame, Entry entry) {
     }
     bool nested = caller == nullptr;
     if (caller != nullptr && counts_ops_) {
-        if (top().pc != nullptr) {
-            catch_up(*caller);
-        }
         // The interpreter also calls properties and `__getitem__` without going through C.
         nested = is_called_from_c(frame) || recorder().site().traits->kind == OpKind::plain;
     } else if (caller != nullptr) {
@@ -71,7 +68,7 @@ inline void Tracer::push(Frame& frame, Entry entry) {
 }
 
 template <Plan P>
-void Tracer::enter(Frame& frame, bool by_block) {
+void Tracer::enter(Frame& frame) {
     const PyCodeObject* object = code_of(frame);
     const Unit* resume = pc_of(frame);
     const bool starts = resume == bytecode_of(object) + object->_co_firsttraceable;
@@ -87,11 +84,10 @@ void Tracer::enter(Frame& frame, bool by_block) {
         if (!recorder().try_step<P>(resume)) {
             recorder().step(resume);
         }
-        top().pc = by_block ? resume + code.at(resume).size : nullptr;
     }
 }
 
-#define INSTANTIATE(P) template void Tracer::enter<P>(Frame&, bool);
+#define INSTANTIATE(P) template void Tracer::enter<P>(Frame&);
 OPSCOPE_EACH_OP_HOOK_PLAN(INSTANTIATE)
 OPSCOPE_EACH_CALL_HOOK_PLAN(INSTANTIATE)
 
@@ -103,7 +99,6 @@ void Tracer::enter_to_throw(Frame& frame) {
 void Tracer::leave_slow_path(Frame& frame) {
     recorder().poll();
     follow(frame);
-    catch_up(frame);
     std::size_t kept = depth() - 1;
     while (at_depth(kept).is_relay) {
         --kept;
@@ -111,41 +106,10 @@ void Tracer::leave_slow_path(Frame& frame) {
     unwind_to(kept);
 }
 
-void Tracer::begin_line(Frame& frame, long line) {
-    follow(frame);
-    const Code& code = *top().code;
-    const Unit* now = pc_of(frame);
-    if (code.at(now).line == line) {
-        finish_block(now);
-    } else {
-        for (const Unit* pc = top().pc;
-             pc && !code.at(pc).needs_event && code.at(pc).line != line;) {
-            pc = count_unseen(code, pc);
-        }
-    }
-    top().pc = line_begun_ = now;
-}
-
 void Tracer::step_past_prefix(const Unit* pc) {
     while (top().code->at(pc).opcode == EXTENDED_ARG) {
         recorder().step(++pc);
     }
-}
-
-void Tracer::raised(Frame& frame) {
-    follow(frame);
-    // A trace function hears of a line before we do. If it raises, the line never begins.
-    if (const Unit* pc = pc_of(frame); has_line_hook(pc) && pc != line_begun_ && top().pc <= pc) {
-        finish_block(pc);
-    } else {
-        catch_up(frame);
-    }
-    top().pc = nullptr;
-}
-
-void Tracer::drop_frames() {
-    unwind_to(0);
-    set_aside_.clear();
 }
 
 /// The depth of `frame`; 0 if it is not among the top few, which bounds the cost of the search.
@@ -168,7 +132,7 @@ void Tracer::resynchronise(Frame* innermost) {
     while (known != nullptr && (kept = depth_near_top(*known)) == 0) {
         known = started(known->previous);
     }
-    set_aside(kept);
+    unwind_to(kept);
     if (known == innermost) {
         return;
     }
@@ -181,44 +145,20 @@ void Tracer::resynchronise(Frame* innermost) {
                               .is_nested = caller == nullptr});
         frame = caller;
     }
-    // Placing a call may count the caller's ops, so it has to come between the pushes.
     locate_top();
     match_stack(recorder(), snapshot_, [&](const StackSnapshot::Frame& pushed) {
-        note_running_frame(*static_cast<const Frame*>(pushed.code));
+        const Frame& frame = *static_cast<const Frame*>(pushed.code);
+        note_push(frame, code_for(frame));
+        top().is_relay = is_suspended(frame, *top().code);
         if (pushed.code != innermost) {
             locate_top();
         }
     });
 }
 
-void Tracer::set_aside(std::size_t kept) {
-    for (std::size_t each = depth(); each > kept; --each) {
-        if (const Activation& leaving = at_depth(each); leaving.pc != nullptr) {
-            set_aside_[word(leaving.frame)] = leaving;
-        }
-    }
-    unwind_to(kept);
-}
-
-/// `note_push` for a frame that is already running, and may have been set aside.
-void Tracer::note_running_frame(const Frame& frame) {
-    const Code& code = code_for(frame);
-    note_push(frame, code);
-    top().is_relay = is_suspended(frame, code);
-    if (const Activation* earlier = set_aside_.find(word(&frame))) {
-        top().pc = earlier->code == &code ? earlier->pc : nullptr;
-        set_aside_.erase(word(&frame));
-    }
-}
-
 /// Places the call that the top frame, if there is one, is making. That frame must be alive.
 void Tracer::locate_top() {
-    if (depth() == 0) {
-        return;
-    }
-    const Unit* uncounted = top().pc;
-    catch_up(*top().frame);
-    if (top().pc == uncounted) { // Otherwise the op that was counted last is the place.
+    if (depth() > 0) {
         recorder().locate(top().code->op_around(pc_of(*top().frame)));
     }
 }

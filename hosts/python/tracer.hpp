@@ -25,10 +25,9 @@ public:
         return true;
     }
 
-    /// A frame starts or carries on at the RESUME where its pc is. With `by_block`, the ops after
-    /// that raise no events. It is quickest in plan `P`.
+    /// A frame starts or carries on at the RESUME where its pc is. It is quickest in plan `P`.
     template <Plan P>
-    void enter(Frame& frame, bool by_block);
+    void enter(Frame& frame);
     /// An exception is thrown into a generator.
     void enter_to_throw(Frame& frame);
 
@@ -40,51 +39,31 @@ public:
         return pc;
     }
 
-    /// The same, for ops counted by block. Returns the op.
-    [[gnu::always_inline]] const Op& step_into_block(Frame& frame) {
-        follow(frame);
-        const Unit* pc = pc_of(frame);
-        finish_block(pc);
-        recorder().count(pc);
-        const Op& op = top().code->at(pc);
-        top().pc = op.ends_block ? nullptr : pc + op.size;
-        return op;
-    }
-
     /// For a plan that counts no ops: follows a greenlet's switch to `frame`. Returns its op.
     const Op& notice_switch(Frame& frame) {
         follow(frame);
         return top().code->at(pc_of(frame));
     }
 
-    /// For ops counted by block: the frame came to `line`, and a debugger may have moved it since.
-    void begin_line(Frame& frame, long line);
-
     /// Counts the op that an EXTENDED_ARG at `pc` belongs to.
     void step_past_prefix(const Unit* pc);
-
-    /// The frame's current op raised an exception, so the rest of its block does not run.
-    void raised(Frame& frame);
 
     /// The frame returns, yields or is unwound.
     template <Plan P>
     void leave(Frame& frame) {
-        if (recorder().is_quiet_in<P>() && top().frame == &frame && !top().pc &&
-            !under_top().is_relay) [[likely]] {
+        if (recorder().is_quiet_in<P>() && top().frame == &frame && !under_top().is_relay)
+            [[likely]] {
             return pop<P>();
         }
         leave_slow_path(frame);
     }
 
-    void drop_frames() override;
+    void drop_frames() override { unwind_to(0); }
 
 private:
     struct Activation {
         const Frame* frame = nullptr; ///< Only compared: it may be gone.
         const Code* code = nullptr;
-        /// Its first op that has yet to be counted, if it is within a block whose ops raise no
-        /// events; otherwise null.
-        const Unit* pc = nullptr;
         /// It is a suspended generator, which only passes an exception on to the frame above.
         bool is_relay = false;
     };
@@ -95,7 +74,7 @@ private:
 
     /// Adds our own record of a frame that the recorder has just pushed.
     void note_push(const Frame& frame, const Code& code) {
-        activations_.push() = {&frame, &code, nullptr, false};
+        activations_.push() = {&frame, &code, false};
     }
 
     template <Plan P>
@@ -127,36 +106,11 @@ private:
         }
     }
 
-    /// Counts the ops that ran unseen, up to the next that has an event, or to `seen`.
-    [[gnu::always_inline]] void finish_block(const Unit* seen) {
-        const Code& code = *top().code;
-        for (const Unit* pc = top().pc; pc != nullptr && pc != seen && !code.at(pc).needs_event;) {
-            pc = count_unseen(code, pc);
-        }
-    }
-
-    /// Counts the ops that ran unseen, up to and with the frame's current one.
-    void catch_up(const Frame& frame) {
-        const Unit*& pc = top().pc;
-        while (pc != nullptr && pc <= pc_of(frame) && !top().code->at(pc).needs_event) {
-            pc = count_unseen(*top().code, pc);
-        }
-    }
-
-    /// Returns the next op of the block.
-    [[gnu::always_inline]] const Unit* count_unseen(const Code& code, const Unit* pc) {
-        recorder().count(pc);
-        const Op& op = code.at(pc);
-        return op.ends_block ? nullptr : pc + op.size;
-    }
-
     const Code& code_for(const Frame& frame);
     template <Plan P>
     [[gnu::always_inline]] void push(Frame& frame, Entry entry);
     void leave_slow_path(Frame& frame);
     void resynchronise(Frame* innermost);
-    void set_aside(std::size_t kept);
-    void note_running_frame(const Frame& frame);
     void locate_top();
     std::size_t depth_near_top(const Frame& frame) const;
 
@@ -164,9 +118,6 @@ private:
     [[gnu::tls_model("initial-exec")]] static inline thread_local Tracer* current_ = nullptr;
 
     Stack<Activation> activations_; ///< One for each of the recorder's frames.
-    /// The frames of suspended greenlets that are partway through a block, by their address.
-    WordMap<Activation> set_aside_;
-    const Unit* line_begun_ = nullptr; ///< The first op of the last line that `begin_line` saw.
     bool counts_ops_ = counts_ops(profiler().session().settings().mode);
     StackSnapshot snapshot_;
 };
