@@ -38,3 +38,25 @@ def marked_line(path, mark):
     lines = path.read_text().split("\n")
     (number,) = [i for i, text in enumerate(lines, 1) if text.endswith(f"# @{mark}")]
     return number
+
+
+def exact_figures(report):
+    """All that is exact in a profile, in terms that do not depend on the order of its rows."""
+    names = [(each["name"], each["file"], each["line"]) for each in report["functions"]]
+    return {
+        "functions": {
+            name: (each["calls"], each["ops"]) for name, each in zip(names, report["functions"])
+        },
+        "sites": {
+            (names[site["function"]], site["offset"], site["op"]): (site["count"], site["escapes"])
+            for site in report["sites"] or []
+            if site["count"]
+        },
+        "calls": {
+            (call["caller"] is not None and names[call["caller"]], call["line"])
+            + (names[call["callee"]], call["count"])
+            for call in report["calls"]
+            if call["count"]
+        },
+        "pairs": {(pair["first"], pair["second"]): pair["count"] for pair in report["pairs"] or []},
+    }

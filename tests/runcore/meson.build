@@ -3,6 +3,7 @@ test(
   executable(
     'runcore_test',
     'clock_test.cpp',
+    'dispatch_table_test.cpp',
     'fork_test.cpp',
     'nesting_property_test.cpp',
     'recorder_test.cpp',

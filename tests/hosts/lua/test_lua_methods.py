@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from profiled import exact_figures
 
 LUACHECK = {"LUA_PATH": "/usr/share/lua/5.1/?.lua;/usr/share/lua/5.1/?/init.lua;;"}
 
@@ -23,26 +24,7 @@ LIBRARIES = {
 
 
 def figures(profile):
-    """All that is exact in a profile, in terms that do not depend on the order of its rows."""
-    report = profile.json
-    names = [(each["name"], each["file"], each["line"]) for each in report["functions"]]
-    return {
-        "functions": {
-            name: (each["calls"], each["ops"]) for name, each in zip(names, report["functions"])
-        },
-        "sites": {
-            (names[site["function"]], site["offset"], site["op"]): (site["count"], site["escapes"])
-            for site in report["sites"] or []
-            if site["count"]
-        },
-        "calls": {
-            (call["caller"] is not None and names[call["caller"]], call["line"])
-            + (names[call["callee"]], call["count"])
-            for call in report["calls"]
-            if call["count"]
-        },
-        "pairs": {(pair["first"], pair["second"]): pair["count"] for pair in report["pairs"] or []},
-    }
+    return exact_figures(profile.json)
 
 
 def assert_methods_agree(lua, code, *arguments, **options):

@@ -1,4 +1,4 @@
-"""Runs each test on the system's Python and on those of the build option `pythons`."""
+"""Runs each test under both methods, on the system's Python and those of the option `pythons`."""
 
 import functools
 import json
@@ -40,7 +40,16 @@ class Python:
         self.path = path
         self.installed = installed
         self.minor = minor
-        self.direct = {"PYTHONPATH": str(BUILD / "hosts/python")}
+        self.method = "auto"
+
+    @property
+    def is_hooked(self):
+        return self.method == "hook"
+
+    @property
+    def direct(self):
+        """The environment in which a program loads the module itself."""
+        return {"PYTHONPATH": str(BUILD / "hosts/python"), "OPSCOPE_METHOD": self.method}
 
     def require(self, package):
         """Lets programs import one installed package, or skips the test."""
@@ -53,17 +62,21 @@ class Python:
     def case(self, name):
         return CASES / name
 
+    def copy_case(self, name):
+        shutil.copy(self.case(name), self.sh.folder)
+
     def script(self, text, name="program.py"):
         return self.sh.write(name, textwrap.dedent(text).lstrip("\n"))
 
     def run(self, *arguments, **options):
         return self.sh.run(self.path, *arguments, **options)
 
-    def profile(self, *arguments, mode="count", flags=(), **options):
-        """Profiles under `opscope run`; the report covers all processes."""
+    def profile(self, *arguments, mode="count", method=None, flags=(), **options):
+        """Profiles under `opscope run`, with None for the default mode, and reads all processes."""
         for old in self.files():
             old.unlink()
-        command = ["opscope", "run", "-q", "-m", mode, "-o", "out", *flags, self.path]
+        flags = [*(["-m", mode] if mode else []), "--method", method or self.method, *flags]
+        command = ["opscope", "run", "-q", "-o", "out", *flags, self.path]
         process = self.sh.run(*command, *arguments, **options)
         return self.read(*self.files(), process=process)
 
@@ -88,6 +101,15 @@ def bare(tmp_path_factory):
 
 
 @pytest.fixture(params=interpreters())
-def python(request, sh, bare):
+def each_python(request, sh, bare):
+    """For a test that chooses its own method."""
     installed, minor = request.param
     return Python(sh, bare(installed), minor, installed)
+
+
+@pytest.fixture(params=["auto", "hook"])
+def python(request, each_python):
+    each_python.method = request.param
+    if each_python.is_hooked and request.node.callspec.params.get("mode") == "sample":
+        pytest.skip("mode sample is the same under both methods")
+    return each_python

@@ -7,31 +7,6 @@ import pytest
 COUNTING = ["count", "timed"]
 WITH_CALLS = [*COUNTING, "calls"]
 
-LIBRARY = """
-    import asyncio, contextlib, difflib, fractions, pprint, textwrap, tomllib
-
-    async def numbers():
-        for i in range(5):
-            await asyncio.sleep(0)
-            yield i
-
-    async def total():
-        return sum([i async for i in numbers()])
-
-    def work():
-        text = "\\n".join(f'[t{i}]\\nname="item {i}"\\nv=[1,2.5,{i}]' for i in range(60))
-        lines = textwrap.wrap(pprint.pformat(tomllib.loads(text)), 50)
-        list(difflib.unified_diff(lines, [line.replace("7", "x") for line in lines]))
-        sum(fractions.Fraction(1, i) for i in range(1, 200))
-        for _ in range(50):
-            with contextlib.suppress(tomllib.TOMLDecodeError):
-                tomllib.loads("[a")
-            with contextlib.suppress(StopIteration):
-                job = total()
-                while True:
-                    job.send(None)
-"""
-
 # Imports stay outside it, since what they run depends on what has been imported and compiled.
 REGION = "import library, opscope\nlibrary.work()\nwith opscope.profile(): library.work()"
 
@@ -103,7 +78,7 @@ def test_branches_loops_and_exceptions_give_each_line_its_hits(python, mode):
 
 
 def test_both_counting_modes_agree_on_every_site_of_library_code(python):
-    python.script(LIBRARY, "library.py")
+    python.copy_case("library.py")
     counted, timed = (
         counts_of(python.profile("-c", REGION, mode=mode, flags=["--paused"]), in_library)
         for mode in COUNTING
@@ -125,7 +100,7 @@ def test_both_counting_modes_agree_around_exceptions_and_generators(python):
 
 
 def test_op_counts_match_a_hook_written_in_python(python):
-    python.script(LIBRARY, "library.py")
+    python.copy_case("library.py")
     hook = """
         import collections, json, sys, library
         seen = collections.Counter()
@@ -163,7 +138,7 @@ def test_op_counts_match_a_hook_written_in_python(python):
 
 @pytest.mark.parametrize("mode", WITH_CALLS)
 def test_call_counts_match_cprofile(python, mode):
-    python.script(LIBRARY, "library.py")
+    python.copy_case("library.py")
     peer = """
         import cProfile, json, library
         library.work()

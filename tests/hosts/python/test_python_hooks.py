@@ -50,7 +50,7 @@ HOOKS = {
 
 @pytest.fixture
 def python(python):
-    if python.minor == 11:
+    if python.minor == 11 and python.is_hooked:
         pytest.skip("a thread of 3.11 has room for one hook")
     return python
 
@@ -62,6 +62,8 @@ def op_counts(profile, name):
 @pytest.mark.parametrize("mode", COUNTING)
 @pytest.mark.parametrize("hook", HOOKS)
 def test_a_hook_of_the_programs_changes_no_count(python, hook, mode):
+    if python.minor == 11 and "monitoring" in HOOKS[hook]:
+        pytest.skip("3.11 has no sys.monitoring")
     plain = python.profile(python.script(WORK.format("work(2)")), mode=mode)
     program = python.script(WORK.format(HOOKS[hook]))
     profile = python.profile(program, mode=mode)
@@ -69,11 +71,13 @@ def test_a_hook_of_the_programs_changes_no_count(python, hook, mode):
     hits = [profile.line(program, mark)["hits"] for mark in ("first", "loop", "last")]
     assert hits == [201, 402, 201]
     assert op_counts(profile, "work") == op_counts(plain, "work")
-    assert ("is not recorded" in profile.process.stderr) == (hook != "cProfile")
+    assert ("is not recorded" in profile.process.stderr) == (python.is_hooked and hook != "cProfile")
 
 
 @pytest.mark.parametrize("mode", COUNTING)
 def test_another_tool_gets_the_events_that_it_would_without_us(python, mode):
+    if python.minor == 11:
+        pytest.skip("3.11 has no sys.monitoring")
     then = "work(2); m.set_events(1, 0); print(seen)"
     tool = TOOL.format(event="INSTRUCTION", answer="seen.append(details[1])", then=then)
     program = python.script(WORK.format("seen = []" + tool))
@@ -125,7 +129,8 @@ def test_a_line_at_which_a_debugger_quits_is_not_counted(python, mode):
 
 
 @pytest.mark.parametrize("way", ["lines", "opcodes", "jit"])
-def test_samples_name_the_ops_that_a_hook_or_the_jit_has_overwritten(python, way):
+def test_samples_name_the_ops_that_a_hook_or_the_jit_has_overwritten(each_python, way):
+    python = each_python
     program = python.script(
         """
         import dis, json, sys, time
