@@ -132,18 +132,54 @@ std::uint64_t& Totals::step_counter(const Site& after, std::span<const Site* con
     const std::string_view tail(reinterpret_cast<char*>(numbers.data()),
                                 numbers.size() * sizeof numbers[0]);
     if (!may_repeat) {
-        return arena_.add(wanted, tail).count;
+        return *add_step(wanted, tail).counter;
     }
     const std::uint64_t hash = WordsHash{}(Words<3>{pair_key(wanted.after, wanted.dispatched),
                                                     pair_key(wanted.form, wanted.is_retry),
                                                     std::hash<std::string_view>{}(tail)});
-    StepRecord*& record = steps_[hash | 1];
+    StoredStep& known = steps_[hash | 1];
     constexpr std::size_t fields = sizeof wanted - offsetof(StepRecord, after);
-    if (!record || std::memcmp(&record->after, &wanted.after, fields) != 0 ||
-        std::string_view(reinterpret_cast<char*>(record + 1), tail.size()) != tail) {
-        record = &arena_.add(wanted, tail);
+    if (!known.record || std::memcmp(&known.record->after, &wanted.after, fields) != 0 ||
+        std::string_view(reinterpret_cast<const char*>(known.record + 1), tail.size()) != tail) {
+        known = add_step(wanted, tail);
     }
-    return record->count;
+    return *known.counter;
+}
+
+Totals::StoredStep Totals::add_step(const StepRecord& step, std::string_view sites) {
+    if (spare_counters_.empty()) {
+        spare_counters_ = arena_.add(StepCountsRecord{}).counts;
+    }
+    const StoredStep stored{&arena_.add(step, sites), spare_counters_.data()};
+    spare_counters_ = spare_counters_.subspan(1);
+    return stored;
+}
+
+std::optional<Totals::CountedCall> Totals::counted_call(const Route& route, Entry entry) {
+    if (route.parent->function == 0) {
+        return std::nullopt;
+    }
+    return CountedCall{&route.parent->record->self,
+                       route.child->record,
+                       route.call,
+                       route.parent->number,
+                       route.child->number,
+                       static_cast<std::uint8_t>(entry == Entry::start),
+                       route.callee->on_stack == 1};
+}
+
+// No time has been charged since the call began, so it is not too late to open those figures.
+void Totals::complete_open_call(const Function& function, const Site* from) {
+    const Route& route = route_to(function, from);
+    const auto without_ops = [](const Cost& cost) { return Cost{0, cost.ns, cost.samples}; };
+    frames_.push() = {route.callee, route.call, node_};
+    other_nodes_plus_one_ += without_ops(*node_cost_);
+    if (route.callee->on_stack++ == 0) {
+        route.call->inclusive -= without_ops(other_nodes_plus_one_);
+    }
+    node_ = route.child;
+    node_cost_ = &node_->record->self;
+    other_nodes_plus_one_ -= without_ops(*node_cost_);
 }
 
 void Totals::find_route(Route& route, const Site* from, Tally& callee) {

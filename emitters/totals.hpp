@@ -12,6 +12,7 @@
 #include <array>
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
 
 namespace opscope {
@@ -34,6 +35,18 @@ public:
         const Node* parent;
         totals::CallRecord* call;
         Node* child;
+    };
+
+    /// What a call by one route adds to, if no time is charged while it lasts. It spares the
+    /// wrapper's quick call-outs the route's pointers.
+    struct CountedCall {
+        totals::Cost* parent;
+        totals::NodeRecord* child;
+        totals::CallRecord* call;
+        std::uint32_t parent_number;
+        std::uint32_t child_number;
+        std::uint8_t starts; ///< 1 for a call, and 0 for a resume.
+        bool is_outermost;   ///< Its function is not on the stack yet.
     };
 
     Totals(ChunkFile& file, ThreadId thread);
@@ -110,7 +123,7 @@ public:
                                 bool may_repeat);
     totals::Cost& node_cost() const { return *node_cost_; }
     /// The thread's count so far.
-    std::uint64_t ops() const { return other_nodes_plus_one_.ops + node_cost_->ops - 1; }
+    std::uint64_t ops() const { return ops_in(*node_cost_); }
 
     void add_pace(Nanoseconds time);
 
@@ -127,10 +140,6 @@ public:
         }
     }
 
-    const Node* node() const { return node_; }
-    /// Whether `open_call` needs no more memory.
-    bool has_room() const { return frames_.has_room(); }
-
     /// From the current node.
     [[gnu::always_inline]] const Route& route_to(const Function& function, const Site* from) {
         auto* callee = static_cast<Tally*>(function.prepared);
@@ -142,11 +151,7 @@ public:
     }
 
     [[gnu::always_inline]] void open_call(const Function& function, const Site* from, Entry entry) {
-        open_call(route_to(function, from), entry);
-    }
-
-    template <bool HasRoom = false>
-    [[gnu::always_inline]] void open_call(const Route& route, Entry entry) {
+        const Route& route = route_to(function, from);
         Tally* const callee = route.callee;
         totals::CallRecord& call = *route.call;
         Node& child = *route.child;
@@ -157,7 +162,7 @@ public:
         if (callee->on_stack++ == 0) {
             call.inclusive -= total_plus_one();
         }
-        frames_.push<HasRoom>() = {callee, &call, node_};
+        frames_.push() = {callee, &call, node_};
         move_to(child);
     }
 
@@ -170,11 +175,56 @@ public:
         frames_.pop();
     }
 
+    /// For a route that has just been opened. Nothing under a `[truncated]` node, which does not
+    /// say what is on the stack.
+    static std::optional<CountedCall> counted_call(const Route& route, Entry entry);
+
+    // `open_call` and `close_call` as far as counts go. Between them the caller keeps the current
+    // node, and may use only `ops_in`, until it has passed each open call to
+    // `complete_open_call`, the outermost first.
+
+    template <bool NotesNode>
+    [[gnu::always_inline]] void open_counted_call(const CountedCall& call) {
+        const std::uint64_t total = other_nodes_plus_one_.ops + call.parent->ops;
+        other_nodes_plus_one_.ops = total - call.child->self.ops;
+        if (call.is_outermost) {
+            call.call->inclusive.ops -= total;
+        }
+        call.call->count += call.starts;
+        call.child->calls += call.starts;
+        if constexpr (NotesNode) {
+            long_op_.set_node(call.child_number);
+        }
+    }
+
+    template <bool NotesNode>
+    [[gnu::always_inline]] void close_counted_call(const CountedCall& call) {
+        const std::uint64_t total = other_nodes_plus_one_.ops + call.child->self.ops;
+        other_nodes_plus_one_.ops = total - call.parent->ops;
+        if (call.is_outermost) {
+            call.call->inclusive.ops += total;
+        }
+        if constexpr (NotesNode) {
+            long_op_.set_node(call.parent_number);
+        }
+    }
+
+    /// `ops`, while `node` is the current one.
+    std::uint64_t ops_in(const totals::Cost& node) const {
+        return other_nodes_plus_one_.ops + node.ops - 1;
+    }
+    void complete_open_call(const Function& function, const Site* from);
+
 private:
     struct Frame {
         Tally* callee;
         totals::CallRecord* call;
         Node* callers_node;
+    };
+
+    struct StoredStep {
+        const totals::StepRecord* record;
+        std::uint64_t* counter;
     };
 
     static constexpr int route_bits = 10;
@@ -206,6 +256,7 @@ private:
         }
     }
 
+    StoredStep add_step(const totals::StepRecord& step, std::string_view sites);
     void find_route(Route& route, const Site* from, Tally& callee);
     void count_new_pair(const Site& previous, const Site& site);
     void fill_timeline(Nanoseconds elapsed, bool in_guest);
@@ -226,7 +277,8 @@ private:
     totals::Timeline timeline_{arena_};
     totals::PaceRecord* pace_ = nullptr;
     WordMap<std::uint64_t*> pairs_;
-    WordMap<totals::StepRecord*> steps_; ///< By a hash of all that the record says.
+    std::span<std::uint64_t> spare_counters_;
+    WordMap<StoredStep> steps_; ///< By a hash of all that the record says.
     std::uint64_t first_ops_ =
         0; ///< The pair counter for an op that follows none. Nobody reads it.
     std::deque<Tally> functions_;

@@ -22,6 +22,7 @@ enum class Kind : std::uint32_t {
     long_op = 9,
     step = 10,
     pace = 11,
+    step_counts = 12,
 };
 
 struct RecordHeader {
@@ -96,6 +97,7 @@ struct CallRecord {
     /// While a call is open, the thread's total at its start, plus 1, has been taken off each
     /// figure, which makes it negative as a signed number. So one store opens or closes it, and
     /// a reader of a killed or running process closes it by adding the thread's total, plus 1.
+    /// Until a sample has been charged in the call, only `ops` may be open.
     Cost inclusive;
     std::uint64_t count;
     std::uint32_t caller;
@@ -142,17 +144,23 @@ struct LongOpRecord {
 
 /// One way from a dispatch to the next, under a wrapped dispatch table. `sites` 32-bit site numbers
 /// follow: the ops that it counts, in order. There can be several, since a VM runs some ops with no
-/// dispatch of their own. A reader adds `count` to each of those sites' `self.ops`, and to the pair
+/// dispatch of their own. A reader adds its count to each of those sites' `self.ops`, and to the pair
 /// of each with the one before.
 struct StepRecord {
     static constexpr Kind kind = Kind::step;
     RecordHeader header;
-    std::uint64_t count;
     std::uint32_t after;      ///< The frame's site before these; 0 if it has run none.
     std::uint32_t dispatched; ///< The site that `form` and `is_retry` are about; 0 if none.
     std::uint32_t form;       ///< A text: the specialised op that ran there. 0 for the plain one.
     std::uint16_t is_retry;   ///< 1 if the VM tried to specialise it, and dispatched it again.
     std::uint16_t sites;
+};
+
+/// The counts of the next steps, in order. They lie together so that they take few cache lines.
+struct StepCountsRecord {
+    static constexpr Kind kind = Kind::step_counts;
+    RecordHeader header;
+    std::array<std::uint64_t, 127> counts;
 };
 
 /// How fast the thread's core was while it was sampled: the summed times of `measure_pace`. A

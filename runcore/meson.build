@@ -12,6 +12,7 @@ settings_dep = declare_dependency(
 runcore_lib = static_library(
   'runcore',
   'dispatch/self_check.cpp',
+  'dispatch/step_graph.cpp',
   'dispatch/stubs_x86_64.cpp',
   'dispatch/table.cpp',
   'dispatch/table_wrapper.cpp',

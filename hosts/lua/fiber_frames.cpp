@@ -26,6 +26,7 @@ void FiberFrames::open_segment(Fiber& fiber) {
 }
 
 void FiberFrames::notice_pops() {
+    followed_.catch_up();
     const std::size_t depth = followed_.depth();
     while (!segments_.empty() && segments_.back().base >= depth) {
         segments_.pop_back();

@@ -59,8 +59,7 @@ protected:
 
     Fiber& main_fiber() const { return main_; }
 
-    /// The frames above this depth have their callers right under them.
-    std::size_t floor() const { return floor_; }
+    /// Whether the frame at this depth has its caller right under it.
     bool can_pop(std::size_t depth) const { return depth > floor_; }
 
     /// Makes `call` the top frame; or if it is null, whatever is under the fiber's first.

@@ -19,7 +19,7 @@ bool is_callers_last_act(const Call& call) {
 template <Plan P>
 bool try_enter(Pc pc, FrameKey key, unsigned opcode) {
     return Tracker::try_enter<P>(word(lua_call_from(call_at(key).previous)), key, pc,
-                                 opcode | Tracker::not_for_stubs);
+                                 opcode | not_for_stubs);
 }
 
 template <Plan P>

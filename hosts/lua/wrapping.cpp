@@ -35,7 +35,6 @@ public:
         self->recorder_.guard([&]() __attribute__((always_inline)) {
             if (self->tracker_.arrive<P>()) [[likely]] {
                 self->dispatch<P, F>(fiber, static_cast<const Instruction*>(pc) - 1, opcode);
-                self->tracker_.set_floor(self->floor());
                 self->tracker_.depart<P>();
                 is_on = true;
             }
@@ -58,12 +57,12 @@ private:
             // A hook may put the frame on top early, and the call must still be counted.
             tracker_.enter<P>(word(&call), routine_of(fiber, call), Entry::start,
                               P.streams && is_called_from_c(call), op + 1,
-                              opcode | Tracker::not_for_stubs);
+                              opcode | not_for_stubs);
         } else {
             if (tracker_.top_key() != word(&call)) [[unlikely]] {
                 come_back<P>(fiber);
             }
-            tracker_.step<P>(op + 1, yields ? opcode | Tracker::not_for_stubs : opcode);
+            tracker_.step<P>(op + 1, yields ? opcode | not_for_stubs : opcode);
         }
         if (yields) [[unlikely]] {
             return leave(fiber);

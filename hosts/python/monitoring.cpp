@@ -63,13 +63,6 @@ PyObject* on_op_after_call(PyObject* /*unused*/, PyObject* const* /*unused*/,
     return goes_on ? Py_None : disable;
 }
 
-void warn_if_python(PyObject* hook) {
-    if (hook != nullptr && (PyFunction_Check(hook) || PyMethod_Check(hook))) {
-        profiler().session().warn("the program has a trace, profile or monitoring function, and "
-                                  "Python hides what runs inside one: that code is not recorded");
-    }
-}
-
 /// Returns whether any thread has a trace function.
 bool inspect_hooks_of_threads() {
     bool any = false;

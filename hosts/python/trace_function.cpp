@@ -113,7 +113,7 @@ public:
             // The program may only be putting back the None that it found, as doctest does.
             Py_AddPendingCall(hook_main_thread_again, nullptr);
             visit_next_calls(hook_again);
-        } else if (starts_thread(event)) {
+        } else if (starts_thread(event) || event == "sys.settrace" || event == "sys.setprofile") {
             visit_next_calls(hook_again);
         }
     }
@@ -144,6 +144,7 @@ private:
     bool hook_threads() const {
         bool all = true;
         for (PyThreadState* state = first_thread(); state != nullptr; state = state->next) {
+            warn_if_python(ops_ ? state->c_profileobj : state->c_traceobj);
             if (state->*slot_ == nullptr && state->tracing != 0) {
                 all = false;
             } else if (state->*slot_ == nullptr) {

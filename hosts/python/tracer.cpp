@@ -163,4 +163,11 @@ void Tracer::locate_top() {
     }
 }
 
+void warn_if_python(PyObject* hook) {
+    if (hook != nullptr && (PyFunction_Check(hook) || PyMethod_Check(hook))) {
+        profiler().session().warn("the program has a trace, profile or monitoring function, and "
+                                  "Python hides what runs inside one: that code is not recorded");
+    }
+}
+
 } // namespace opscope::python

@@ -122,4 +122,7 @@ private:
     StackSnapshot snapshot_;
 };
 
+/// For a hook of the program's, or null. Python calls no hook while it runs one.
+void warn_if_python(PyObject* hook);
+
 } // namespace opscope::python

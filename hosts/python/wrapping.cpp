@@ -211,6 +211,12 @@ bool is_never_dispatched_in_program(std::string_view op) {
            op == "EXIT_INIT_CHECK";
 }
 
+bool has_forms(unsigned opcode) {
+    return std::ranges::any_of(opcodes, [&](const Opcode& each) {
+        return each.number == opcodes[opcode].number && *each.form != '\0';
+    });
+}
+
 } // namespace
 
 Treatment treatment_of(Plan plan, unsigned opcode) {
@@ -229,7 +235,9 @@ Treatment treatment_of(Plan plan, unsigned opcode) {
                     .always_calls_out = true,
                     .quick = quick_leave(plan)};
         }
-        return {call_out<P, &WrappedThread::run<P>>, P.streams};
+        return {.call_out = call_out<P, &WrappedThread::run<P>>,
+                .always_calls_out = P.streams,
+                .has_forms = has_forms(opcode)};
     });
 }
 

@@ -1,4 +1,4 @@
-// Calls and returns that have been seen before, done so that a stub need save almost no register.
+// Calls and returns that have been seen before, done so that a stub need save no vector register.
 //
 // A host's file of quick call-outs includes this first, so that all of it is compiled to use no
 // vector register. Its functions may call only one another, since any other callee might use one.
@@ -8,7 +8,7 @@
 #if defined(__x86_64__) && defined(__OPTIMIZE__) && !defined(__clang__) &&                         \
     !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 #pragma GCC target("general-regs-only")
-#define OPSCOPE_QUICK_CALL_OUT [[gnu::no_caller_saved_registers, gnu::flatten]]
+#define OPSCOPE_QUICK_CALL_OUT [[gnu::flatten]]
 #define OPSCOPE_HAS_QUICK_CALL_OUTS true
 #else
 #define OPSCOPE_QUICK_CALL_OUT
@@ -33,74 +33,68 @@ QuickCallOut choose_quick_call_out(Plan plan, Choose choose) {
 // The cursor has a frame only while the plan is the session's, and loses it soon after mail comes.
 // A sample that came in that moment is the last op's, and `let_stubs_go_on` would drop it as ours.
 template <Plan P>
+inline bool is_at_frame(const Cursor& cursor, FrameKey frame) {
+    return cursor.frame.load(std::memory_order_relaxed) == frame &&
+           !(P.samples && cursor.mailbox->flags() != 0);
+}
+
+// Most frames return before the next sample or other call-out. So these only count, and the
+// recorder hears of a frame only if it is still there by then: see `tell_of_frames`.
+template <Plan P>
 inline bool Tracker::try_enter(FrameKey caller, FrameKey key, Pc pc, unsigned opcode) {
-    const Cursor& cursor = *thread_cursor;
-    if (caller == 0 || cursor.frame.load(std::memory_order_relaxed) != caller) {
+    Cursor& cursor = *thread_cursor;
+    if (caller == 0 || !is_at_frame<P>(cursor, caller)) [[unlikely]] {
         return false;
     }
     Tracker& self = *cursor.tracker;
-    Totals& totals = self.recorder_.meter().totals();
-    FrameStack& frames = self.recorder_.frames();
-    if ((P.samples && self.recorder_.needs_poll()) || self.calls_.empty() ||
-        !self.frames_.has_room() || !frames.has_room() || !totals.has_room()) {
+    Junction* from = cursor.at.load(std::memory_order_relaxed);
+    const KnownCall& call = self.known_call(from, pc, cursor.node);
+    if (call.from != from || call.pc != pc || call.counted.parent != cursor.node ||
+        call.opcode != opcode || !self.frames_.has_room()) [[unlikely]] {
         return false;
     }
-    Junction* from = self.at();
-    const KnownCall& call = self.known_call(from, pc, totals.node());
-    if (call.from != from || call.pc != pc || call.opcode != opcode ||
-        call.route.parent != totals.node()) {
-        return false;
+    if (call.escapes && self.frames_.top().ops_at_return != cursor.emitter->ops_in(*cursor.node))
+        [[unlikely]] {
+        ++Totals::record_of(*from->site()).escapes;
     }
-    self.frames_.push<true>() = {key, call.routine, from, 0};
-    frames.set_site(*from->site);
-    frames.push<true>(key, *call.routine->function);
-    totals.open_call<true>(call.route, call.entry);
-    if (call.escapes && self.frames_.under_top().ops_at_return != totals.ops()) {
-        ++Totals::record_of(*from->site).escapes;
-    }
+    Frame& frame = self.frames_.push<true>();
+    frame.key = key;
+    frame.untold = &call;
+    cursor.at.store(call.to, std::memory_order_release);
+    cursor.emitter->open_counted_call<P.samples>(call.counted);
+    cursor.node = &call.counted.child->self;
+    cursor.node->ops += call.ops;
     ++*call.count;
-    totals.node_cost().ops += call.ops;
-    if constexpr (P.samples) {
-        totals.note_node();
-    }
-    self.move_to(call.to);
-    self.let_stubs_go_on<P>(key);
+    let_stubs_go_on<P>(cursor, key);
     return true;
 }
 
 template <Plan P>
-inline void Tracker::leave_quickly() {
-    Tracker& self = *thread_cursor->tracker;
-    Totals& totals = self.recorder_.meter().totals();
-    const std::uint64_t ops = totals.ops();
-    totals.close_call();
-    if constexpr (P.samples) {
-        totals.note_node();
-    }
-    self.recorder_.frames().pop();
-    self.move_to(self.frames_.top().callers_junction);
-    self.frames_.pop();
-    self.frames_.top().ops_at_return = ops;
-    self.let_stubs_go_on<P>(self.top_key());
+inline void Tracker::leave_quickly(Cursor& cursor) {
+    Stack<Frame>& frames = cursor.tracker->frames_;
+    const KnownCall& call = *frames.top().untold;
+    frames.pop();
+    Frame& caller = frames.top();
+    cursor.at.store(call.from, std::memory_order_release);
+    cursor.node = call.counted.parent;
+    caller.ops_at_return = cursor.emitter->ops_in(call.counted.child->self);
+    cursor.emitter->close_counted_call<P.samples>(call.counted);
+    let_stubs_go_on<P>(cursor, caller.key);
 }
 
 template <Plan P>
 inline bool Tracker::try_leave(FrameKey key, Pc pc, unsigned opcode) {
-    const Cursor& cursor = *thread_cursor;
-    if (cursor.frame.load(std::memory_order_relaxed) != key) {
+    Cursor& cursor = *thread_cursor;
+    if (!is_at_frame<P>(cursor, key) || !cursor.tracker->frames_.top().untold) [[unlikely]] {
         return false;
     }
-    Tracker& self = *cursor.tracker;
-    Totals& totals = self.recorder_.meter().totals();
-    FrameStack& frames = self.recorder_.frames();
-    const Step* step = self.at()->find(pc, opcode);
-    if ((P.samples && self.recorder_.needs_poll()) || !step ||
-        frames.depth() - 1 <= self.recorder_.levels_floor() || frames.depth() <= self.floor_) {
+    const Step* step = cursor.at.load(std::memory_order_relaxed)->find(pc, opcode);
+    if (!step) [[unlikely]] {
         return false;
     }
     ++*step->count;
-    totals.node_cost().ops += step->ops;
-    leave_quickly<P>();
+    cursor.node->ops += step->ops;
+    leave_quickly<P>(cursor);
     return true;
 }
 

@@ -36,6 +36,7 @@ struct Treatment {
     /// If there is one, only its instances call out. It must last for ever.
     const InstanceFilter* filter = nullptr;
     QuickCallOut quick = nullptr;
+    bool has_forms = false; ///< The VM may put another opcode at a pc that had this one.
 };
 
 /// `registers` has one word for each register's place, and `stack` is the interpreter's C frame.

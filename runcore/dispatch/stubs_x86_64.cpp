@@ -195,17 +195,20 @@ public:
         push(rcx);
         push(rdx);
         if (!treatment.always_calls_out) {
-            check_cursor(call_out);
+            const LabelType forward = times_ops_ ? T_NEAR : T_SHORT;
+            check_cursor(call_out, forward);
             L(again);
-            compare(qword[rax + offsetof(Step, pc)], places_.pc);
-            jne(other_step, T_NEAR);
-            cmp(dword[rax + offsetof(Step, opcode)], opcode);
-            jne(other_step, T_NEAR);
+            compare(qword[rax + offsetof(Step, key)], places_.pc);
+            jne(other_step, forward);
+            if (treatment.has_forms) {
+                cmp(dword[rax + offsetof(Step, opcode)], opcode);
+                jne(other_step, forward);
+            }
             take_step();
             leave_for(label);
 
             L(other_step);
-            mov(rax, ptr[rax + offsetof(Step, other)]);
+            mov(rax, ptr[rax + Step::distance_to_details + offsetof(Step::Details, other)]);
             test(rax, rax);
             jnz(again);
         }
@@ -239,6 +242,22 @@ private:
         mov(to, ptr[rsp + (pushed + slot) * word_size]);
     }
 
+    /// All of a call-out's but the opcode.
+    void load_arguments(int pushed) {
+        load(rcx, places_.state, pushed);
+        load(rdx, places_.frame, pushed);
+        load(rdi, places_.pc, pushed);
+        mov(rsi, rdx);
+    }
+
+    void push_all(std::span<const Reg64> registers) {
+        std::ranges::for_each(registers, [this](const Reg64& each) { push(each); });
+    }
+
+    void pop_all(std::span<const Reg64> registers) {
+        std::for_each(registers.rbegin(), registers.rend(), [this](const Reg64& each) { pop(each); });
+    }
+
     void compare(const Xbyak::Address& known, Place place) {
         if (place >= scratch_registers && place < register_places) {
             cmp(known, Reg64(static_cast<int>(place)));
@@ -249,13 +268,13 @@ private:
     }
 
     /// Leaves the cursor in `rcx`, and the first step of its junction in `rax`.
-    void check_cursor(const Label& call_out) {
+    void check_cursor(const Label& call_out, LabelType reach) {
         const std::ptrdiff_t distance = reinterpret_cast<char*>(&thread_cursor) -
                                         static_cast<char*>(__builtin_thread_pointer());
         putSeg(fs);
         mov(rcx, ptr[Xbyak::RegExp(distance)]);
         compare(qword[rcx + offsetof(Cursor, frame)], places_.frame);
-        jne(call_out, T_NEAR);
+        jne(call_out, reach);
         mov(rax, ptr[rcx + offsetof(Cursor, at)]);
     }
 
@@ -288,7 +307,7 @@ private:
         sub(rdx, rsi);
         js(done);
         mov(rax, ptr[rcx + offsetof(Cursor, at)]);
-        mov(rax, ptr[rax + offsetof(Junction, site)]);
+        mov(rax, ptr[rax + Step::distance_to_details + offsetof(Step::Details, site)]);
         mov(rax, ptr[rax + offsetof(Site, prepared)]);
         CodeGenerator::add(ptr[rax + offsetof(totals::Cost, ns)], rdx);
         mov(rax, ptr[rcx + offsetof(Cursor, node)]);
@@ -300,17 +319,13 @@ private:
 
     void try_quickly(QuickCallOut function, unsigned opcode, Address label) {
         Label failed;
-        push(rsi);
-        push(rdi);
-        load(rcx, places_.state, 2);
-        load(rdx, places_.frame, 2);
-        load(rdi, places_.pc, 2);
-        mov(rsi, rdx);
+        const std::array kept{rsi, rdi, r8, r9, r10, r11};
+        push_all(kept);
+        load_arguments(kept.size());
         mov(edx, opcode);
         mov(rax, reinterpret_cast<Address>(function));
         call(rax);
-        pop(rdi);
-        pop(rsi);
+        pop_all(kept);
         test(al, al);
         jz(failed);
         leave_for(label);
@@ -342,17 +357,11 @@ private:
         align(64);
         routine = getCurr();
         const std::array kept{rbp, rsi, rdi, r8, r9, r10, r11};
-        for (const Reg64& each : kept) {
-            push(each);
-        }
-        const int pushed = kept.size() + 1;
-        load(rcx, places_.state, pushed);
-        load(rdx, places_.frame, pushed);
-        load(rdi, places_.pc, pushed);
-        mov(rsi, rdx);
+        push_all(kept);
+        load_arguments(kept.size() + 1);
         mov(edx, eax);
         call_keeping_vectors(reinterpret_cast<Address>(function));
-        std::for_each(kept.rbegin(), kept.rend(), [this](const Reg64& each) { pop(each); });
+        pop_all(kept);
         ret();
         return routine;
     }

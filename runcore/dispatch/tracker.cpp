@@ -29,8 +29,9 @@ Cursor& take_cursor() {
 
 Tracker::Tracker(Recorder& recorder, Guide& guide)
     : recorder_(recorder), cursor_(take_cursor()), guide_(guide) {
-    move_to(&outside_);
+    move_to(&graph_.add_entry(nullptr)); // For when there is no frame.
     cursor_.tracker = this;
+    cursor_.mailbox = &recorder.mailbox();
     recorder.mailbox().set_listener(&static_cast<KeptCursor&>(cursor_));
     cursor_.last_lap = &recorder.meter().clock().last_lap();
     cursor_.clock_scale = recorder.meter().clock().counter_scale();
@@ -43,17 +44,12 @@ Tracker::~Tracker() {
 }
 
 Tracker::Routine& Tracker::add_routine(Pc begin, Function& function, const void* code) {
-    Routine& routine = routines_[word(begin)];
-    routine = {{.first = {}, .site = &function.entry},
-               &function,
-               code,
-               begin,
-               function.prepared != nullptr};
-    return routine;
+    return routines_[word(begin)] = {&graph_.add_entry(&function.entry), &function, code, begin,
+                                     function.prepared != nullptr};
 }
 
 const Site* Tracker::site_counted_inline() const {
-    const Site* site = cursor_.at.load(std::memory_order_acquire)->site;
+    const Site* site = cursor_.at.load(std::memory_order_acquire)->site();
     return site && site->is_op() ? site : nullptr;
 }
 
@@ -73,8 +69,8 @@ void Tracker::push_running(const StackSnapshot& snapshot) {
     catch_up();
     match_stack(recorder_, snapshot, [this](const StackSnapshot::Frame& frame) {
         Routine& routine = *find_routine(frame.code);
-        frames_.push() = {frame.key, &routine, at(), 0};
-        move_to(&routine.entry);
+        frames_.push() = {frame.key, nullptr, &routine, at()};
+        move_to(routine.entry);
         Path path;
         if (frame.pc) {
             guide_.trace(nullptr, frame.pc, 0, path);
@@ -84,7 +80,7 @@ void Tracker::push_running(const StackSnapshot& snapshot) {
         }
         recorder_.locate(nullptr);
         if (recorder_.plan().streams) {
-            recorder_.move_to(*at()->site);
+            recorder_.move_to(*at()->site());
         }
         catch_up();
     });
@@ -93,27 +89,41 @@ void Tracker::push_running(const StackSnapshot& snapshot) {
 void Tracker::remember_call(Pc pc, unsigned opcode, const Totals::Route& route, Entry entry) {
     Junction* from = frames_.top().callers_junction;
     Routine* routine = frames_.top().routine;
-    if (const Step* step = routine->entry.find(pc, opcode); step && from->site) {
-        if (calls_.empty()) {
-            calls_.resize(std::size_t{1} << call_bits);
+    const Step* step = routine->entry->find(pc, opcode);
+    if (const auto counted = Totals::counted_call(route, entry); counted && step && from->site()) {
+        known_call(from, pc, counted->parent) = {
+            from,   pc, step->to, step->count, step->ops, opcode, *counted, is_plain_op(*from->site()),
+            routine};
+    }
+}
+
+void Tracker::tell_of_frames() {
+    std::size_t told = depth();
+    while (frames_.at(told).untold) {
+        --told;
+    }
+    while (told < depth()) {
+        Frame& frame = frames_.at(++told);
+        const KnownCall& call = *std::exchange(frame.untold, nullptr);
+        frame.routine = call.routine;
+        frame.callers_junction = call.from;
+        recorder_.move_to(*call.from->site());
+        recorder_.frames().push(frame.key, *call.routine->function);
+        if (recorder_.plan().counts_ops) {
+            recorder_.meter().totals().complete_open_call(*call.routine->function,
+                                                          call.from->site());
         }
-        known_call(from, pc, route.parent) = {
-            from,        pc,        route,  routine, step->to,
-            step->count, step->ops, opcode, entry,   is_plain_op(*from->site)};
     }
 }
 
 // Steps.
 
 Junction& Tracker::junction_after(Pc pc, const Path& path) {
-    Junction& junction = junctions_[word(pc)];
-    if (!junction.dispatched) {
-        const Pc op = path.ops.empty() ? at()->op : path.ops.back();
-        junction.site = recorder_.plan().counts_ops ? &recorder_.site_at(op) : nullptr;
-        junction.op = op;
-        junction.dispatched = pc;
+    if (Junction* known = graph_.find(pc)) {
+        return *known;
     }
-    return junction;
+    const Pc op = path.ops.empty() ? at()->op() : path.ops.back();
+    return graph_.add(pc, op, recorder_.plan().counts_ops ? &recorder_.site_at(op) : nullptr);
 }
 
 std::uint64_t& Tracker::counter_of(const Path& path) {
@@ -125,7 +135,7 @@ std::uint64_t& Tracker::counter_of(const Path& path) {
         sites.push_back(&recorder_.site_at(op));
     }
     const Site* subject = path.subject ? &recorder_.site_at(path.subject) : nullptr;
-    return recorder_.meter().totals().step_counter(*at()->site, {sites.data(), sites.size()},
+    return recorder_.meter().totals().step_counter(*at()->site(), {sites.data(), sites.size()},
                                                    subject, path.form, path.is_retry,
                                                    top_routine().is_repeat);
 }
@@ -134,33 +144,13 @@ std::uint64_t& Tracker::counter_of(const Path& path) {
 Step* Tracker::add_step(Pc pc, unsigned opcode) {
     const Untimed scope = recorder_.untimed();
     Path path;
-    guide_.trace(at()->dispatched, pc, opcode, path);
-    if (path.ops.empty() && !at()->op) {
+    guide_.trace(at()->dispatched(), pc, opcode, path);
+    if (path.ops.empty() && !at()->op()) {
         return nullptr;
     }
     std::uint64_t& count = counter_of(path);
-    Step added{pc, &junction_after(pc, path), &count, opcode,
-               static_cast<std::uint32_t>(path.ops.size())};
-    // Stubs try the steps in order. An op's new form goes before its old one, which may never
-    // run again. Otherwise the way that was taken first is the likelier.
-    Step* place = &at()->first;
-    while (place->pc && place->pc != pc) {
-        if (!place->other) {
-            place->other = std::make_unique<Step>();
-        }
-        place = place->other.get();
-    }
-    if (place->pc) {
-        Step* last = place;
-        while (last->other) {
-            last = last->other.get();
-        }
-        last->other = std::make_unique<Step>(
-            Step{place->pc, place->to, place->count, place->opcode, place->ops});
-        added.other = std::move(place->other);
-    }
-    *place = std::move(added);
-    return place;
+    return &graph_.add_step(*at(), {Step::key_of(pc, opcode), &junction_after(pc, path), &count,
+                                    opcode, static_cast<std::uint32_t>(path.ops.size())});
 }
 
 void Tracker::stream(Pc pc, unsigned opcode) {
@@ -173,14 +163,14 @@ void Tracker::stream(Pc pc, unsigned opcode) {
         recorder_.end_op<plan>();
         if (step->ops > 1) {
             Path path;
-            guide_.trace(at()->dispatched, pc, opcode, path);
+            guide_.trace(at()->dispatched(), pc, opcode, path);
             path.ops.pop_back();
             for (const Pc op : path.ops) {
                 recorder_.begin_op<plan>(op);
                 recorder_.end_unseen_op<plan>();
             }
         }
-        recorder_.begin_op<plan>(step->to->op);
+        recorder_.begin_op<plan>(step->to->op());
     }
     move_to(step->to);
 }
@@ -190,6 +180,7 @@ void Tracker::stream(Pc pc, unsigned opcode) {
 // Whatever the recorder does next, the stubs must call out before they go on.
 void Tracker::catch_up() {
     set_frame(0);
+    tell_of_frames();
     if (const Plan& plan = recorder_.plan(); plan.counts_ops && !plan.streams) {
         tell_recorder<plans::count>();
     } else if (plan.times_calls) {
@@ -203,34 +194,29 @@ void Tracker::forget(Pc begin, std::size_t size) {
     if (!find_routine(begin)) {
         return;
     }
+    catch_up();
     for (std::size_t each = 1; each <= depth(); ++each) {
         if (routine_at(each)->begin == begin) {
             unwind_to(each - 1);
         }
     }
-    routines_.erase(word(begin));
-    const auto is_freed = [&](Pc pc) { return word(pc) - word(begin) < size; };
-    for (KnownCall& call : calls_) {
-        if (call.from && (is_freed(call.pc) || is_freed(call.from->dispatched))) {
+    for (KnownCall& call : *calls_) {
+        if (call.from &&
+            (call.routine->begin == begin || word(call.from->dispatched()) - word(begin) < size)) {
             call.from = nullptr;
         }
     }
-    for (std::uintptr_t pc = word(begin); pc - word(begin) < size; pc += 2) {
-        junctions_.erase(pc);
-    }
+    graph_.remove_entry(*find_routine(begin)->entry);
+    graph_.forget(begin, size);
+    routines_.erase(word(begin));
 }
 
-// The sampler's thread may be reading a junction, so their memory is kept.
 void Tracker::forget_all() {
     unwind_to(0);
-    calls_.clear();
-    std::vector<Pc> pcs;
-    junctions_.for_each([&](const Junction& junction) { pcs.push_back(junction.dispatched); });
-    routines_.for_each([&](const Routine& routine) { pcs.push_back(routine.begin); });
-    for (const Pc pc : pcs) {
-        junctions_.erase(word(pc));
-        routines_.erase(word(pc));
-    }
+    calls_->fill({});
+    routines_.for_each([this](const Routine& routine) { graph_.remove_entry(*routine.entry); });
+    routines_.clear();
+    graph_.forget_all();
 }
 
 } // namespace opscope

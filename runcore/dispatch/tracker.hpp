@@ -36,7 +36,7 @@ public:
 
     /// A piece of the VM's code, such as a function's bytecode.
     struct Routine {
-        Junction entry;
+        Junction* entry = nullptr;
         Function* function = nullptr;
         const void* code = nullptr; ///< The host's own.
         Pc begin = nullptr;
@@ -55,8 +55,6 @@ public:
     /// The top frame dispatches `opcode` at `pc`.
     template <Plan P>
     [[gnu::always_inline]] void step(Pc pc, unsigned opcode);
-    /// Add this to the opcode of a step for which the stubs must always call out.
-    static constexpr unsigned not_for_stubs = 1 << 16;
     /// The op that has just begun left its fast path, whether or not it goes on to run guest code.
     template <Plan P>
     void escape();
@@ -75,10 +73,10 @@ public:
     FrameKey top_key() const { return frames_.top().key; }
     const Routine& top_routine() const { return *frames_.top().routine; }
     /// The pc of the top frame's last dispatch; null if it has had none.
-    Pc last_dispatch() const { return at()->dispatched; }
+    Pc last_dispatch() const { return at()->dispatched(); }
     Pc last_dispatch_at(std::size_t depth) const {
         return (depth == frames_.depth() ? at() : frames_.at(depth + 1).callers_junction)
-            ->dispatched;
+            ->dispatched();
     }
 
     /// `from_native` says that native code called it, from within the caller's op.
@@ -98,15 +96,13 @@ public:
     template <Plan P>
     [[gnu::always_inline]] static bool try_enter(FrameKey caller, FrameKey key, Pc pc,
                                                  unsigned opcode);
-    /// `step` and `pop`.
+    /// `step` and `pop`, for a frame that `try_enter` pushed and that has made no other call-out.
     template <Plan P>
     [[gnu::always_inline]] static bool try_leave(FrameKey key, Pc pc, unsigned opcode);
 
     /// `pop`, right after `try_enter`, for a frame whose first op ends it.
     template <Plan P>
-    [[gnu::always_inline]] static void leave_quickly();
-    /// `try_leave` leaves the frames up to this depth to the host.
-    void set_floor(std::size_t depth) { floor_ = depth; }
+    [[gnu::always_inline]] static void leave_quickly(Cursor& cursor = *thread_cursor);
 
     /// These two may also be called outside a call-out, by whoever keeps the thread from running.
     void unwind_to(std::size_t depth);
@@ -118,38 +114,41 @@ public:
     const Site* site_counted_inline() const;
 
 private:
-    struct Frame {
-        FrameKey key = 0;
-        Routine* routine = nullptr;
-        Junction* callers_junction = nullptr;
-        /// The thread's op count when a callee last returned to this frame.
-        std::uint64_t ops_at_return = 0;
-    };
-
     /// All that follows from a call at the junction `from`, in one node of the call tree, whose
     /// callee first dispatches `opcode` at `pc`.
-    struct KnownCall {
+    struct alignas(64) KnownCall {
         Junction* from = nullptr;
         Pc pc = nullptr;
-        Totals::Route route{};
-        Routine* routine = nullptr;
         Junction* to = nullptr;
         std::uint64_t* count = nullptr;
         std::uint32_t ops = 0;
         std::uint32_t opcode = 0;
-        Entry entry = Entry::start;
+        Totals::CountedCall counted{};
         bool escapes = false;
+        Routine* routine = nullptr;
+    };
+
+    struct Frame {
+        FrameKey key = 0;
+        /// Null unless `try_enter` pushed the frame, and the recorder has yet to hear of it. Until
+        /// then the next two are not filled in.
+        const KnownCall* untold = nullptr;
+        Routine* routine = nullptr;
+        Junction* callers_junction = nullptr;
+        /// The thread's op count when a callee last returned to this frame, or an older count.
+        std::uint64_t ops_at_return = 0;
     };
 
     static constexpr int call_bits = 10;
 
-    KnownCall& known_call(const Junction* from, Pc pc, const Totals::Node* node) {
-        return calls_[((word(from) + 2 * word(pc) + 4 * word(node)) * hash_multiplier) >>
-                      (64 - call_bits)];
+    KnownCall& known_call(const Junction* from, Pc pc, const totals::Cost* node) {
+        return (*calls_)[((word(from) + 2 * word(pc) + 4 * word(node)) * hash_multiplier) >>
+                         (64 - call_bits)];
     }
     void remember_call(Pc pc, unsigned opcode, const Totals::Route& route, Entry entry);
+    void tell_of_frames();
     template <Plan P>
-    [[gnu::always_inline]] void let_stubs_go_on(FrameKey frame);
+    [[gnu::always_inline]] static void let_stubs_go_on(Cursor& cursor, FrameKey frame);
 
     static bool is_plain_op(const Site& site) {
         return site.is_op() && site.traits->kind == OpKind::plain;
@@ -188,11 +187,10 @@ private:
     Recorder& recorder_;
     Cursor& cursor_;
     Stack<Frame> frames_;
-    std::size_t floor_ = 0;
-    std::vector<KnownCall> calls_; ///< A cache. It is empty until the first call.
+    using KnownCalls = std::array<KnownCall, std::size_t{1} << call_bits>;
+    std::unique_ptr<KnownCalls> calls_ = std::make_unique<KnownCalls>(); ///< A cache.
     WordMap<Routine> routines_;
-    WordMap<Junction> junctions_{1};
-    Junction outside_; ///< Where the cursor is when there is no frame.
+    StepGraph graph_;
     totals::Cost uncounted_;
     Guide& guide_;
 };
@@ -200,9 +198,12 @@ private:
 template <Plan P>
 inline void Tracker::tell_recorder() {
     if constexpr (!P.counts_ops) {
-        recorder_.locate(at()->op);
+        recorder_.locate(at()->op());
     } else if constexpr (!P.streams) {
-        if (Site* site = at()->site) {
+        if (!P.times_ops && frames_.top().untold) {
+            tell_of_frames();
+        }
+        if (Site* site = at()->site()) {
             recorder_.move_to(*site);
         }
     }
@@ -234,7 +235,7 @@ inline void Tracker::step(Pc pc, unsigned opcode) {
         recorder_.end_op<P>();
         ++*step->count;
         recorder_.meter().totals().node_cost().ops += step->ops;
-        recorder_.move_to(*step->to->site);
+        recorder_.move_to(*step->to->site());
         recorder_.meter().open_op();
     }
 }
@@ -250,15 +251,14 @@ inline void Tracker::escape() {
 }
 
 template <Plan P>
-inline void Tracker::let_stubs_go_on(FrameKey frame) {
-    cursor_.node = P.counts_ops ? &recorder_.meter().totals().node_cost() : &uncounted_;
-    set_frame(frame);
-    if (Mailbox& mailbox = recorder_.mailbox(); recorder_.needs_poll()) [[unlikely]] {
+inline void Tracker::let_stubs_go_on(Cursor& cursor, FrameKey frame) {
+    cursor.frame.store(frame, std::memory_order_relaxed);
+    if (Mailbox& mailbox = *cursor.mailbox; mailbox.flags() != 0) [[unlikely]] {
         // A sample that came during the call-out fell in the profiler's own code.
         if (P.samples && mailbox.take(Mailbox::sample_due)) {
             mailbox.take_sample();
         }
-        set_frame(recorder_.needs_poll() ? 0 : frame);
+        cursor.frame.store(mailbox.flags() != 0 ? 0 : frame, std::memory_order_relaxed);
     }
 }
 
@@ -266,7 +266,9 @@ template <Plan P>
 inline void Tracker::depart() {
     thread_cursor = &cursor_;
     if (has_stubs<P>()) {
-        let_stubs_go_on<P>(top_key());
+        cursor_.emitter = P.counts_ops ? &recorder_.meter().totals() : nullptr;
+        cursor_.node = P.counts_ops ? &cursor_.emitter->node_cost() : &uncounted_;
+        let_stubs_go_on<P>(cursor_, top_key());
     }
 }
 
@@ -283,8 +285,8 @@ inline void Tracker::push(FrameKey key, Routine& routine, Entry entry, bool from
         }
         recorder_.push<P>(key, *routine.function, entry);
     }
-    frames_.push() = {key, &routine, at(), 0};
-    move_to(&routine.entry);
+    frames_.push() = {key, nullptr, &routine, at()};
+    move_to(routine.entry);
 }
 
 template <Plan P>

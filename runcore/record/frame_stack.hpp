@@ -20,7 +20,6 @@ public:
     };
 
     std::size_t depth() const { return frames_.depth(); }
-    bool has_room() const { return frames_.has_room(); }
     bool empty() const { return frames_.empty(); }
     /// The frame that is on top at `depth`.
     const Frame& at(std::size_t depth) const { return frames_.at(depth); }
@@ -47,9 +46,8 @@ public:
     Pc pending_pc() const { return pending_pc_; }
     void set_pending_pc(Pc pc) { pending_pc_ = pc; }
 
-    template <bool HasRoom = false>
     [[gnu::always_inline]] void push(FrameKey key, Function& function) {
-        frames_.push<HasRoom>() = {key, &function, site_};
+        frames_.push() = {key, &function, site_};
         site_ = &function.entry;
         pending_pc_ = nullptr;
     }

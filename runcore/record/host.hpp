@@ -38,7 +38,7 @@ protected:
 /// Counts a thread's ops without its recorder, and so must hear of what the recorder does.
 class Shortcuts {
 public:
-    /// Tells the recorder where the top frame has got to.
+    /// Tells the recorder of new frames, and where the top one has got to.
     virtual void catch_up() = 0;
     /// See `Recorder::forget`.
     virtual void forget(Pc begin, std::size_t size) = 0;

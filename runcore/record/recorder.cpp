@@ -158,9 +158,7 @@ void Recorder::unwind_to(std::size_t depth) {
 
 void Recorder::read_mail() {
     const KeepErrno keep;
-    if (shortcuts_) {
-        shortcuts_->catch_up();
-    }
+    catch_up();
     if (mailbox_.take(Mailbox::code_freed)) {
         const Untimed scope = untimed();
         if (const auto ranges = session_.take_freed(mailbox_)) {
@@ -263,9 +261,7 @@ void Recorder::start(Plan plan, Target target, bool is_new_target) {
 }
 
 void Recorder::stop() {
-    if (shortcuts_) {
-        shortcuts_->catch_up();
-    }
+    catch_up();
     if (!levels_.empty()) {
         settle();
     }

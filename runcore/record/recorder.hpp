@@ -199,15 +199,19 @@ public:
 
     /// They are in use until the recorder is closed.
     void set_shortcuts(Shortcuts* shortcuts) { shortcuts_ = shortcuts; }
+    /// The frames and the current site lag behind them until this, `poll` with mail, or `stop`.
+    void catch_up() {
+        if (shortcuts_) {
+            shortcuts_->catch_up();
+        }
+    }
     OpMeter& meter() { return meter_; }
     /// The site of one of the top frame's pcs.
     Site& site_at(Pc pc);
     /// Makes that the current site, without counting an op.
     void move_to(Site& site) { frames_.set_site(site); }
-    /// The frames, for a caller that tells the emitter of a push or pop itself. A pop must leave
-    /// more frames than `levels_floor`.
+    /// The frames, for a caller that tells the emitter of a push itself.
     FrameStack& frames() { return frames_; }
-    std::size_t levels_floor() const { return levels_.floor(); }
     /// Throws away the sample that is due. The timeline shows it only if it is not `in_guest`.
     void drop_sample(bool in_guest = true);
 

@@ -35,6 +35,8 @@ struct Step {
 
 std::string steps(std::initializer_list<Step> all) {
     std::string records;
+    totals::StepCountsRecord counts{};
+    std::ranges::transform(all, counts.counts.begin(), &Step::count);
     for (const Step& step : all) {
         std::string tail;
         for (const std::uint32_t site : step.sites) {
@@ -43,10 +45,10 @@ std::string steps(std::initializer_list<Step> all) {
         const auto sites = static_cast<std::uint16_t>(step.sites.size());
         records += stored(
             StepRecord{
-                {}, step.count, step.after, step.dispatched, step.form, step.is_retry, sites},
+                {}, step.after, step.dispatched, step.form, step.is_retry, sites},
             tail);
     }
-    return records;
+    return stored(counts) + records;
 }
 
 /// A run of one function with three sites, which count nothing in their own records.

@@ -68,7 +68,7 @@ struct Program final : KnownProgram {
     int rounds_left = 0;
     double result = 0;
     std::uint64_t claimed_additions = rounds;
-    FrameKey claimed_frame = word(&rounds_left);
+    FrameKey error_in_frame = 0;
 
     const void* interpreter() const override {
         return reinterpret_cast<const void*>(opscope_test_interpret);
@@ -82,7 +82,7 @@ struct Program final : KnownProgram {
     }
 
     std::optional<Truth> truth(unsigned /*opcode*/) const override {
-        return Truth{claimed_frame};
+        return Truth{word(&rounds_left) + error_in_frame};
     }
     bool is_pc(Address value, unsigned opcode) const override {
         return value == word(&code.at(opcode));
@@ -126,7 +126,7 @@ TEST_CASE("a wrong count or a frame that is nowhere fails the check" * doctest::
         ++program.claimed_additions;
     }
     SUBCASE("frame") {
-        ++program.claimed_frame;
+        ++program.error_in_frame;
     }
     CHECK_THROWS_WITH(self_check(program), "the interpreter failed the wrapper's self-check");
     CHECK(program.result == right_result);

@@ -6,13 +6,16 @@
 namespace opscope::profile {
 namespace {
 
+bool is_open(std::uint64_t inclusive) {
+    return static_cast<std::int64_t>(inclusive) < 0;
+}
+
 Cost cost_of(const totals::Cost& stored) {
     return {stored.ops, stored.ns, stored.samples};
 }
 
 /// An open call is stored less the thread's total at its start, plus 1.
 std::uint64_t closed(std::uint64_t stored, std::uint64_t total) {
-    const auto is_open = [](std::uint64_t figure) { return static_cast<std::int64_t>(figure) < 0; };
     const std::uint64_t figure = is_open(stored) ? stored + total + 1 : stored;
     return is_open(figure) ? 0 : figure;
 }
@@ -85,6 +88,10 @@ void TotalsReader::read_record(std::string_view record) {
         return read_timeline(record);
     case Kind::step:
         return read_step(record);
+    case Kind::step_counts:
+        step_counts_ = fields_of<totals::StepCountsRecord>(record);
+        steps_counted_ = 0;
+        return;
     case Kind::pace:
         return read_pace(record);
     case Kind::long_op:
@@ -210,7 +217,11 @@ void TotalsReader::read_timeline(std::string_view record) {
 void TotalsReader::read_step(std::string_view record) {
     const auto step = fields_of<totals::StepRecord>(record);
     record.remove_prefix(sizeof step);
-    if (step.count > largest_figure) {
+    if (steps_counted_ == step_counts_.counts.size()) {
+        fail_at_byte(offset_, "a step has no count");
+    }
+    const std::uint64_t count = step_counts_.counts[steps_counted_++];
+    if (count > largest_figure) {
         fail_at_byte(offset_, "a figure is impossibly large");
     }
     has_steps_ = true;
@@ -219,17 +230,17 @@ void TotalsReader::read_step(std::string_view record) {
     for (std::uint32_t i = 0; i < step.sites; ++i) {
         const auto number = fields_of<std::uint32_t>(record);
         record.remove_prefix(sizeof number);
-        charge_site(number, {step.count, 0});
+        charge_site(number, {count, 0});
         const Index op = site_numbered(number).op;
-        if (previous_op != no_index && step.count != 0) {
-            add_pair({previous_op, op, step.count});
+        if (previous_op != no_index && count != 0) {
+            add_pair({previous_op, op, count});
         }
-        neighbours_.add_step(previous, number, step.count);
+        neighbours_.add_step(previous, number, count);
         previous = number;
         previous_op = op;
     }
-    count_dispatches(previous, step.count);
-    read_form(step);
+    count_dispatches(previous, count);
+    read_form(step, count);
 }
 
 void TotalsReader::count_dispatches(std::uint32_t site, std::uint64_t count) {
@@ -247,7 +258,7 @@ void TotalsReader::read_pace(std::string_view record) {
     }
 }
 
-void TotalsReader::read_form(const totals::StepRecord& step) {
+void TotalsReader::read_form(const totals::StepRecord& step, std::uint64_t count) {
     if (step.dispatched == 0) {
         if (step.form != 0 || step.is_retry != 0) {
             fail_at_byte(offset_, "a step has a form or a retry, but no site for it");
@@ -257,11 +268,11 @@ void TotalsReader::read_form(const totals::StepRecord& step) {
     Site& site = site_numbered(step.dispatched);
     if (step.form != 0) {
         const std::string& name = numbered(texts_, step.form);
-        if (step.count != 0) {
-            site.forms[name] += step.count;
+        if (count != 0) {
+            site.forms[name] += count;
         }
     }
-    site.retries += step.is_retry != 0 ? step.count : 0;
+    site.retries += step.is_retry != 0 ? count : 0;
     builder_.profile().has_forms |= step.form != 0 || step.is_retry != 0;
 }
 
@@ -274,6 +285,11 @@ void TotalsReader::finish_long_op() {
     charge_site(long_op_.site, cost);
     if (long_op_.node != 0 && long_op_.node <= nodes_.size()) {
         nodes_[long_op_.node - 1].self += cost;
+    }
+    for (Call& call : calls_) {
+        if (is_open(call.inclusive[Metric::ops]) && !is_open(call.inclusive[Metric::time])) {
+            call.inclusive += cost;
+        }
     }
     auto& spans = thread_.timeline;
     const std::uint64_t end = spans.empty() ? 0 : spans.back().start_ns + spans.back().duration_ns;

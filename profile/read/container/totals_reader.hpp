@@ -48,7 +48,7 @@ private:
     void read_step(std::string_view record);
     void read_pace(std::string_view record);
     void count_dispatches(std::uint32_t site, std::uint64_t count);
-    void read_form(const totals::StepRecord& step);
+    void read_form(const totals::StepRecord& step, std::uint64_t count);
     void add_pair(const Pair& pair);
     void charge_site(std::uint32_t number, const Cost& cost);
     void charge(Tally& tally, const Cost& cost);
@@ -75,6 +75,8 @@ private:
     std::vector<std::pair<Index, std::uint32_t>>
         sites_; ///< Each one's row, and its function's number.
     totals::LongOpRecord long_op_{};
+    totals::StepCountsRecord step_counts_{};
+    std::size_t steps_counted_ = step_counts_.counts.size(); ///< How many of those have been used.
     std::vector<Call> calls_; ///< `callee` indexes `functions_`.
     std::vector<Node> nodes_; ///< `parent` indexes `nodes_`.
     std::vector<UsualPair> usual_pairs_;

@@ -11,5 +11,4 @@ def test_the_profile_notes_the_name_that_its_prices_are_found_by(sh, host):
 def test_the_default_mode_is_the_one_that_help_gives(sh, host):
     host.run("")
     help_text = " ".join(sh.run("opscope", "run", "--help").stdout.lower().split())
-    mode = sh.report("out")["mode"]
-    assert host.name in re.search(rf"{mode} on ([\w ]+)", help_text)[1].split()
+    assert f"by default {sh.report('out')['mode']}," in help_text

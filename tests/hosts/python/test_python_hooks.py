@@ -48,11 +48,11 @@ HOOKS = {
 }
 
 
-@pytest.fixture
-def python(python):
-    if python.minor == 11 and python.is_hooked:
+@pytest.fixture(autouse=True)
+def needs_room_for_two_hooks(request):
+    python = request.getfixturevalue("python") if "python" in request.fixturenames else None
+    if python and python.minor == 11 and python.is_hooked:
         pytest.skip("a thread of 3.11 has room for one hook")
-    return python
 
 
 def op_counts(profile, name):
