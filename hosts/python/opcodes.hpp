@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string_view>
 
 namespace opscope::python {
 
@@ -12,13 +13,13 @@ enum class Flow : std::uint8_t { next, jump, jump_back, exit };
 
 /// A specialised or instrumented opcode has the entry of its plain form.
 struct Opcode {
-    const char* name;
+    std::string_view name;
     std::uint8_t number;
     std::uint8_t size; ///< In code units, with its inline caches.
     Flow flow;
     bool calls;
     bool looks_up_name;
-    const char* form; ///< Its own name if it is a specialised op; otherwise empty.
+    std::string_view form; ///< Its own name if it is a specialised op; otherwise empty.
     /// It only tells a tracer or monitoring tool of an op, and then dispatches that.
     bool announces;
 };

@@ -213,7 +213,7 @@ bool is_never_dispatched_in_program(std::string_view op) {
 
 bool has_forms(unsigned opcode) {
     return std::ranges::any_of(opcodes, [&](const Opcode& each) {
-        return each.number == opcodes[opcode].number && *each.form != '\0';
+        return each.number == opcodes[opcode].number && !each.form.empty();
     });
 }
 

@@ -39,6 +39,6 @@ def row(name: str) -> str:
 
 
 print('#include "hosts/python/opcodes.hpp"')
-print("const std::array<opscope::python::Opcode, 256> opscope::python::opcodes{{")
+print("constinit const std::array<opscope::python::Opcode, 256> opscope::python::opcodes{{")
 print("\n".join(map(row, names)))
 print("}};")

@@ -24,22 +24,35 @@ using Xbyak::Reg64;
 constexpr std::size_t most_bytes_per_opcode = 384;
 constexpr int word_size = 8;
 
+/// Whether `code` has the old encoding of a scalar operation: F2, perhaps a REX prefix, and `opcode`.
+bool has_sse_instruction(std::string_view code, std::string_view opcode) {
+    for (auto at = code.find(opcode, 2); at != std::string_view::npos; at = code.find(opcode, at + 1)) {
+        const bool has_rex = (code[at - 1] & 0xf0) == 0x40;
+        if (code[at - (has_rex ? 2 : 1)] == '\xf2') {
+            return true;
+        }
+    }
+    return false;
+}
+
 /// Whether the interpreter was compiled without AVX, and so keeps nothing in a vector register but
 /// the low halves of the first sixteen. With AVX, a compiler never uses the old encodings of
 /// `addsd` and `mulsd`, which some op needs. We look only close behind each label, since other code
 /// may lie between them.
 bool uses_only_sse(const DispatchTable& table) {
-    const Address last = std::ranges::max(table.labels());
-    const auto has = [&](std::string_view instruction) {
-        return std::ranges::any_of(table.labels(), [&](Address label) {
-            constexpr Address reach = 512;
+    std::vector<Address> labels(table.labels().begin(), table.labels().end());
+    std::ranges::sort(labels);
+    const auto has = [&](std::string_view opcode) {
+        const auto is_between = [&](Address label, Address next) {
+            constexpr Address reach = 1024;
             // NOLINTNEXTLINE(performance-no-int-to-ptr)
             const std::string_view code(reinterpret_cast<const char*>(label),
-                                        std::min(reach, last - label));
-            return code.find(instruction) != std::string_view::npos;
-        });
+                                        std::min(reach, next - label));
+            return has_sse_instruction(code, opcode);
+        };
+        return std::ranges::adjacent_find(labels, is_between) != labels.end();
     };
-    return has("\xf2\x0f\x58") && has("\xf2\x0f\x59");
+    return has("\x0f\x58") && has("\x0f\x59");
 }
 
 /// Writable memory, if possible just under the interpreter: there a short jump reaches it, and it

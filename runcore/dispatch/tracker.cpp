@@ -76,6 +76,7 @@ void Tracker::push_running(const StackSnapshot& snapshot) {
             guide_.trace(nullptr, frame.pc, 0, path);
         }
         if (!path.ops.empty()) {
+            const Untimed scope = recorder_.untimed();
             move_to(&junction_after(frame.pc, path));
         }
         recorder_.locate(nullptr);
@@ -87,10 +88,15 @@ void Tracker::push_running(const StackSnapshot& snapshot) {
 }
 
 void Tracker::remember_call(Pc pc, unsigned opcode, const Totals::Route& route, Entry entry) {
+    // Most calls are made only once, and would push the others out.
+    if (entry == Entry::start && route.call->count < 2) {
+        return;
+    }
     Junction* from = frames_.top().callers_junction;
     Routine* routine = frames_.top().routine;
     const Step* step = routine->entry->find(pc, opcode);
     if (const auto counted = Totals::counted_call(route, entry); counted && step && from->site()) {
+        routine->is_in_known_call = frames_.under_top().routine->is_in_known_call = true;
         known_call(from, pc, counted->parent) = {
             from,   pc, step->to, step->count, step->ops, opcode, *counted, is_plain_op(*from->site()),
             routine};
@@ -118,26 +124,31 @@ void Tracker::tell_of_frames() {
 
 // Steps.
 
+Site& Tracker::site_of(Pc op) {
+    Junction* known = graph_.find(op);
+    return known && known->op() == op ? *known->site() : recorder_.describe(op);
+}
+
 Junction& Tracker::junction_after(Pc pc, const Path& path) {
     if (Junction* known = graph_.find(pc)) {
         return *known;
     }
     const Pc op = path.ops.empty() ? at()->op() : path.ops.back();
-    return graph_.add(pc, op, recorder_.plan().counts_ops ? &recorder_.site_at(op) : nullptr);
+    return graph_.add(pc, op, recorder_.plan().counts_ops ? &site_of(op) : nullptr);
 }
 
-std::uint64_t& Tracker::counter_of(const Path& path) {
+std::uint64_t& Tracker::counter_of(const Path& path, Junction& to) {
     if (!recorder_.plan().counts_ops || recorder_.plan().streams) {
         return uncounted_.ops;
     }
+    const auto site = [&](Pc op) { return op == to.op() ? to.site() : &site_of(op); };
     boost::container::small_vector<const Site*, 4> sites;
     for (const Pc op : path.ops) {
-        sites.push_back(&recorder_.site_at(op));
+        sites.push_back(site(op));
     }
-    const Site* subject = path.subject ? &recorder_.site_at(path.subject) : nullptr;
-    return recorder_.meter().totals().step_counter(*at()->site(), {sites.data(), sites.size()},
-                                                   subject, path.form, path.is_retry,
-                                                   top_routine().is_repeat);
+    return recorder_.meter().totals().step_counter(
+        *at()->site(), {sites.data(), sites.size()}, path.subject ? site(path.subject) : nullptr,
+        path.form, path.is_retry, top_routine().is_repeat);
 }
 
 /// Null if there is nothing to count, and the frame has no op yet that could run on.
@@ -148,8 +159,8 @@ Step* Tracker::add_step(Pc pc, unsigned opcode) {
     if (path.ops.empty() && !at()->op()) {
         return nullptr;
     }
-    std::uint64_t& count = counter_of(path);
-    return &graph_.add_step(*at(), {Step::key_of(pc, opcode), &junction_after(pc, path), &count,
+    Junction& to = junction_after(pc, path);
+    return &graph_.add_step(*at(), {Step::key_of(pc, opcode), &to, &counter_of(path, to),
                                     opcode, static_cast<std::uint32_t>(path.ops.size())});
 }
 
@@ -191,7 +202,8 @@ void Tracker::catch_up() {
 // A frame that an exception has unwound stays on our stack until the next dispatch, and so may
 // outlive its code.
 void Tracker::forget(Pc begin, std::size_t size) {
-    if (!find_routine(begin)) {
+    const Routine* routine = find_routine(begin);
+    if (!routine) {
         return;
     }
     catch_up();
@@ -200,13 +212,14 @@ void Tracker::forget(Pc begin, std::size_t size) {
             unwind_to(each - 1);
         }
     }
-    for (KnownCall& call : *calls_) {
-        if (call.from &&
-            (call.routine->begin == begin || word(call.from->dispatched()) - word(begin) < size)) {
-            call.from = nullptr;
-        }
+    if (routine->is_in_known_call) {
+        const auto is_stale = [&](const KnownCall& call) {
+            return call.from &&
+                   (call.routine == routine || word(call.from->dispatched()) - word(begin) < size);
+        };
+        std::ranges::replace_if(*calls_, is_stale, KnownCall{});
     }
-    graph_.remove_entry(*find_routine(begin)->entry);
+    graph_.remove_entry(*routine->entry);
     graph_.forget(begin, size);
     routines_.erase(word(begin));
 }

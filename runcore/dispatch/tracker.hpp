@@ -41,6 +41,7 @@ public:
         const void* code = nullptr; ///< The host's own.
         Pc begin = nullptr;
         bool is_repeat = false; ///< Its function has run before, from other memory.
+        bool is_in_known_call = false;
     };
 
     /// It must be closed before the recorder is given back.
@@ -181,7 +182,8 @@ private:
 
     Step* add_step(Pc pc, unsigned opcode);
     Junction& junction_after(Pc pc, const Path& path);
-    std::uint64_t& counter_of(const Path& path);
+    std::uint64_t& counter_of(const Path& path, Junction& to);
+    Site& site_of(Pc op);
     void stream(Pc pc, unsigned opcode);
 
     Recorder& recorder_;

@@ -23,7 +23,6 @@ void Recorder::define(Function& function) {
 }
 
 Site& Recorder::describe(Pc pc) {
-    const Untimed scope = untimed();
     if (frames_.empty()) { // Ops are never lost, even from a VM that has entered no frame.
         locate(nullptr);
         push(0, function({.name = "[no function]", .file = ""}), Entry::resume);
@@ -37,13 +36,17 @@ Site& Recorder::describe(Pc pc) {
         }
         meter_.emitter().define(described);
     }
-    cache_.insert(pc, described);
     return described;
 }
 
 Site& Recorder::site_at(Pc pc) {
-    Site* known = cache_.find(site().function, pc);
-    return known ? *known : describe(pc);
+    Site* found = cache_.find(site().function, pc);
+    if (!found) {
+        const Untimed scope = untimed();
+        found = &describe(pc);
+        cache_.insert(pc, *found);
+    }
+    return *found;
 }
 
 /// The site of `pc`, which is predicted after the current site from now on.

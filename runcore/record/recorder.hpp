@@ -119,6 +119,8 @@ public:
     const Site& site() const { return frames_.site(); }
     /// The pc of that op; null if it is not known.
     Pc current_pc() const { return frames_.pending_pc() ? frames_.pending_pc() : site().pc; }
+    /// The site of one of the top frame's pcs.
+    Site& site_at(Pc pc);
 
     /// The current op left its fast path. It counts once per execution.
     void escape() { meter_.escape(site()); }
@@ -206,8 +208,8 @@ public:
         }
     }
     OpMeter& meter() { return meter_; }
-    /// The site of one of the top frame's pcs.
-    Site& site_at(Pc pc);
+    /// `site_at`, for a caller that is `untimed` and has a cache of its own.
+    Site& describe(Pc pc);
     /// Makes that the current site, without counting an op.
     void move_to(Site& site) { frames_.set_site(site); }
     /// The frames, for a caller that tells the emitter of a push itself.
@@ -243,7 +245,6 @@ private:
     void settle() { meter_.settle<any_plan>(site()); }
 
     void define(Function& function);
-    Site& describe(Pc pc);
     Site& site_after_last(Pc pc, bool may_be_usual);
     Site& count_rare_op(Pc pc);
     void look_up_pending_pc();

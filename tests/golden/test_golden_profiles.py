@@ -29,8 +29,8 @@ def golden_lines(program):
     return lines
 
 
-def current_lines(program):
-    counts = {way: program.counts(way) for way in WAYS}
+def current_lines(program, method="auto"):
+    counts = {way: program.counts(f"{way} --method {method}") for way in WAYS}
     digests = [line for way in WAYS for line in summary.digest_lines(way, counts[way])]
     return [heading(program), "", *digests, "", *summary.function_lines(counts["-m count"])]
 
@@ -39,6 +39,11 @@ def test_every_mode_and_format_gives_the_golden_file(program, users_environment)
     if users_environment.get("RENEW_GOLDEN"):
         (PROFILES / f"{program.name}.txt").write_text("\n".join(current_lines(program)) + "\n")
     assert golden_lines(program) == current_lines(program)
+
+
+@pytest.mark.parametrize("program", ["lua5.4", "python", "newest-python"], indirect=True)
+def test_the_hook_gives_the_same_profiles_as_the_wrapper(program):
+    assert golden_lines(program) == current_lines(program, "hook")
 
 
 def test_samples_fall_only_where_ops_and_calls_were_counted(program, sh):

@@ -151,7 +151,8 @@ TEST_CASE("a damaged step is refused with the cause") {
     }
     refuses(steps({{.form = add_int}}), "a step has a form or a retry, but no site");
     refuses(steps({{.is_retry = 1}}), "a step has a form or a retry, but no site");
-    refuses(stored(StepRecord{{}, 1, 0, 0, 0, 0, 1}), "too short for its kind");
+    refuses(steps({}) + stored(StepRecord{{}, 1, 0, 0, 0, 1}), "too short for its kind");
+    refuses(stored(StepRecord{}), "a step has no count");
     refuses(steps({{.count = UINT64_MAX, .dispatched = 1, .is_retry = 1}}), "impossibly large");
     refuses(steps({{.count = profile::largest_figure, .sites = {1, 2}}}), "impossibly large");
 }

@@ -39,14 +39,19 @@ def hosts(build, tsan_build):
     return (tsan_build or build) / "hosts"
 
 
+@pytest.fixture(params=["sample", "mixed"])
+def mode(request):
+    return request.param
+
+
 @pytest.fixture
-def sample(sh, tsan_build):
+def sample(sh, tsan_build, mode):
     """Samples a command. `work` must get samples, and TSan must find nothing."""
 
     def run(module, *command, **env):
         if not module.exists() and not tsan_build:
             pytest.skip(f"{module.name} is not built")
-        env.update(OPSCOPE_MODE="sample", OPSCOPE_RATE="5000", OPSCOPE_OUTPUT="p")
+        env.update(OPSCOPE_MODE=mode, OPSCOPE_RATE="5000", OPSCOPE_OUTPUT="p")
         if tsan_build:
             assert "__tsan_read8" in sh.run("nm", "--dynamic", module).stdout
             libraries = [
@@ -65,7 +70,9 @@ def sample(sh, tsan_build):
 
 
 @pytest.mark.parametrize("version", ["5.4", "5.3"])
-def test_luas_sampler_has_no_race(sample, hosts, version):
+def test_luas_sampler_has_no_race(sample, hosts, version, mode):
+    if (version, mode) == ("5.3", "mixed"):
+        pytest.skip("the hook cannot count and sample in one run")
     module = hosts / "lua" / version / "opscope.so"
     sample(module, f"lua{version}", HERE / "programs/busy.lua", LUA_CPATH=f"{module.parent}/?.so")
 
