@@ -13,9 +13,6 @@ public_inc = include_directories('runcore/include')
 boost_container = dependency('boost', include_type: 'system') # Only its headers are used.
 robin_map = declare_dependency() # Header-only, and Debian ships no pkg-config file for it.
 meson.get_compiler('cpp').has_header('tsl/robin_map.h', required: true)
-if host_machine.cpu_family() == 'x86_64'
-  meson.get_compiler('cpp').has_header('xbyak/xbyak.h', required: true) # It assembles the stubs.
-endif
 threads = dependency('threads')
 
 # The recorder's cost ends up in every profile, so it is optimised even in a parent project's

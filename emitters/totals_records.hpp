@@ -144,8 +144,8 @@ struct LongOpRecord {
 
 /// One way from a dispatch to the next, under a wrapped dispatch table. `sites` 32-bit site numbers
 /// follow: the ops that it counts, in order. There can be several, since a VM runs some ops with no
-/// dispatch of their own. A reader adds its count to each of those sites' `self.ops`, and to the pair
-/// of each with the one before.
+/// dispatch of their own. A reader adds its count to each of those sites' `self.ops`, and to the
+/// pair of each with the one before.
 struct StepRecord {
     static constexpr Kind kind = Kind::step;
     RecordHeader header;

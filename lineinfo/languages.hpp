@@ -11,8 +11,8 @@ namespace opscope {
 
 /// How a host sees ops.
 enum class Method : std::uint8_t {
-    wrapper, ///< It wraps the VM's dispatch loop or table. Its default mode is `mixed`.
-    hook,    ///< The VM calls it, too slowly for sampling at the same time. Its default is `timed`.
+    wrapper, ///< It wraps the VM's dispatch loop or table.
+    hook,    ///< The VM calls it at each op.
 };
 
 /// What timing adds to a run, which profile/transform/overhead.cpp takes out again. These are

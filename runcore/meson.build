@@ -9,11 +9,17 @@ settings_dep = declare_dependency(
   include_directories: root_inc,
 )
 
+stub_sources = files('dispatch/no_stubs.cpp')
+if host_machine.cpu_family() == 'x86_64'
+  meson.get_compiler('cpp').has_header('xbyak/xbyak.h', required: true) # It assembles the stubs.
+  stub_sources = files('dispatch/x86_64/assembler.cpp', 'dispatch/x86_64/stubs.cpp')
+endif
+
 runcore_lib = static_library(
   'runcore',
+  stub_sources,
   'dispatch/self_check.cpp',
   'dispatch/step_graph.cpp',
-  'dispatch/stubs_x86_64.cpp',
   'dispatch/table.cpp',
   'dispatch/table_wrapper.cpp',
   'dispatch/tracker.cpp',

@@ -56,8 +56,7 @@ private:
         if (op == call.proto().code && make_way(fiber, op)) {
             // A hook may put the frame on top early, and the call must still be counted.
             tracker_.enter<P>(word(&call), routine_of(fiber, call), Entry::start,
-                              P.streams && is_called_from_c(call), op + 1,
-                              opcode | not_for_stubs);
+                              P.streams && is_called_from_c(call), op + 1, opcode | not_for_stubs);
         } else {
             if (tracker_.top_key() != word(&call)) [[unlikely]] {
                 come_back<P>(fiber);

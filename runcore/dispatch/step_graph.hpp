@@ -28,7 +28,8 @@ struct alignas(32) Step {
     static constexpr std::size_t per_block = 255;
     static constexpr std::size_t distance_to_details = per_block * sizeof(Details);
 
-    /// The step is taken if the VM dispatches `opcode` at `pc`. A stub compares the key with the pc.
+    /// The step is taken if the VM dispatches `opcode` at `pc`. A stub compares the key with the
+    /// pc.
     static std::uintptr_t key_of(Pc pc, unsigned opcode) {
         return word(pc) + opcode / not_for_stubs;
     }
@@ -54,11 +55,12 @@ struct Junction {
 
     [[gnu::always_inline]] Step* find(Pc pc, unsigned opcode) {
         Step* step = &first;
-        while (step->key != Step::key_of(pc, opcode) || step->opcode != opcode) [[unlikely]] {
-            if (!(step = step->details().other)) {
-                break;
+        while (step->key != Step::key_of(pc, opcode) || step->opcode != opcode)
+            [[unlikely]] {
+                if (!(step = step->details().other)) {
+                    break;
+                }
             }
-        }
         return step;
     }
 };

@@ -1,6 +1,6 @@
 // The machine code that a wrapped table's entries lead to. Each stub does its work, leaves every
 // register as it was, and jumps to the interpreter's own label. All that is particular to a
-// processor is behind this header, in stubs_x86_64.cpp.
+// processor is behind this header, in the folder x86_64.
 #pragma once
 
 #include "runcore/dispatch/instance_filter.hpp"

@@ -97,9 +97,10 @@ void Tracker::remember_call(Pc pc, unsigned opcode, const Totals::Route& route, 
     const Step* step = routine->entry->find(pc, opcode);
     if (const auto counted = Totals::counted_call(route, entry); counted && step && from->site()) {
         routine->is_in_known_call = frames_.under_top().routine->is_in_known_call = true;
-        known_call(from, pc, counted->parent) = {
-            from,   pc, step->to, step->count, step->ops, opcode, *counted, is_plain_op(*from->site()),
-            routine};
+        known_call(from, pc,
+                   counted->parent) = {from,      pc,     step->to, step->count,
+                                       step->ops, opcode, *counted, is_plain_op(*from->site()),
+                                       routine};
     }
 }
 
@@ -160,8 +161,8 @@ Step* Tracker::add_step(Pc pc, unsigned opcode) {
         return nullptr;
     }
     Junction& to = junction_after(pc, path);
-    return &graph_.add_step(*at(), {Step::key_of(pc, opcode), &to, &counter_of(path, to),
-                                    opcode, static_cast<std::uint32_t>(path.ops.size())});
+    return &graph_.add_step(*at(), {Step::key_of(pc, opcode), &to, &counter_of(path, to), opcode,
+                                    static_cast<std::uint32_t>(path.ops.size())});
 }
 
 void Tracker::stream(Pc pc, unsigned opcode) {

@@ -44,9 +44,7 @@ std::string steps(std::initializer_list<Step> all) {
         }
         const auto sites = static_cast<std::uint16_t>(step.sites.size());
         records += stored(
-            StepRecord{
-                {}, step.after, step.dispatched, step.form, step.is_retry, sites},
-            tail);
+            StepRecord{{}, step.after, step.dispatched, step.form, step.is_retry, sites}, tail);
     }
     return stored(counts) + records;
 }

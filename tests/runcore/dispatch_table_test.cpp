@@ -103,7 +103,8 @@ bool lacks_avx() {
 
 } // namespace
 
-TEST_CASE("stubs get the pc, and keep an interpreter's AVX registers" * doctest::skip(lacks_avx())) {
+TEST_CASE("stubs get the pc, and keep an interpreter's AVX registers" *
+          doctest::skip(lacks_avx())) {
     Program program;
     const auto [table, places] = self_check(program);
     CHECK(program.result == right_result);
@@ -114,7 +115,8 @@ TEST_CASE("stubs get the pc, and keep an interpreter's AVX registers" * doctest:
     REQUIRE(table.restore());
     CHECK(program.result == right_result);
     REQUIRE(call_outs.size() == 3 * rounds + 1);
-    CHECK(std::ranges::all_of(call_outs, [](auto each) { return each.first == &code[each.second]; }));
+    CHECK(
+        std::ranges::all_of(call_outs, [](auto each) { return each.first == &code[each.second]; }));
 
     program.run();
     CHECK(call_outs.size() == 3 * rounds + 1);

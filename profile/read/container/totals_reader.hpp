@@ -77,8 +77,8 @@ private:
     totals::LongOpRecord long_op_{};
     totals::StepCountsRecord step_counts_{};
     std::size_t steps_counted_ = step_counts_.counts.size(); ///< How many of those have been used.
-    std::vector<Call> calls_; ///< `callee` indexes `functions_`.
-    std::vector<Node> nodes_; ///< `parent` indexes `nodes_`.
+    std::vector<Call> calls_;                                ///< `callee` indexes `functions_`.
+    std::vector<Node> nodes_;                                ///< `parent` indexes `nodes_`.
     std::vector<UsualPair> usual_pairs_;
     Neighbours neighbours_;
 };

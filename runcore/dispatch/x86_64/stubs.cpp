@@ -1,167 +1,16 @@
 #include "runcore/dispatch/stubs.hpp"
 
-#include <stdexcept>
-
-#if defined(__x86_64__)
-
 #include "runcore/dispatch/cursor.hpp"
-
-#include <cpuid.h>
-#include <sys/mman.h>
+#include "runcore/dispatch/x86_64/assembler.hpp"
 
 #include <algorithm>
 #include <map>
-
-#define XBYAK_NO_OP_NAMES
-#include <xbyak/xbyak.h>
 
 namespace opscope {
 namespace {
 
 using Xbyak::Label;
 using Xbyak::Reg64;
-
-constexpr std::size_t most_bytes_per_opcode = 384;
-constexpr int word_size = 8;
-
-/// Whether `code` has the old encoding of a scalar operation: F2, perhaps a REX prefix, and `opcode`.
-bool has_sse_instruction(std::string_view code, std::string_view opcode) {
-    for (auto at = code.find(opcode, 2); at != std::string_view::npos; at = code.find(opcode, at + 1)) {
-        const bool has_rex = (code[at - 1] & 0xf0) == 0x40;
-        if (code[at - (has_rex ? 2 : 1)] == '\xf2') {
-            return true;
-        }
-    }
-    return false;
-}
-
-/// Whether the interpreter was compiled without AVX, and so keeps nothing in a vector register but
-/// the low halves of the first sixteen. With AVX, a compiler never uses the old encodings of
-/// `addsd` and `mulsd`, which some op needs. We look only close behind each label, since other code
-/// may lie between them.
-bool uses_only_sse(const DispatchTable& table) {
-    std::vector<Address> labels(table.labels().begin(), table.labels().end());
-    std::ranges::sort(labels);
-    const auto has = [&](std::string_view opcode) {
-        const auto is_between = [&](Address label, Address next) {
-            constexpr Address reach = 1024;
-            // NOLINTNEXTLINE(performance-no-int-to-ptr)
-            const std::string_view code(reinterpret_cast<const char*>(label),
-                                        std::min(reach, next - label));
-            return has_sse_instruction(code, opcode);
-        };
-        return std::ranges::adjacent_find(labels, is_between) != labels.end();
-    };
-    return has("\x0f\x58") && has("\x0f\x59");
-}
-
-/// Writable memory, if possible just under the interpreter: there a short jump reaches it, and it
-/// is not in the way of the heap.
-void* map_near(const DispatchTable& table, std::size_t size) {
-    static Address taken = 0;
-    taken += size;
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    void* wanted = reinterpret_cast<void*>(table.object_start() - taken);
-    void* memory = mmap(wanted, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED) {
-        throw std::bad_alloc();
-    }
-    return memory;
-}
-
-/// What both kinds of stub need.
-class Assembler : public Xbyak::CodeGenerator {
-public:
-    explicit Assembler(const DispatchTable& table)
-        : CodeGenerator(size_for(table), map_near(table, size_for(table))),
-          only_sse_(uses_only_sse(table)) {}
-
-    Address here() const { return getCurr<Address>(); }
-
-    /// The memory stops being writable as it becomes executable.
-    void finish() {
-        if (mprotect(top_, maxSize_, PROT_READ | PROT_EXEC) != 0) {
-            throw std::runtime_error("the system forbids making code at run time");
-        }
-    }
-
-protected:
-    void jump_to(Address target) {
-        const auto distance = static_cast<std::int64_t>(target - here());
-        if (std::abs(distance) < (std::int64_t{1} << 30)) {
-            jmp(reinterpret_cast<const void*>(target), T_NEAR); // NOLINT(performance-no-int-to-ptr)
-        } else {
-            jmp(ptr[rip]);
-            dq(target);
-        }
-    }
-
-    /// Calls a C function with the stack aligned, and keeps the vector registers. It changes `rbp`,
-    /// and the integer registers that any callee may.
-    void call_keeping_vectors(Address function) {
-        constexpr int vector_size = 16;
-        constexpr int vectors = 16;
-        mov(rbp, rsp);
-        sub(rsp, only_sse_ ? vectors * vector_size : xsave_size());
-        and_(rsp, -64);
-        if (only_sse_) {
-            for (int i = 0; i < vectors; ++i) {
-                movaps(ptr[rsp + i * vector_size], Xbyak::Xmm(i));
-            }
-        } else {
-            save_extended_state();
-        }
-        mov(rax, function);
-        call(rax);
-        if (only_sse_) {
-            for (int i = 0; i < vectors; ++i) {
-                movaps(Xbyak::Xmm(i), ptr[rsp + i * vector_size]);
-            }
-        } else {
-            restore_extended_state();
-        }
-        mov(rsp, rbp);
-    }
-
-private:
-    static constexpr std::uint32_t sse_avx_and_avx512 = 0b1110'0110;
-
-    static std::size_t size_for(const DispatchTable& table) {
-        constexpr std::size_t unit = 1 << 16;
-        return (table.labels().size() * most_bytes_per_opcode / unit + 1) * unit;
-    }
-
-    static std::uint32_t xsave_size() {
-        std::array<unsigned, 4> answer{};
-        if (__get_cpuid(1, answer.data(), &answer[1], &answer[2], &answer[3]) == 0 ||
-            (answer[2] & bit_OSXSAVE) == 0) {
-            throw std::runtime_error("the processor cannot save its vector registers");
-        }
-        __get_cpuid_count(0xd, 0, answer.data(), &answer[1], &answer[2], &answer[3]);
-        return answer[1];
-    }
-
-    // Xbyak lacks these two instructions.
-    void save_extended_state() {
-        constexpr int header = 512; // It must be zeros.
-        for (int offset = header; offset < header + 64; offset += word_size) {
-            mov(qword[rsp + offset], 0);
-        }
-        mov(r11, rdx);
-        mov(eax, sse_avx_and_avx512);
-        xor_(edx, edx);
-        dd(0x2424ae0f); // xsave [rsp]
-        mov(rdx, r11);
-    }
-
-    void restore_extended_state() {
-        mov(eax, sse_avx_and_avx512);
-        xor_(edx, edx);
-        dd(0x242cae0f); // xrstor [rsp]
-    }
-
-    bool only_sse_;
-};
 
 class WatchingStubs : public Assembler {
 public:
@@ -268,7 +117,8 @@ private:
     }
 
     void pop_all(std::span<const Reg64> registers) {
-        std::for_each(registers.rbegin(), registers.rend(), [this](const Reg64& each) { pop(each); });
+        std::for_each(registers.rbegin(), registers.rend(),
+                      [this](const Reg64& each) { pop(each); });
     }
 
     void compare(const Xbyak::Address& known, Place place) {
@@ -410,23 +260,3 @@ std::vector<Address> make_counting_stubs(const DispatchTable& table, const Place
 }
 
 } // namespace opscope
-
-#else
-
-namespace opscope {
-
-constexpr const char* other_processor = "the processor is not x86-64";
-
-std::vector<Address> make_watching_stubs(const DispatchTable& /*table*/, Watcher /*watcher*/) {
-    throw std::runtime_error(other_processor);
-}
-
-std::vector<Address> make_counting_stubs(const DispatchTable& /*table*/, const Places& /*places*/,
-                                         std::span<const Treatment> /*treatments*/,
-                                         bool /*times_ops*/) {
-    throw std::runtime_error(other_processor);
-}
-
-} // namespace opscope
-
-#endif
