@@ -11,6 +11,7 @@ from pathlib import Path
 from measure import BUILD, OPSCOPE, ROOT, WORKLOADS, Contender
 
 FLOORS = BUILD / "bench/floors"
+STUBS_FLOOR = FLOORS / "stubs_floor.so"
 PEERS = ROOT / "bench/peers"
 SYSTEM_PYTHON = "/usr/bin/python3"
 

@@ -5,29 +5,30 @@ import json
 import subprocess
 import tempfile
 
-from hosts import Host, add_host_choice, chosen_hosts
+from hosts import STUBS_FLOOR, Host, add_host_choice, chosen_hosts
 from measure import OPSCOPE, Contender, add_race_options, megabytes, print_table, race
 
+# What each floor reads from its environment.
 FLOORS: dict[str, dict[str, str]] = {
-    "floor: ops": {},
-    "floor: ops + clock": {"FLOOR_CLOCK": "1"},
-    "floor: calls + clock": {"FLOOR_CLOCK": "1", "FLOOR_CALLS": "1"},
+    "ops": {},
+    "ops + clock": {"FLOOR_CLOCK": "1"},
+    "calls + clock": {"FLOOR_CLOCK": "1", "FLOOR_CALLS": "1"},
 }
 
 # Each way to record, with its flags and its floor.
 WAYS = {
     "stopped": (["--paused"], "unprofiled"),
     "sample": (["-m", "sample"], "unprofiled"),
-    "calls": (["-m", "calls"], "floor: calls + clock"),
-    "count": (["-m", "count"], "floor: ops"),
-    "default": ([], "floor: ops"),
-    "timed": (["-m", "timed"], "floor: ops + clock"),
-    "hook-count": (["--method", "hook", "-m", "count"], "floor: ops"),
-    "hook": (["--method", "hook", "-m", "timed"], "floor: ops + clock"),
-    "none": (["-f", "none"], "floor: ops + clock"),
-    "trace": (["-f", "trace"], "floor: ops + clock"),
-    "pprof": (["-f", "pprof"], "floor: ops + clock"),
-    "pprof-discarded": (["-f", "pprof", "-o", "/dev/null"], "floor: ops + clock"),
+    "calls": (["-m", "calls"], "calls + clock"),
+    "count": (["-m", "count"], "ops"),
+    "default": ([], "ops"),
+    "timed": (["-m", "timed"], "ops + clock"),
+    "hook-count": (["--method", "hook", "-m", "count"], "ops"),
+    "hook": (["--method", "hook", "-m", "timed"], "ops + clock"),
+    "none": (["-f", "none"], "ops + clock"),
+    "trace": (["-f", "trace"], "ops + clock"),
+    "pprof": (["-f", "pprof"], "ops + clock"),
+    "pprof-discarded": (["-f", "pprof", "-o", "/dev/null"], "ops + clock"),
 }
 
 
@@ -54,10 +55,19 @@ def recorders(host: Host, command: list[str], ways: list[str]) -> list[Contender
     ]
 
 
-def floor_of(way: str, host: Host) -> str | None:
-    """Where a host has a hook, its floors are empty hooks, which say nothing of the wrapper."""
-    flags, floor = WAYS[way]
-    return None if host.has_hook and floor in FLOORS and "hook" not in flags else floor
+def floor_of(way: str, host: Host, program: list[str]) -> Contender | None:
+    """The least that this way of recording could cost, if the benchmark has a program for that."""
+    flags, work = WAYS[way]
+    env = FLOORS.get(work)
+    if env is None:
+        return Contender("unprofiled", [host.interpreter, *program])
+    if host.has_hook and "hook" not in flags:
+        if "FLOOR_CALLS" in env or not STUBS_FLOOR.exists():
+            return None
+        env = {**env, "LD_PRELOAD": str(STUBS_FLOOR)}
+        return Contender(f"floor of stubs: {work}", [host.interpreter, *program], env)
+    command = [host.interpreter, *host.floor, *program]
+    return Contender(f"floor: {work}", command, env) if host.floor else None
 
 
 def race_start_up(name: str, host: Host, options: argparse.Namespace) -> dict[str, float]:
@@ -79,11 +89,9 @@ def race_program(
     options: argparse.Namespace,
 ) -> None:
     command = [host.interpreter, *program]
-    contenders = [Contender("unprofiled", command)]
-    if host.floor:
-        hooked = [host.interpreter, *host.floor, *program]
-        wanted = {floor_of(way, host) for way in options.ways}
-        contenders += [Contender(name, hooked, FLOORS[name]) for name in FLOORS if name in wanted]
+    floors = {way: floor for way in options.ways if (floor := floor_of(way, host, program))}
+    baselines = [Contender("unprofiled", command), *floors.values()]
+    contenders = list({each.name: each for each in baselines}.values())
     contenders += recorders(host, command, options.ways)
     contenders += [] if options.no_peers else host.peers(program)
     race(contenders, options.rounds, options.clock)
@@ -94,7 +102,7 @@ def race_program(
     slowdowns = {each.name: each.slowdown for each in contenders}
     rows = [["", "slowdown", "less start-up", "over floor", "added", "peak memory", "file"]]
     for each in contenders:
-        floor = slowdowns.get(floor_of(each.name, host) or "") if each.name in WAYS else None
+        floor = slowdowns[floors[each.name].name] if each.name in floors else None
         unit, units = ("record", records) if each.name.startswith("pprof") else ("op", ops)
         rows.append(
             [

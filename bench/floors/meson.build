@@ -16,5 +16,14 @@ foreach name, package : {'lua': 'lua5.4', 'python': 'python-3.11'}
     )
   endif
 endforeach
+if host_machine.cpu_family() == 'x86_64'
+  floors += shared_module(
+    'stubs_floor',
+    'stubs.cpp',
+    dependencies: runcore_dep,
+    link_args: host_link_args,
+    kwargs: floor,
+  )
+endif
 
 alias_target('floors', floors)
