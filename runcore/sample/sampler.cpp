@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <csignal>
-#include <random>
 #include <system_error>
 
 namespace opscope {
@@ -94,7 +93,6 @@ void Sampler::remove(const Mailbox& mailbox) {
     targets_.erase(found);
 }
 
-// A tick weighs the time that really passed since the last one, however late it comes.
 void Sampler::tick(Target& target, Nanoseconds interval) const {
     const Nanoseconds now = read_system_clock(target.clock);
     const Nanoseconds before = std::exchange(target.seen_at_last_tick, now);
@@ -107,7 +105,8 @@ void Sampler::tick(Target& target, Nanoseconds interval) const {
         read_system_clock(target.clock) == now) {
         return;
     }
-    target.mailbox->post_tick(now - std::exchange(target.counted_until, now));
+    target.mailbox->post_tick(schedule_.weight(now - std::exchange(target.counted_until, now),
+                                               std::exchange(target.is_new, false)));
     target.host->request_poll();
     if (target.long_op) {
         const Mailbox::Sample waiting = target.mailbox->waiting_sample();
@@ -118,19 +117,14 @@ void Sampler::tick(Target& target, Nanoseconds interval) const {
 }
 
 void Sampler::run() {
-    using Steady = std::chrono::steady_clock;
-    // Uneven intervals cannot fall into step with a loop in the program.
-    std::minstd_rand random; // NOLINT(cert-msc32-c,cert-msc51-cpp): any sequence will do.
-    std::uniform_int_distribution<Nanoseconds> intervals(period_ * 3 / 4, period_ * 5 / 4);
     std::unique_lock lock(mutex_);
     thread_id_ = gettid();
     changed_.notify_one();
-    for (auto due = Steady::now(); !ending_;) {
-        const Nanoseconds interval = intervals(random);
-        const std::chrono::nanoseconds wait(interval);
+    while (!ending_) {
         changed_.wait(lock, [this] { return ending_ || !targets_.empty(); });
-        due = std::max(due, Steady::now() - wait / 2) + wait;
-        if (!changed_.wait_until(lock, due, [this] { return ending_; })) {
+        const auto [due, interval] = schedule_.next(read_system_clock(CLOCK_MONOTONIC));
+        const std::chrono::steady_clock::time_point until{std::chrono::nanoseconds(due)};
+        if (!changed_.wait_until(lock, until, [this] { return ending_; })) {
             for (Target& target : targets_) {
                 tick(target, interval);
             }

@@ -5,6 +5,7 @@
 #include "emitters/long_op.hpp"
 #include "runcore/record/host.hpp"
 #include "runcore/record/mailbox.hpp"
+#include "runcore/sample/tick_schedule.hpp"
 #include "runcore/session/settings.hpp"
 
 #include <pthread.h>
@@ -15,7 +16,7 @@ namespace opscope {
 
 class Sampler {
 public:
-    Sampler(std::uint32_t rate, ClockKind clock) : period_(1'000'000'000 / rate), clock_(clock) {}
+    Sampler(std::uint32_t rate, ClockKind clock) : schedule_(1'000'000'000 / rate), clock_(clock) {}
     Sampler(const Sampler&) = delete;
     Sampler& operator=(const Sampler&) = delete;
     ~Sampler() { suspend(); }
@@ -38,13 +39,14 @@ private:
         clockid_t clock;
         Nanoseconds counted_until;
         Nanoseconds seen_at_last_tick;
+        bool is_new = true;
     };
 
     void start_if_wanted();
     void run();
     void tick(Target& target, Nanoseconds interval) const;
 
-    Nanoseconds period_;
+    TickSchedule schedule_; ///< Only the sampler's thread uses it.
     ClockKind clock_;
 
     std::mutex control_; ///< Held to start or end the thread, which never takes it.

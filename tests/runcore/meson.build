@@ -9,6 +9,7 @@ test(
     'recorder_test.cpp',
     'settings_test.cpp',
     'snapshot_test.cpp',
+    'tick_schedule_test.cpp',
     dependencies: [doctest_main, runcore_dep, profile_dep],
     override_options: test_options,
   ),
