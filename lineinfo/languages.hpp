@@ -78,7 +78,7 @@ inline constexpr std::array languages{
              .keywords = "and break do else elseif end for function goto if in local not or repeat "
                          "return then until while",
              .prices = {13, 5, 4.4, 100, 70, 16, {}},
-             .stub_prices = StubPrices{2.1, 20, 0.7, {2, 1, 2, 40, 30, 16, {}}}},
+             .stub_prices = StubPrices{1.3, 9, 0.45, {2, 1, 3.6, 80, 30, 16, {}}}},
     Language{.name = "python",
              .title = "Python",
              .unnoted_method = Method::hook,
@@ -89,7 +89,7 @@ inline constexpr std::array languages{
              .keywords = "and break class continue def elif else except finally for from if import "
                          "in lambda not or raise return try while with yield",
              .prices = {14.5, 11, 5.2, 125, 100, 16, "RESUME"},
-             .stub_prices = StubPrices{2.1, 20, 0.6, {2, 1, 2, 40, 30, 16, "RESUME"}}},
+             .stub_prices = StubPrices{2.6, 6, 0.6, {2, 1, 2.6, 85, 30, 16, "RESUME"}}},
     Language{.name = "parrot",
              .title = "Parrot",
              .unnoted_method = Method::wrapper,
