@@ -16,6 +16,12 @@ OPSCOPE_QUICK_CALL_OUT bool leave(Pc pc, FrameKey key, unsigned opcode, void* /*
     return Tracker::try_leave<P>(key, pc, opcode) || is_init_shim(frame_at(key));
 }
 
+OPSCOPE_QUICK_CALL_OUT bool is_before_start(Pc pc, FrameKey key, unsigned /*opcode*/,
+                                            void* /*state*/) {
+    const PyCodeObject* code = code_of(frame_at(key));
+    return pc < bytecode_of(code) + code->_co_firsttraceable;
+}
+
 } // namespace
 
 QuickCallOut quick_enter(Plan plan) {
@@ -24,6 +30,10 @@ QuickCallOut quick_enter(Plan plan) {
 
 QuickCallOut quick_leave(Plan plan) {
     return choose_quick_call_out(plan, []<Plan P>() -> QuickCallOut { return leave<P>; });
+}
+
+QuickCallOut quick_prologue(Plan plan) {
+    return choose_quick_call_out(plan, []<Plan>() -> QuickCallOut { return is_before_start; });
 }
 
 } // namespace opscope::python

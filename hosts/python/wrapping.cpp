@@ -237,6 +237,7 @@ Treatment treatment_of(Plan plan, unsigned opcode) {
         }
         return {.call_out = call_out<P, &WrappedThread::run<P>>,
                 .always_calls_out = P.streams,
+                .quick = op == "MAKE_CELL" || op == "POP_TOP" ? quick_prologue(plan) : nullptr,
                 .has_forms = has_forms(opcode)};
     });
 }

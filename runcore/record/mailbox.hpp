@@ -88,10 +88,12 @@ private:
     static constexpr std::uint32_t all_flags = 15;
 
     std::atomic<std::uint32_t> flags_{0};
-    std::atomic<Nanoseconds> time_{0};
-    std::atomic<std::uint64_t> ticks_{0};
-    std::optional<Ranges> freed_{std::in_place};
     std::atomic<Listener*> listener_{nullptr};
+    std::optional<Ranges> freed_{std::in_place};
+    // A write to the flags' cache line stalls the recorder where it next checks them. If these lay
+    // there, the flag would mostly come just after a check, and so seem to fall in our own code.
+    alignas(64) std::atomic<Nanoseconds> time_{0};
+    std::atomic<std::uint64_t> ticks_{0};
 };
 
 } // namespace opscope
