@@ -265,6 +265,10 @@ void Recorder::start(Plan plan, Target target, bool is_new_target) {
 
 void Recorder::stop() {
     catch_up();
+    // A thread that is still waiting when the program ends has yet to take the wait's samples.
+    if (plan().counts_ops && !meter_.clock().is_paused() && mailbox_.take(Mailbox::sample_due)) {
+        take_sample();
+    }
     if (!levels_.empty()) {
         settle();
     }

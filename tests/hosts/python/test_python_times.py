@@ -5,14 +5,14 @@ import os
 import pytest
 
 SECOND = 1e9
-WITH_LINES = ["timed", "sample"]
+WITH_LINES = ["timed", "sample", "mixed"]
 
 
 def seconds(figures, key="self_ns"):
     return figures[key] / SECOND
 
 
-@pytest.mark.parametrize("mode", [*WITH_LINES, "mixed"])
+@pytest.mark.parametrize("mode", WITH_LINES)
 def test_a_sleep_is_charged_to_its_own_line(python, mode):
     program = python.case("sleep_line.py")
     profile = python.profile(program, mode=mode)
@@ -24,6 +24,23 @@ def test_a_sleep_is_charged_to_its_own_line(python, mode):
     assert time["next"] + time["last"] < time["short"]
     if mode != "sample":
         assert [profile.line(program, mark)["hits"] for mark in time] == [1] * 4
+
+
+@pytest.mark.parametrize("mode", WITH_LINES)
+def test_a_thread_that_is_still_asleep_at_exit_keeps_the_time_of_its_sleep(python, mode):
+    program = python.script(
+        """
+        import threading, time
+        def nap():
+            ready.set()
+            time.sleep(100)
+        ready = threading.Event()
+        threading.Thread(target=nap, daemon=True).start()
+        ready.wait()
+        time.sleep(0.3)
+        """
+    )
+    assert seconds(python.profile(program, mode=mode).function("nap"), "inclusive_ns") > 0.2
 
 
 @pytest.mark.parametrize("mode", WITH_LINES)
