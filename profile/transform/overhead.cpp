@@ -4,6 +4,7 @@
 #include "profile/method.hpp"
 
 #include <algorithm>
+#include <map>
 
 namespace opscope::profile {
 namespace {
@@ -87,6 +88,23 @@ std::vector<double> crossings(const Profile& run, const Prices& prices) {
     return crossed;
 }
 
+/// For each site, how often it ran, or how many calls it made if that is more. One execution makes
+/// several if it calls back, as a sort does, or if its callee makes tail calls.
+std::vector<double> executions_or_calls(const Profile& run) {
+    std::map<std::tuple<Index, std::uint32_t, std::uint32_t>, double> calls;
+    for (const Call& call : run.calls) {
+        calls[{call.caller, call.line, call.offset}] += real(call.count);
+    }
+    std::vector<double> counts;
+    counts.reserve(run.sites.size());
+    for (const Site& site : run.sites) {
+        const auto made = calls.find({site.function, site.line, site.offset});
+        counts.push_back(
+            std::max(real(site.self[Metric::ops]), made == calls.end() ? 0 : made->second));
+    }
+    return counts;
+}
+
 std::uint64_t at_most(double estimate, std::uint64_t limit) {
     return std::min(static_cast<std::uint64_t>(std::clamp(estimate, 0.0, real(limit))), limit);
 }
@@ -105,14 +123,14 @@ std::vector<std::uint64_t> overhead_of_sites(const Profile& run, double clock_ns
     const double half_call = scale * prices.timed_call / 2;
 
     // A call's overhead lands on the ops around it, in caller and callee, and lifts them above
-    // the knee. So it comes out of the time there, a bounded amount from each execution.
-    const auto room_for_call_overhead = [&](const Site& site) {
-        const double count = real(site.self[Metric::ops]);
-        return std::clamp(real(site.self[Metric::time]) - count * knee, 0.0, count * half_call);
-    };
+    // the knee. So it comes out of the time there, a bounded amount for each execution or call.
+    std::vector<double> room = executions_or_calls(run);
     std::vector<double> room_in_function(run.functions.size());
-    for (const Site& site : run.sites) {
-        room_in_function[site.function] += room_for_call_overhead(site);
+    for (std::size_t i = 0; i < room.size(); ++i) {
+        const Cost& cost = run.sites[i].self;
+        room[i] = std::clamp(real(cost[Metric::time]) - real(cost[Metric::ops]) * knee, 0.0,
+                             room[i] * half_call);
+        room_in_function[run.sites[i].function] += room[i];
     }
     const std::vector<double> crossed = crossings(run, prices);
 
@@ -124,7 +142,7 @@ std::vector<std::uint64_t> overhead_of_sites(const Profile& run, double clock_ns
         const double for_ops = under_knee * (1 - scale * prices.cheap_op / knee);
         const double owed = crossed[site.function] * half_call;
         const double for_calls =
-            room_for_call_overhead(site) *
+            room[overheads.size()] *
             std::min(1.0, owed / std::max(1.0, room_in_function[site.function]));
         overheads.push_back(at_most(for_ops + for_calls, site.self[Metric::time]));
     }

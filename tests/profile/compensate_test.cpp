@@ -109,6 +109,17 @@ TEST_CASE("calls and resumes take their overhead from the ops above the floor") 
     CHECK(kept(run) == called);
 }
 
+TEST_CASE("an op that calls back many times loses the overhead of each of those calls") {
+    constexpr std::uint64_t callbacks = 10;
+    Profile run = loop({25, 25, 25, 2000});
+    run.functions.resize(2);
+    run.sites[3].offset = 3;
+    const double alone = kept(run)[3];
+    run.calls.push_back({0, 1, 0, 3, callbacks * often, {}});
+    const double half_call = find_language("lua")->prices.timed_call / 2;
+    CHECK(alone - kept(run)[3] == doctest::Approx(callbacks * half_call).epsilon(0.05));
+}
+
 TEST_CASE("after compensation the sites, tree, calls and threads still agree exactly") {
     for (unsigned seed = 0; seed < 30; ++seed) {
         CAPTURE(seed);
