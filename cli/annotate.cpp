@@ -13,7 +13,7 @@ namespace opscope::cli {
 namespace {
 
 int annotate(const Arguments& arguments) {
-    profile::Profile profile = load(profile_paths(arguments), arguments);
+    profile::Profile profile = load_one_run(profile_paths(arguments), arguments);
     reports::AnnotateOptions options{.terminal = reports::Terminal::of(STDOUT_FILENO),
                                      .ops = arguments.has("ops")};
     if (const auto name = arguments.text("function")) {

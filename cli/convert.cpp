@@ -29,7 +29,7 @@ struct Job {
     std::vector<std::string> paths;
     std::vector<std::string> base_paths{};
 
-    [[nodiscard]] Profile load() const { return cli::load(paths, arguments); }
+    [[nodiscard]] Profile load() const { return load_one_run(paths, arguments); }
 };
 
 /// pprof text cannot hold sources. Any other profile that lacks them was told to keep none, and a
@@ -76,6 +76,7 @@ struct Target {
     std::string_view name;
     void (*write)(const Job&, std::ostream&);
     std::array<const char*, 3> file_names; ///< Shell patterns. The first target that fits wins.
+    bool has_main_metric = true;           ///< It shows one, or opens on one.
 };
 
 constexpr std::array<Target, 8> targets{{
@@ -85,10 +86,13 @@ constexpr std::array<Target, 8> targets{{
     {"speedscope",
      from_self_costs<reports::write_speedscope>,
      {"*.speedscope.json", "*.speedscope"}},
-    {"chrome", to_chrome, {"*.json"}},
-    {"pprof", to_pprof, {"*.pprof", "*.pprof.[0-9]*"}},
-    {"callgrind", from_self_costs<reports::write_callgrind>, {"callgrind.out*", "*.callgrind"}},
-    {"chicken", to_chicken, {"PROFILE", "PROFILE.*", "*.chicken"}},
+    {"chrome", to_chrome, {"*.json"}, false},
+    {"pprof", to_pprof, {"*.pprof", "*.pprof.[0-9]*"}, false},
+    {"callgrind",
+     from_self_costs<reports::write_callgrind>,
+     {"callgrind.out*", "*.callgrind"},
+     false},
+    {"chicken", to_chicken, {"PROFILE", "PROFILE.*", "*.chicken"}, false},
 }};
 
 Target chosen_target(const Arguments& arguments, const std::string& output) {
@@ -125,6 +129,13 @@ int convert(const Arguments& arguments) {
     const Target target = chosen_target(arguments, *output);
     if (arguments.has("base") && target.name != "html") {
         throw UsageError("--base is for -t html: on a terminal, use 'opscope diff'");
+    }
+    if (target.name == "pprof") {
+        refuse_options(arguments, {"collapse", "mine"}, "pprof text, which has every op");
+    }
+    if (!target.has_main_metric) {
+        refuse_options(arguments, {"metric"},
+                       fmt::format("-t {}, whose figures are fixed", target.name));
     }
     if (*output == "-" && target.name == "proto" && isatty(STDOUT_FILENO) != 0) {
         throw UsageError("proto is binary, and standard output is a terminal: give -o FILE");

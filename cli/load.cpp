@@ -2,7 +2,9 @@
 
 #include "cli/newest.hpp"
 #include "profile/read/read.hpp"
+#include "profile/transform/collapse.hpp"
 #include "reports/high_level.hpp"
+#include "reports/scope.hpp"
 #include "reports/text.hpp"
 
 #include <fmt/format.h>
@@ -57,9 +59,59 @@ void warn_about_children(const std::vector<std::string>& paths) {
     }
 }
 
+profile::Profile collapsed(const profile::Profile& whole, const Arguments& arguments) {
+    std::vector<bool> chosen = reports::functions_matching(
+        whole, arguments.get<reports::Pattern>("collapse").value_or(nullptr), false);
+    if (arguments.has("mine")) {
+        const std::vector<bool> libraries = reports::library_functions(whole);
+        std::transform(chosen.begin(), chosen.end(), libraries.begin(), chosen.begin(),
+                       std::logical_or{});
+    }
+    return collapse(whole, chosen);
+}
+
 } // namespace
 
+std::vector<Option> with_filter_options(std::vector<Option> own) {
+    own.push_back(
+        {"focus", regular_expression(), "keep only functions whose name or file matches"});
+    own.push_back(
+        {"ignore", regular_expression(), "leave out functions whose name or file matches"});
+    return own;
+}
+
+reports::Filter chosen_filter(const Arguments& arguments) {
+    return {arguments.get<reports::Pattern>("focus").value_or(nullptr),
+            arguments.get<reports::Pattern>("ignore").value_or(nullptr)};
+}
+
+std::optional<Metric> chosen_metric(const Arguments& arguments) {
+    const auto row = arguments.get<MetricRow>("metric");
+    return row ? std::optional(row->id) : std::nullopt;
+}
+
+void refuse_options(const Arguments& arguments, std::initializer_list<const char*> options,
+                    std::string_view what) {
+    for (const char* option : options) {
+        if (arguments.has(option)) {
+            throw UsageError(fmt::format("--{} does not apply to {}", option, what));
+        }
+    }
+}
+
+void refuse_options_for_pairs(const Arguments& arguments) {
+    refuse_options(arguments, {"collapse", "mine"}, "--by pair: pairs are not kept by function");
+    if (chosen_metric(arguments).value_or(Metric::ops) != Metric::ops) {
+        throw UsageError("--by pair has only op counts: leave out --metric");
+    }
+}
+
 std::vector<Option> with_load_options(std::vector<Option> own) {
+    own.push_back({"metric", one_of("METRIC", selectable_metrics),
+                   "by default time, where there is enough of it to go by"});
+    own.push_back({"collapse", regular_expression(),
+                   "fold functions whose name or file matches into their callers"});
+    own.push_back({"mine", no_value(), "fold the language's libraries into their callers"});
     own.push_back({"thread", whole_number("N"), "keep only the threads numbered N"});
     own.push_back({"high-level", no_value(), "place ops by their 'file' and 'line' annotations"});
     own.push_back({"raw", no_value(), "leave the profiler's overhead in the times"});
@@ -97,6 +149,20 @@ profile::Profile load(const std::vector<std::string>& paths, const Arguments& ar
     }
     if (arguments.has("high-level")) {
         loaded = reports::at_high_level(std::move(loaded));
+    }
+    if (arguments.has("collapse") || arguments.has("mine")) {
+        loaded = collapsed(loaded, arguments);
+    }
+    loaded.chosen_metric = chosen_metric(arguments);
+    return loaded;
+}
+
+profile::Profile load_one_run(const std::vector<std::string>& paths, const Arguments& arguments) {
+    profile::Profile loaded = load(paths, arguments);
+    if (const auto metric = loaded.chosen_metric; metric && !loaded.measured.has(*metric)) {
+        throw std::runtime_error(fmt::format(
+            "this profile is of {} mode, which has no {}: record with -m {}", name_of(loaded.mode),
+            row_of(*metric).figures, name_of(row_of(*metric).best_mode)));
     }
     return loaded;
 }

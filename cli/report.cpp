@@ -18,19 +18,25 @@ namespace {
 struct View {
     std::string_view name;
     std::string (*render)(const profile::Profile&, const reports::ViewOptions&);
+    std::string_view sort_keys; ///< Those that it can be sorted by.
     std::uint32_t limit = 20;
 };
 
-constexpr std::array<View, 9> views{{
-    {"function", reports::function_view},
-    {"line", reports::line_view},
-    {"op", reports::op_view},
-    {"site", reports::site_view},
-    {"pair", reports::pair_view},
-    {"escape", reports::escape_view},
-    {"tree", reports::tree_view, 40},
-    {"timeline", reports::timeline_view},
-    {"thread", reports::thread_view},
+constexpr std::string_view with_callees = "self, inclusive, count, ops or name";
+constexpr std::string_view flat = "self, count, ops or name";
+
+constexpr std::array<View, 11> views{{
+    {"function", reports::function_view, with_callees},
+    {"line", reports::line_view, flat},
+    {"op", reports::op_view, flat},
+    {"site", reports::site_view, flat},
+    {"pair", reports::pair_view, flat},
+    {"escape", reports::escape_view, "count or name"},
+    {"tree", reports::tree_view, "inclusive", 40},
+    {"timeline", reports::timeline_view, "self"},
+    {"thread", reports::thread_view, flat},
+    {"file", reports::file_view, with_callees},
+    {"package", reports::package_view, with_callees},
 }};
 
 struct SortKey {
@@ -56,16 +62,36 @@ View chosen_view(const Arguments& arguments) {
     return view;
 }
 
+void refuse_what_view_cannot_do(const View& view, const Arguments& arguments) {
+    const auto key = arguments.get<SortKey>("sort");
+    if (key && view.sort_keys.find(key->name) == std::string_view::npos) {
+        throw UsageError(fmt::format("--by {} cannot be sorted by {}, only by {}", view.name,
+                                     key->name, view.sort_keys));
+    }
+    const auto metric = chosen_metric(arguments);
+    if (view.name == "pair") {
+        refuse_options_for_pairs(arguments);
+    } else if (view.name == "thread") {
+        refuse_options(arguments, {"focus", "ignore", "collapse", "mine"},
+                       "--by thread: pick a thread with --thread, and use another view");
+    } else if ((view.name == "escape" && metric && metric != Metric::ops) ||
+               (view.name == "timeline" && metric && metric != Metric::time)) {
+        throw UsageError(fmt::format("--by {} cannot show {}", view.name, name_of(*metric)));
+    }
+}
+
 int report(const Arguments& arguments) {
     const View view = chosen_view(arguments);
+    if (!arguments.has("json")) {
+        refuse_what_view_cannot_do(view, arguments);
+    }
     const reports::ViewOptions options{
         .terminal = reports::Terminal::of(STDOUT_FILENO),
         .limit = arguments.get<std::uint32_t>("limit").value_or(view.limit),
         .sort = arguments.get<SortKey>("sort").value_or(sort_keys.front()).sort,
-        .focus = arguments.get<reports::Pattern>("focus").value_or(nullptr),
-        .ignore = arguments.get<reports::Pattern>("ignore").value_or(nullptr),
+        .filter = chosen_filter(arguments),
     };
-    profile::Profile profile = load(profile_paths(arguments), arguments);
+    profile::Profile profile = load_one_run(profile_paths(arguments), arguments);
     if (arguments.has("json")) {
         reports::write_json(profile, std::cout);
         return 0;
@@ -95,17 +121,15 @@ Command report_command() {
         "Show where the time went.",
         "[OPTION...] [PROFILE...]",
         {"opscope report --by line", "opscope report --function main::parse app.opscope",
-         "opscope report --by tree --ignore '^/usr/' --limit 0",
+         "opscope report --by tree --mine --limit 0",
          "opscope report --json first.opscope second.opscope"},
-        with_load_options({
+        with_load_options(with_filter_options({
             {"by", one_of("VIEW", views), "by default function"},
             {"function", text("NAME"), "show this function's callers and callees"},
             {"sort", one_of("KEY", sort_keys), "by default self"},
             {"limit,n", whole_number("ROWS"), "show this many rows; 0 shows all"},
-            {"focus", regular_expression(), "keep only functions whose name or file matches"},
-            {"ignore", regular_expression(), "leave out functions whose name or file matches"},
-            {"json", no_value(), "print the whole profile as JSON, whatever the options above say"},
-        }),
+            {"json", no_value(), "print the whole profile as JSON, whatever the view and patterns"},
+        })),
         report};
 }
 

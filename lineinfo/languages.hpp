@@ -55,7 +55,12 @@ struct Language {
     std::string_view extensions; ///< Of its scripts, with spaces between.
     std::string_view comment;    ///< Starts a comment that ends with the line.
     std::string_view keywords;   ///< For the HTML report to colour, with spaces between.
-    Prices prices;               ///< Under `unnoted_method`.
+    // These three are POSIX extended expressions.
+    /// A folder of installed libraries. What follows the match in a path names the package.
+    std::string_view libraries{};
+    std::string_view common_names{}; ///< Functions that any file may have, such as its top level.
+    std::string_view common_files{}; ///< Files that any folder may have.
+    Prices prices;                   ///< Under `unnoted_method`.
     std::optional<StubPrices> stub_prices{};
 };
 
@@ -68,6 +73,8 @@ inline constexpr std::array languages{
              .comment = "#",
              .keywords = "and continue do else elsif eq for foreach goto if last local my ne next "
                          "not or our package return sub unless until use while",
+             .libraries = "/(share|lib|lib64)/([^/]+/)?perl(5|-base|/5[^/]*)/|"
+                          "/lib/(site_perl|5\\.[0-9.]+)/",
              .prices = {2.5, 0.7, 4.8, 80, 55, 16, {}}},
     Language{.name = "lua",
              .title = "Lua",
@@ -77,6 +84,9 @@ inline constexpr std::array languages{
              .comment = "--",
              .keywords = "and break do else elseif end for function goto if in local not or repeat "
                          "return then until while",
+             .libraries = "/(share|lib|lib64)/lua/5\\.[0-9]/",
+             .common_names = "^main chunk$",
+             .common_files = "/init\\.lua$",
              .prices = {13, 5, 4.4, 100, 70, 16, {}},
              .stub_prices = StubPrices{1.3, 9, 0.45, {2, 1, 3.6, 80, 30, 16, {}}}},
     Language{.name = "python",
@@ -88,6 +98,9 @@ inline constexpr std::array languages{
              .comment = "#",
              .keywords = "and break class continue def elif else except finally for from if import "
                          "in lambda not or raise return try while with yield",
+             .libraries = "^<frozen |^.*/(site|dist)-packages/|^.*/lib(64)?/python3[0-9.]*t?/",
+             .common_names = "^<[a-z]+>$",
+             .common_files = "/__(init|main)__\\.py$",
              .prices = {14.5, 11, 5.2, 125, 100, 16, "RESUME"},
              .stub_prices = StubPrices{2.6, 6, 0.6, {2, 1, 2.6, 85, 30, 16, "RESUME"}}},
     Language{.name = "parrot",
@@ -97,6 +110,7 @@ inline constexpr std::array languages{
              .extensions = ".pir .pbc .pasm",
              .comment = "#",
              .keywords = "goto if unless",
+             .libraries = "/lib/parrot/[^/]+/(library|languages)/|/runtime/parrot/library/",
              .prices = default_prices},
 };
 

@@ -1,6 +1,7 @@
 profile_sources = files(
   'builder.cpp',
   'method.cpp',
+  'profile.cpp',
   'read/aggregator.cpp',
   'read/chicken/reader.cpp',
   'read/container/chunk_reader.cpp',
@@ -19,6 +20,7 @@ profile_sources = files(
   'read/pprof/run.cpp',
   'read/pprof/stack.cpp',
   'read/read.cpp',
+  'transform/collapse.cpp',
   'transform/compensate.cpp',
   'transform/merge.cpp',
   'transform/overhead.cpp',

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <limits>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -119,6 +120,7 @@ struct Profile {
     bool calls_inferred = false;   ///< Read from pprof text, which has only context switches.
     bool inclusive_only = false;   ///< Self costs are unknown, and `total` is the longest call's.
     bool has_forms = false;        ///< A run could see sites' forms and retries.
+    bool is_collapsed = false;     ///< Some functions were folded into their callers.
     std::uint32_t runs = 1;        ///< How many processes were merged.
     Cost total;                    ///< The sum of all functions' self costs.
     std::uint64_t overhead_ns = 0; ///< An estimate of how much recorded time was the profiler's.
@@ -126,6 +128,7 @@ struct Profile {
     std::map<std::string, std::string> notes; ///< What the recorder noted, such as `language`.
     std::vector<std::string> warnings;        ///< For the user, from recording or reading.
     std::set<RunMethod> methods;
+    std::optional<Metric> chosen_metric; ///< What the user asked reports to rank by.
 
     std::vector<File> files;
     std::vector<std::string> ops;
@@ -137,6 +140,9 @@ struct Profile {
     std::vector<Pair> pairs;
     std::vector<Thread> threads;
 };
+
+/// For each node of the tree, its cost and that of all the nodes beneath it.
+std::vector<Cost> inclusive_costs_of_nodes(const Profile& profile);
 
 /// Throws `std::runtime_error`, naming the rule, if an index dangles or the sums disagree.
 void validate(const Profile& profile);

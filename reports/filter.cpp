@@ -1,41 +1,17 @@
 #include "reports/filter.hpp"
 
 #include "reports/lines.hpp"
+#include "reports/regex.hpp"
 #include "reports/text.hpp"
 
 #include <fmt/format.h>
-#include <regex.h>
 
-#include <array>
 #include <filesystem>
 #include <memory>
 #include <stdexcept>
 
 namespace opscope::reports {
 namespace {
-
-/// Not `std::regex`, whose matcher recurses for each character and overflows on a long name.
-class Regex {
-public:
-    explicit Regex(const std::string& expression) {
-        const int error = regcomp(&regex_, expression.c_str(), REG_EXTENDED | REG_NOSUB);
-        if (error != 0) {
-            std::array<char, 128> cause{};
-            regerror(error, &regex_, cause.data(), cause.size());
-            throw std::invalid_argument(cause.data());
-        }
-    }
-    Regex(const Regex&) = delete;
-    Regex& operator=(const Regex&) = delete;
-    ~Regex() { regfree(&regex_); }
-
-    [[nodiscard]] bool found_in(const std::string& text) const {
-        return regexec(&regex_, text.c_str(), 0, nullptr, 0) == 0;
-    }
-
-private:
-    regex_t regex_{};
-};
 
 bool ends_with_part(std::string_view name, std::string_view part, std::string_view separators) {
     return name.size() > part.size() && name.ends_with(part) &&
@@ -87,6 +63,41 @@ std::vector<bool> functions_matching(const Profile& profile, const Pattern& patt
                      pattern(printable(profile.files[function.file].name));
     }
     return matches;
+}
+
+std::vector<bool> Filter::functions(const Profile& profile) const {
+    std::vector<bool> kept = functions_matching(profile, focus, true);
+    const std::vector<bool> ignored = functions_matching(profile, ignore, false);
+    for (std::size_t i = 0; i < kept.size(); ++i) {
+        kept[i] = kept[i] && !ignored[i];
+    }
+    return kept;
+}
+
+std::vector<bool> Filter::nodes(const Profile& profile) const {
+    const auto beneath = [&](const Pattern& pattern) {
+        const std::vector<bool> matches = functions_matching(profile, pattern, false);
+        std::vector<bool> found;
+        for (const profile::Node& node : profile.tree) {
+            found.push_back((node.function != no_index && matches[node.function]) ||
+                            (node.parent != no_index && found[node.parent]));
+        }
+        return found;
+    };
+    std::vector<bool> kept = beneath(focus);
+    const std::vector<bool> ignored = beneath(ignore);
+    for (std::size_t i = 0; i < kept.size(); ++i) {
+        kept[i] = (kept[i] || !focus) && !ignored[i];
+    }
+    return kept;
+}
+
+bool Filter::keeps(const Profile& profile, const profile::Pair& pair) const {
+    const auto matches = [&](const Pattern& pattern) {
+        return pattern(printable(profile.ops[pair.first])) ||
+               pattern(printable(profile.ops[pair.second]));
+    };
+    return (!focus || matches(focus)) && !(ignore && matches(ignore));
 }
 
 std::vector<Index> functions_named(const Profile& profile, std::string_view name) {

@@ -19,6 +19,20 @@ Pattern compile_pattern(const std::string& expression);
 std::vector<bool> functions_matching(const profile::Profile& profile, const Pattern& pattern,
                                      bool otherwise);
 
+/// What `--focus` and `--ignore` keep.
+struct Filter {
+    Pattern focus{};
+    Pattern ignore{};
+
+    [[nodiscard]] bool is_set() const { return focus || ignore; }
+    /// For each function, whether it is kept.
+    [[nodiscard]] std::vector<bool> functions(const profile::Profile& profile) const;
+    /// The same for each node of the tree. Callees go with their callers.
+    [[nodiscard]] std::vector<bool> nodes(const profile::Profile& profile) const;
+    /// Pairs are not kept by function, so here the patterns pick opcodes.
+    [[nodiscard]] bool keeps(const profile::Profile& profile, const profile::Pair& pair) const;
+};
+
 /// The functions of that full name, or else those whose names end in it, as `main::fib` does in
 /// `fib`. Throws `std::runtime_error`, with near misses, if none ran.
 std::vector<profile::Index> functions_named(const profile::Profile& profile, std::string_view name);

@@ -1,6 +1,9 @@
 #include "reports/lines.hpp"
 
+#include "profile/transform/collapse.hpp"
+
 #include <algorithm>
+#include <stdexcept>
 #include <tuple>
 
 namespace opscope::reports {
@@ -20,8 +23,8 @@ std::vector<Line> sum_lines(const Profile& profile, const Kept& kept, bool funct
         }
         Line& line = lines.back();
         line.self += site.self;
-        if (site.self[Metric::ops] > line.hits) {
-            line.hits = site.self[Metric::ops];
+        if (const std::uint64_t hits = hits_of(profile, site); hits > line.hits) {
+            line.hits = hits;
             line.function = site.function;
         }
     }
@@ -82,6 +85,12 @@ std::vector<profile::Call> calls_by_line(const Profile& profile) {
         }
     }
     return sums;
+}
+
+void require_tree(const Profile& profile) {
+    if (profile.tree.empty() && profile.total != Cost{}) {
+        throw std::runtime_error("this profile has no call tree: its format does not keep one");
+    }
 }
 
 bool has_offsets(const Profile& profile) {

@@ -48,6 +48,9 @@ inline bool has_sites(const Profile& profile) {
     return profile.measured.has(Metric::ops) || profile.measured.op_time;
 }
 
+/// Throws `std::runtime_error` if the profile's format keeps no call tree.
+void require_tree(const Profile& profile);
+
 /// False for pprof text, which does not say where in its function an op is.
 bool has_offsets(const Profile& profile);
 

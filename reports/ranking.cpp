@@ -79,15 +79,6 @@ std::string ranking(std::vector<Entry> entries, const Scale& scale, const ViewOp
     return options.footnote ? text + table.footnote(options.terminal) : text;
 }
 
-std::vector<bool> kept_functions(const Profile& profile, const ViewOptions& options) {
-    std::vector<bool> kept = functions_matching(profile, options.focus, true);
-    const std::vector<bool> ignored = functions_matching(profile, options.ignore, false);
-    for (std::size_t i = 0; i < kept.size(); ++i) {
-        kept[i] = kept[i] && !ignored[i];
-    }
-    return kept;
-}
-
 std::size_t within_limit(std::size_t rows, const ViewOptions& options) {
     return options.limit == 0 ? rows : std::min(rows, options.limit);
 }

@@ -21,9 +21,6 @@ using MakeRow = std::function<std::vector<Cell>(const Entry&)>;
 std::string ranking(std::vector<Entry> entries, const Scale& scale, const ViewOptions& options,
                     std::vector<Column> columns, const MakeRow& make_row);
 
-/// For each function, whether `--focus` and `--ignore` keep it.
-std::vector<bool> kept_functions(const Profile& profile, const ViewOptions& options);
-
 /// How many of `rows` the limit allows.
 std::size_t within_limit(std::size_t rows, const ViewOptions& options);
 

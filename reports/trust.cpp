@@ -17,6 +17,9 @@ bool too_short_to_sample(const Profile& profile) {
 }
 
 Metric metric_of(const Profile& profile) {
+    if (profile.chosen_metric) {
+        return *profile.chosen_metric;
+    }
     const bool has_time = profile.measured.has(Metric::time) && profile.total[Metric::time] != 0 &&
                           !too_short_to_sample(profile);
     return has_time || !profile.measured.has(Metric::ops) ? Metric::time : Metric::ops;
@@ -126,11 +129,15 @@ std::vector<std::string> caveats(const Profile& profile) {
         sentences.push_back(fmt::format(
             "The run was too short to sample{}. For times, run longer, raise --rate or use -m "
             "timed.",
-            profile.measured.has(Metric::ops) ? ", so this ranks by op counts" : ""));
+            metric_of(profile) == Metric::ops ? ", so this ranks by op counts" : ""));
     }
     if (profile.notes.contains("coarse_samples")) {
         sentences.emplace_back("This VM shows a sample only at a call, jump or slow op, so its "
                                "time is spread evenly over the ops and lines just before.");
+    }
+    if (profile.is_collapsed) {
+        sentences.emplace_back("Collapsed functions count in the self cost of their callers. Their "
+                               "split between a caller's lines is an estimate.");
     }
     if (profile.calls_inferred) {
         sentences.emplace_back("Calls are inferred from the context switches in pprof text.");

@@ -14,7 +14,8 @@ inline constexpr std::uint64_t enough_samples_for_a_run = 20;
 
 bool too_short_to_sample(const profile::Profile& profile);
 
-/// What a report ranks by: time, unless there is none worth ranking by and there are op counts.
+/// What a report ranks by, if the user did not choose: time, unless there is none worth ranking by
+/// and there are op counts.
 Metric metric_of(const profile::Profile& profile);
 
 /// As `metric_of`, for sites, lines and opcodes.

@@ -2,13 +2,15 @@
 #include "reports/html/html.hpp"
 
 #include "lineinfo/languages.hpp"
+#include "profile/transform/collapse.hpp"
+#include "reports/compare/likeness.hpp"
+#include "reports/compare/match.hpp"
 #include "reports/html/page.hpp"
 #include "reports/json_writer.hpp"
-#include "reports/match.hpp"
+#include "reports/scope.hpp"
 #include "reports/specialisation.hpp"
 #include "reports/text.hpp"
 #include "reports/trust.hpp"
-#include "reports/views/diff.hpp"
 
 #include <fmt/format.h>
 
@@ -35,6 +37,16 @@ std::string trust(const Profile& profile) {
     return advice;
 }
 
+bool has_own_code_and_libraries(const Profile& profile) {
+    const std::vector<bool> libraries = library_functions(profile);
+    const auto count = std::ranges::count(libraries, true);
+    return !profile.tree.empty() && count != 0 && count != std::ssize(libraries);
+}
+
+Profile own_code(const Profile& profile) {
+    return collapse(profile, library_functions(profile));
+}
+
 class Writer {
 public:
     explicit Writer(std::ostream& out) : json_(out, JsonWriter::Target::html) {}
@@ -43,19 +55,32 @@ public:
         json_.object([&] {
             list("metrics", metrics);
             list("languages", languages);
-            json_.key("profile").object([&] { write_profile(profile, false); });
+            json_.key("whole").object([&] { write_scope(profile, base); });
+            if (has_own_code_and_libraries(profile) && (base == nullptr || !base->tree.empty())) {
+                const auto old = base != nullptr ? std::optional(own_code(*base)) : std::nullopt;
+                json_.key("mine").object(
+                    [&] { write_scope(own_code(profile), old ? &*old : nullptr); });
+            }
             if (base != nullptr) {
-                json_.key("base").object([&] { write_profile(*base, true); });
-                list("matches", match_functions(*base, profile));
                 json_.field("time_caveat", time_caveat(*base, profile));
             }
-            json_.field("first_metric", name_of(base != nullptr ? common_metric(*base, profile)
-                                                                : metric_of(profile)));
+            const bool is_common = base != nullptr && !profile.chosen_metric;
+            json_.field("first_metric",
+                        name_of(is_common ? common_metric(*base, profile) : metric_of(profile)));
+            json_.field("collapsed_name", collapsed_name);
             json_.field("specialisation_legend", specialisation_legend);
         });
     }
 
 private:
+    void write_scope(const Profile& profile, const Profile* base) {
+        json_.key("profile").object([&] { write_profile(profile, false); });
+        if (base != nullptr) {
+            json_.key("base").object([&] { write_profile(*base, true); });
+            list("matches", match_functions(*base, profile));
+        }
+    }
+
     /// The page shows no source, forms, pairs or timeline of a base profile.
     void write_profile(const Profile& profile, bool is_base) {
         json_.key("about").object([&] { write_about(profile); });
@@ -65,7 +90,12 @@ private:
             }
         });
         list("ops", profile.ops);
-        list("functions", profile.functions);
+        json_.key("functions").array([&] {
+            for (const Function& function : profile.functions) {
+                row(function.name, function.file, function.line, function.calls, function.self,
+                    function.inclusive, telling_file(profile, function));
+            }
+        });
         json_.key("sites").array([&] {
             for (const Site& site : profile.sites) {
                 write_site(profile, site, !is_base);
@@ -73,7 +103,8 @@ private:
         });
         list("calls", profile.calls);
         list("tree", profile.tree);
-        list("pairs", std::span(profile.pairs).first(is_base ? 0 : profile.pairs.size()));
+        const bool shows_pairs = !is_base && !profile.is_collapsed; // They are the whole run's.
+        list("pairs", std::span(profile.pairs).first(shows_pairs ? profile.pairs.size() : 0));
         list("threads", std::span(profile.threads).first(is_base ? 0 : profile.threads.size()));
     }
 
@@ -163,11 +194,6 @@ private:
 
     void item(const Language& language) {
         json_.values(std::array{language.extensions, language.comment, language.keywords});
-    }
-
-    void item(const Function& function) {
-        row(function.name, function.file, function.line, function.calls, function.self,
-            function.inclusive);
     }
 
     void item(const Forms& forms) {

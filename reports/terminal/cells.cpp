@@ -1,5 +1,6 @@
 #include "reports/terminal/cells.hpp"
 
+#include "reports/scope.hpp"
 #include "reports/text.hpp"
 
 #include <fmt/format.h>
@@ -92,7 +93,12 @@ Cell count_cell(std::uint64_t count) {
 }
 
 Cell function_cell(const Profile& profile, Index function) {
-    return {function == no_index ? "[truncated]" : printable(profile.functions[function].name)};
+    if (function == no_index) {
+        return {"[truncated]"};
+    }
+    const profile::Function& shown = profile.functions[function];
+    const std::string file = telling_file(profile, shown);
+    return {printable(file.empty() ? shown.name : shown.name + " of " + file)};
 }
 
 Cell place_cell(const Profile& profile, Index file, std::uint32_t line) {

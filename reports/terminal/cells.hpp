@@ -47,7 +47,7 @@ std::string format_amount(std::uint64_t amount, Metric metric);
 
 Cell count_cell(std::uint64_t count);
 
-/// `no_index` is `[truncated]`.
+/// A name such as `<module>` comes with its file. `no_index` is `[truncated]`.
 Cell function_cell(const Profile& profile, Index function);
 
 /// `file:line`, or the file alone for line 0.

@@ -12,7 +12,7 @@ std::string edges(const Scale& scale, const std::vector<profile::Call>& calls, I
                   bool incoming, const ViewOptions& options) {
     using enum Column::Kind;
     const Profile& profile = scale.profile;
-    const std::vector<bool> kept = kept_functions(profile, options);
+    const std::vector<bool> kept = options.filter.functions(profile);
     std::vector<Entry> entries;
     for (Index i = 0; i < calls.size(); ++i) {
         const profile::Call& call = calls[i];
@@ -24,7 +24,7 @@ std::string edges(const Scale& scale, const std::vector<profile::Call>& calls, I
                                                  : profile.functions[other].name});
         }
     }
-    if (entries.empty() && (options.focus || options.ignore)) {
+    if (entries.empty() && options.filter.is_set()) {
         return incoming ? "No caller fits the patterns.\n" : "No callee fits the patterns.\n";
     }
     if (entries.empty()) {
@@ -39,10 +39,11 @@ std::string edges(const Scale& scale, const std::vector<profile::Call>& calls, I
          {"called at", place}},
         [&](const Entry& entry) -> std::vector<Cell> {
             const profile::Call& call = calls[entry.item];
-            return {scale.share_cell(call.inclusive),
-                    scale.amount_cell(call.inclusive),
+            return {scale.share_cell(call.inclusive), scale.amount_cell(call.inclusive),
                     count_cell(call.count),
-                    {printable(entry.name)},
+                    incoming && call.caller == no_index
+                        ? Cell{std::string(entry.name)}
+                        : function_cell(profile, incoming ? call.caller : call.callee),
                     call.caller == no_index
                         ? Cell{}
                         : place_cell(profile, profile.functions[call.caller].file, call.line)};

@@ -1,29 +1,16 @@
-// What got slower and what got faster between two profiles.
+// What got slower and what got faster between two profiles, as tables.
 #pragma once
 
+#include "reports/compare/changes.hpp"
 #include "reports/terminal/terminal.hpp"
-#include "reports/trust.hpp"
 
 namespace opscope::reports {
 
-/// Ops if both profiles have them, and their times are lacking or compare only roughly. Else time.
-Metric common_metric(const profile::Profile& before, const profile::Profile& after);
+/// The tables to show if the user names none: functions, and lines if there are any to compare.
+std::vector<Subject> usual_subjects(const Question& question);
 
-/// Why the two profiles' times compare only roughly, or not at all; empty if they were taken alike.
-std::string time_caveat(const profile::Profile& before, const profile::Profile& after);
-
-/// Throws `std::runtime_error` if either profile did not measure `metric`. A `limit` of 0 shows
-/// every row.
-std::string diff(const profile::Profile& before, const profile::Profile& after, Metric metric,
-                 std::size_t limit, const Terminal& terminal);
-
-struct Verdict {
-    bool passed = false;
-    std::string reason;
-};
-
-/// Whether the total grew by no more than `allowed_percent`. Profiles that cannot show it fail.
-Verdict gate(const profile::Profile& before, const profile::Profile& after, Metric metric,
-             double allowed_percent);
+/// A table for each subject. A `limit` of 0 shows every row.
+std::string diff(const Question& question, const std::vector<Subject>& subjects,
+                 std::size_t limit = 0, const Terminal& terminal = {});
 
 } // namespace opscope::reports

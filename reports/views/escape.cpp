@@ -11,7 +11,7 @@ using enum Column::Kind;
 /// An entry for each kept site whose `count_of` is not 0.
 std::vector<Entry> sites_with(const Profile& profile, const ViewOptions& options,
                               const std::function<std::uint64_t(const profile::Site&)>& count_of) {
-    const std::vector<bool> kept = kept_functions(profile, options);
+    const std::vector<bool> kept = options.filter.functions(profile);
     std::vector<Entry> entries;
     for (Index i = 0; i < profile.sites.size(); ++i) {
         const profile::Site& site = profile.sites[i];

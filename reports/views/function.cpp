@@ -6,7 +6,7 @@ namespace opscope::reports {
 std::string function_view(const Profile& profile, const ViewOptions& options) {
     using enum Column::Kind;
     const Scale scale{profile, metric_of(profile)};
-    const std::vector<bool> kept = kept_functions(profile, options);
+    const std::vector<bool> kept = options.filter.functions(profile);
     std::vector<Entry> entries;
     for (Index i = 0; i < profile.functions.size(); ++i) {
         const profile::Function& function = profile.functions[i];

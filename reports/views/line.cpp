@@ -7,7 +7,7 @@ std::string line_view(const Profile& profile, const ViewOptions& options) {
     using enum Column::Kind;
     require_sites(profile, "lines");
     const Scale scale{profile, site_metric_of(profile)};
-    const std::vector<Line> lines = by_line(profile, kept_functions(profile, options));
+    const std::vector<Line> lines = by_line(profile, options.filter.functions(profile));
     std::vector<Entry> entries;
     for (Index i = 0; i < lines.size(); ++i) {
         entries.push_back({i, lines[i].self, {}, lines[i].hits, profile.files[lines[i].file].name});

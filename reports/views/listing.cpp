@@ -1,5 +1,7 @@
 #include "reports/views/listing.hpp"
 
+#include "profile/transform/collapse.hpp"
+
 #include <algorithm>
 
 namespace opscope::reports {
@@ -25,7 +27,7 @@ std::vector<Listing> listings(const Profile& profile, const Kept& kept) {
     std::map<std::pair<Index, std::uint32_t>, Index> foreign_lines;
     for (const Index index : sites_by_line(profile, kept)) {
         const profile::Site& site = profile.sites[index];
-        charge(files[site.file], site.line, site.self, site.self[Metric::ops])
+        charge(files[site.file], site.line, site.self, hits_of(profile, site))
             .sites.push_back(index);
         if (site.file != profile.functions[site.function].file) {
             foreign_lines[{site.function, site.line}] = site.file;

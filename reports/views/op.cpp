@@ -9,7 +9,7 @@ std::string op_view(const Profile& profile, const ViewOptions& options) {
     require_sites(profile, "ops");
     const Scale scale{profile, site_metric_of(profile)};
     std::vector<Entry> entries;
-    for (const Opcode& opcode : by_opcode(profile, kept_functions(profile, options))) {
+    for (const Opcode& opcode : by_opcode(profile, options.filter.functions(profile))) {
         entries.push_back(
             {opcode.op, opcode.self, {}, opcode.self[Metric::ops], profile.ops[opcode.op]});
     }

@@ -47,13 +47,7 @@ std::string pair_view(const Profile& profile, const ViewOptions& options) {
     std::vector<Entry> entries;
     for (Index i = 0; i < profile.pairs.size(); ++i) {
         const profile::Pair& pair = profile.pairs[i];
-        // Pairs are not kept by function, so here the patterns pick opcodes.
-        const auto matches = [&](const Pattern& pattern) {
-            return pattern(printable(profile.ops[pair.first])) ||
-                   pattern(printable(profile.ops[pair.second]));
-        };
-        if ((!options.focus || matches(options.focus)) &&
-            !(options.ignore && matches(options.ignore))) {
+        if (options.filter.keeps(profile, pair)) {
             Cost cost;
             cost[Metric::ops] = pair.count;
             entries.push_back({i, cost, {}, pair.count, profile.ops[pair.first]});

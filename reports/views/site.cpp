@@ -7,7 +7,7 @@ std::string site_view(const Profile& profile, const ViewOptions& options) {
     using enum Column::Kind;
     require_sites(profile, "sites");
     const Scale scale{profile, site_metric_of(profile)};
-    const std::vector<bool> kept = kept_functions(profile, options);
+    const std::vector<bool> kept = options.filter.functions(profile);
     std::vector<Entry> entries;
     for (Index i = 0; i < profile.sites.size(); ++i) {
         const profile::Site& site = profile.sites[i];

@@ -117,7 +117,7 @@ std::string timeline_of(const Profile& profile, const profile::Thread& thread,
     Spans runs;
     for (const Span& run : all) {
         total += run.duration_ns;
-        if (run.function == no_index ? !options.focus : kept[run.function]) {
+        if (run.function == no_index ? !options.filter.focus : kept[run.function]) {
             runs.push_back(run);
         }
     }
@@ -139,7 +139,7 @@ std::string timeline_of(const Profile& profile, const profile::Thread& thread,
 } // namespace
 
 std::string timeline_view(const Profile& profile, const ViewOptions& options) {
-    const std::vector<bool> kept = kept_functions(profile, options);
+    const std::vector<bool> kept = options.filter.functions(profile);
     std::vector<std::string> timelines;
     for (const profile::Thread& thread : profile.threads) {
         if (!thread.timeline.empty()) {

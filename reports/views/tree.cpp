@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <stdexcept>
 
 namespace opscope::reports {
 namespace {
@@ -21,19 +20,10 @@ struct Branch {
 
 /// Keeps what runs beneath a focused function and not beneath an ignored one, and the way there.
 std::vector<Branch> weigh(const Profile& profile, const ViewOptions& options) {
-    const std::vector<bool> focus = functions_matching(profile, options.focus, true);
-    const std::vector<bool> ignore = functions_matching(profile, options.ignore, false);
-    std::vector<bool> focused(profile.tree.size());
-    std::vector<bool> ignored(profile.tree.size());
+    const std::vector<bool> kept = options.filter.nodes(profile);
     std::vector<Branch> branches(profile.tree.size());
     for (Index i = 0; i < branches.size(); ++i) {
-        const profile::Node& node = profile.tree[i];
-        const bool named = node.function != no_index;
-        const bool nested = node.parent != no_index;
-        focused[i] =
-            (named ? focus[node.function] : !options.focus) || (nested && focused[node.parent]);
-        ignored[i] = (named && ignore[node.function]) || (nested && ignored[node.parent]);
-        if (focused[i] && !ignored[i]) {
+        if (const profile::Node& node = profile.tree[i]; kept[i]) {
             branches[i] = {node.calls != 0 || node.self != Cost{}, node.self, node.self, {}};
         }
     }
@@ -117,9 +107,7 @@ Table draw(const Scale& scale, const std::vector<Branch>& branches, const std::v
 } // namespace
 
 std::string tree_view(const Profile& profile, const ViewOptions& options) {
-    if (profile.tree.empty() && profile.total != Cost{}) {
-        throw std::runtime_error("this profile has no call tree: its format does not keep one");
-    }
+    require_tree(profile);
     const Scale scale{profile, metric_of(profile)};
     std::vector<Branch> branches = weigh(profile, options);
     const std::vector<Index> order = costliest_first(branches, scale.metric);

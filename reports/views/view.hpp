@@ -1,4 +1,4 @@
-// The views of `opscope report`, each in the file of its name, and what the user may ask of them.
+// The views of `opscope report`, and what the user may ask of them.
 #pragma once
 
 #include "profile/profile.hpp"
@@ -13,8 +13,7 @@ struct ViewOptions {
     Terminal terminal{};
     std::size_t limit = 20; ///< Rows in a table; 0 for all.
     Sort sort = Sort::self;
-    Pattern focus{};
-    Pattern ignore{};
+    Filter filter{};
     bool brief = false;   ///< Fewer columns, and no word of the rows left out.
     bool footnote = true; ///< Explains the mark on rough figures.
 };
@@ -24,6 +23,8 @@ std::string header(const profile::Profile& profile, const Terminal& terminal);
 
 // A view throws `std::runtime_error`, naming a mode that would do, if the profile lacks its data.
 std::string function_view(const profile::Profile& profile, const ViewOptions& options);
+std::string file_view(const profile::Profile& profile, const ViewOptions& options);
+std::string package_view(const profile::Profile& profile, const ViewOptions& options);
 std::string line_view(const profile::Profile& profile, const ViewOptions& options);
 std::string op_view(const profile::Profile& profile, const ViewOptions& options);
 std::string site_view(const profile::Profile& profile, const ViewOptions& options);

@@ -2,6 +2,7 @@ test(
   'profile',
   executable(
     'profile_test',
+    'collapse_test.cpp',
     'compensate_test.cpp',
     'container_test.cpp',
     'merge_test.cpp',

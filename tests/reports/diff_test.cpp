@@ -1,5 +1,6 @@
-#include "reports/match.hpp"
-#include "reports/views/diff.hpp"
+#include "reports/compare/gate.hpp"
+#include "reports/compare/likeness.hpp"
+#include "reports/compare/match.hpp"
 #include "tests/reports/shop.hpp"
 
 #include <doctest/doctest.h>
@@ -33,7 +34,7 @@ Profile with_ops(std::uint64_t ops) {
 } // namespace
 
 TEST_CASE("code that only moved shows no change") {
-    const Rows lines = rows(diff(shop(), moved(shop()), Metric::ops, 0, {}));
+    const Rows lines = rows(usual_diff({shop(), moved(shop()), Metric::ops}));
     CHECK(joined(Rows(lines.begin() + 4, lines.end()), "\n") == "\nTotal ops 602 → 602, unchanged");
 }
 
@@ -43,7 +44,7 @@ TEST_CASE("growth comes first and savings last, at their new places") {
     after.sites[4].self[Metric::time] = 8'500'000;
     after.functions[total].self[Metric::time] = 1'500'000;
     after.sites[2].self[Metric::time] = 500'000;
-    const std::string report = squeezed(diff(shop(), after, Metric::time, 0, {}));
+    const std::string report = squeezed(usual_diff({shop(), after, Metric::time}));
     CHECK(contains(report, "+3.00 ms +50.0% 6.00 ms 9.00 ms Shop::price /new/shop.pl:4\n"
                            "-1.50 ms -50.0% 3.00 ms 1.50 ms Shop::total /new/shop.pl:7\n"));
     CHECK(contains(report, "+3.00 ms +50.0% 6.00 ms 9.00 ms /new/shop.pl:5 $a * $b;\n"));
@@ -63,7 +64,7 @@ TEST_CASE("an edited line is matched by its neighbours when lines are added abov
 TEST_CASE("a renamed function is new, and the old one gone") {
     Profile after = shop();
     after.functions[price].name = "Shop::cost";
-    const std::string report = squeezed(diff(shop(), after, Metric::ops, 0, {}));
+    const std::string report = squeezed(usual_diff({shop(), after, Metric::ops}));
     CHECK(contains(report, "+200 new 0 200 Shop::cost"));
     CHECK(contains(report, "-200 gone 200 0 Shop::price"));
 }
@@ -80,18 +81,18 @@ TEST_CASE("anonymous functions that swap places are told apart by their text") {
 }
 
 TEST_CASE("the gate passes growth of exactly the limit, and not one op more") {
-    CHECK(gate(with_ops(1000), with_ops(1023), Metric::ops, 2.3).passed);
-    CHECK_FALSE(gate(with_ops(1000), with_ops(1024), Metric::ops, 2.3).passed);
-    CHECK(gate(with_ops(1000), with_ops(500), Metric::ops, 0).passed);
+    CHECK(gate({with_ops(1000), with_ops(1023), Metric::ops}, 2.3).passed);
+    CHECK_FALSE(gate({with_ops(1000), with_ops(1024), Metric::ops}, 2.3).passed);
+    CHECK(gate({with_ops(1000), with_ops(500), Metric::ops}, 0).passed);
 }
 
 TEST_CASE("the gate fails on profiles that prove nothing") {
     Profile cut = with_ops(5);
     cut.complete = false;
-    CHECK(gate(shop(), cut, Metric::ops, 2).reason == "the new profile is incomplete");
-    CHECK_FALSE(gate(shop(), with_ops(0), Metric::ops, 2).passed);
-    CHECK_FALSE(gate(shop(), sampled_shop(1000), Metric::time, 2).passed);
-    CHECK_FALSE(gate(sampled_shop(1'000'000), sampled_shop(1'000'000), Metric::time, 2).passed);
+    CHECK(gate({shop(), cut, Metric::ops}, 2).reason == "the new profile is incomplete");
+    CHECK_FALSE(gate({shop(), with_ops(0), Metric::ops}, 2).passed);
+    CHECK_FALSE(gate({shop(), sampled_shop(1000), Metric::time}, 2).passed);
+    CHECK_FALSE(gate({sampled_shop(1'000'000), sampled_shop(1'000'000), Metric::time}, 2).passed);
 }
 
 TEST_CASE("ops are compared when a profile has no time, and asking for time is an error") {
@@ -99,5 +100,25 @@ TEST_CASE("ops are compared when a profile has no time, and asking for time is a
     counted.measured = {.metrics = {Metric::ops}, .calls = true};
     CHECK(common_metric(shop(), shop()) == Metric::time);
     CHECK(common_metric(shop(), counted) == Metric::ops);
-    CHECK_THROWS_WITH(diff(shop(), counted, Metric::time, 0, {}), doctest::Contains("no times"));
+    CHECK_THROWS_WITH(usual_diff({shop(), counted, Metric::time}), doctest::Contains("no times"));
+}
+
+TEST_CASE("a change of time is noise if it is within two standard deviations of sampling") {
+    const auto sampled = [](std::uint64_t samples) {
+        Profile p = sampled_shop(10'000);
+        p.total = {602, 10'000'000'000, 10'000};
+        p.functions[price].self = {200, samples * 1'000'000, samples};
+        return p;
+    };
+    const auto is_noise = [&](std::uint64_t before, std::uint64_t after) {
+        return changes({sampled(before), sampled(after), Metric::time}, Subject::function)
+            .at(0)
+            .is_noise;
+    };
+    CHECK(is_noise(0, 3));
+    CHECK_FALSE(is_noise(0, 8));
+    CHECK(is_noise(100, 125));
+    CHECK_FALSE(is_noise(100, 135));
+    CHECK(contains(squeezed(usual_diff({sampled(100), sampled(125), Metric::time})),
+                   "+25.0 ms +25.0% noise 100 ms 125 ms Shop::price"));
 }

@@ -1,6 +1,8 @@
+#include "reports/compare/gate.hpp"
+#include "reports/compare/likeness.hpp"
 #include "reports/specialisation.hpp"
+#include "reports/trust.hpp"
 #include "reports/views/annotate.hpp"
-#include "reports/views/diff.hpp"
 #include "reports/views/summary.hpp"
 #include "reports/views/view.hpp"
 #include "tests/reports/shop.hpp"
@@ -116,16 +118,16 @@ TEST_CASE("a timed profile and a mixed one compare by ops, and by time with a ca
     const Profile mixed = sampled_shop(1000);
     CHECK(common_metric(timed, mixed) == Metric::ops);
     CHECK(common_metric(mixed, timed) == Metric::ops);
-    CHECK(contains(diff(timed, mixed, Metric::ops, 0, {}), "--metric time"));
-    CHECK_FALSE(contains(diff(timed, timed, Metric::ops, 0, {}), "--metric time"));
-    CHECK(contains(diff(timed, mixed, Metric::time, 0, {}),
+    CHECK(contains(usual_diff({timed, mixed, Metric::ops}), "--metric time"));
+    CHECK_FALSE(contains(usual_diff({timed, timed, Metric::ops}), "--metric time"));
+    CHECK(contains(usual_diff({timed, mixed, Metric::time}),
                    "Beware: the old times are from timed mode and the new from mixed mode"));
-    CHECK(gate(timed, mixed, Metric::time, 0).passed);
+    CHECK(gate({timed, mixed, Metric::time}, 0).passed);
 
     Profile on_cpu = mixed;
     on_cpu.clock = "cpu";
     CHECK(common_metric(timed, on_cpu) == Metric::time);
-    CHECK(contains(gate(timed, on_cpu, Metric::time, 0).reason, "do not compare"));
+    CHECK(contains(gate({timed, on_cpu, Metric::time}, 0).reason, "do not compare"));
 }
 
 TEST_CASE("times under the hook and under the wrapper compare with a caveat") {

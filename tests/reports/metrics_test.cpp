@@ -1,11 +1,11 @@
 // These tests loop over the table of metrics and name none, so they cover a new row as it is added.
 #include "profile/transform/merge.hpp"
+#include "reports/compare/gate.hpp"
 #include "reports/exports/callgrind.hpp"
 #include "reports/exports/exports.hpp"
 #include "reports/exports/json.hpp"
 #include "reports/html/html.hpp"
 #include "reports/terminal/cells.hpp"
-#include "reports/views/diff.hpp"
 #include "reports/views/view.hpp"
 #include "tests/reports/shop.hpp"
 
@@ -99,15 +99,15 @@ TEST_CASE("diff and its gate compare the chosen metric and no other") {
         CAPTURE(metric.name);
         Profile after = before;
         after.total[metric.id] *= 2;
-        CHECK(contains(diff(before, after, metric.id, 0, {}),
+        CHECK(contains(usual_diff({before, after, metric.id}),
                        fmt::format("Total {} {} → {}", metric.name,
                                    format_amount(before.total[metric.id], metric.id),
                                    format_amount(after.total[metric.id], metric.id))));
         for (const MetricRow& gated : selectable_metrics) {
-            CHECK(gate(before, after, gated.id, 1).passed == (gated.id != metric.id));
+            CHECK(gate({before, after, gated.id}, 1).passed == (gated.id != metric.id));
         }
         after.measured.metrics.set(metric.id, false);
-        CHECK_THROWS_WITH(diff(before, after, metric.id, 0, {}),
+        CHECK_THROWS_WITH(usual_diff({before, after, metric.id}),
                           doctest::Contains(std::string(metric.figures).c_str()));
     }
 }

@@ -3,6 +3,7 @@
 
 #include "reports/lines.hpp"
 #include "reports/text.hpp"
+#include "reports/views/diff.hpp"
 
 #include <iterator>
 #include <sstream>
@@ -81,6 +82,10 @@ inline std::string squeezed(const std::string& report) {
 
 inline bool contains(std::string_view text, std::string_view part) {
     return text.find(part) != std::string_view::npos;
+}
+
+inline std::string usual_diff(const Question& question) {
+    return diff(question, usual_subjects(question));
 }
 
 } // namespace opscope::reports::testing

@@ -7,9 +7,11 @@ import shutil
 import pytest
 from sample_profiles import SHOP, calls, op, record, switch
 from selenium import webdriver
+from selenium.common.exceptions import WebDriverException
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
+from selenium.webdriver.support.wait import WebDriverWait
 
 FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
     --disable-component-update --disable-sync --disable-dev-shm-usage --window-size=1400,900"""
@@ -200,7 +202,7 @@ def test_markup_in_source_stays_text(sh, page):
 
 
 def test_markup_in_names_stays_text(sh, page):
-    names = ["</script><i>tilt</i>", "<!--<script>", "<lambda>", "__proto__"]
+    names = ["</script><i>tilt</i>", "<!--<script>", "<h1>", "__proto__"]
     page.open(calls(sh, [(name, "<img src=x>", 9000) for name in names]))
     assert set(names) < set(page.texts(".frame"))
     for name in names:
@@ -291,3 +293,24 @@ def test_source_is_coloured_as_its_language_writes_it(sh, page, name, source, co
     (code,) = [each for each in page.all("td code") if comment in each.text]
     assert [each.text for each in code.find_elements(By.CLASS_NAME, "comment")] == [comment]
     assert [each.text for each in code.find_elements(By.CLASS_NAME, "keyword")] == keywords
+
+
+def test_the_switch_to_my_code_shows_what_the_terminal_does_with_mine(sh, page):
+    program = "use Text::Wrap; sub show { wrap('', '', 'a b ' x 500) } show();"
+    profile = record(sh, "count", program=program)
+    page.open(profile, at="#functions")
+    assert page.texts("#view a.name").count("Text::Wrap::wrap") == 1
+
+    def switch_to(label):
+        page.all("#scope button")[page.texts("#scope button").index(label)].click()
+        WebDriverWait(page.driver, 60, ignored_exceptions=[WebDriverException]).until(
+            lambda _: page.texts('#scope [aria-pressed="true"]') == [label]
+        )
+
+    switch_to("My code")
+    mine = {each["name"]: each for each in sh.report("--mine", profile)["functions"]}
+    assert len(page.texts("#view a.name")) == len(mine)
+    page.click("#view a.name", "main::show")
+    assert f"{mine['main::show']['ops']:,}" in " ".join(page.figures().values())
+    switch_to("All code")
+    assert "Text::Wrap::wrap" in page.texts("#view a.name")

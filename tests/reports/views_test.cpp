@@ -34,8 +34,7 @@ TEST_CASE("a line's hits are those of its most executed op") {
 }
 
 TEST_CASE("focus and ignore narrow the sums of opcodes, but not the whole they are shares of") {
-    const ViewOptions options{.focus = compile_pattern("^Shop"),
-                              .ignore = compile_pattern("price|idle")};
+    const ViewOptions options{.filter = {compile_pattern("^Shop"), compile_pattern("price|idle")}};
     CHECK(squeezed(op_view(shop(), options)) == "share self count each op\n"
                                                 "20.0% 2.00 ms 300 6.67 µs add\n"
                                                 "10.0% 1.00 ms 100 10.0 µs entersub");
@@ -66,14 +65,15 @@ TEST_CASE("calls from one line are summed among a function's callees") {
 }
 
 TEST_CASE("a function whose callers are filtered out is not said to have none") {
-    CHECK(caller_view(shop(), total, {.focus = compile_pattern("nothing")})
+    CHECK(caller_view(shop(), total, {.filter = {.focus = compile_pattern("nothing")}})
               .ends_with("No caller fits the patterns.\n\nNo callee fits the patterns.\n"));
 }
 
 TEST_CASE("the tree shows truncated paths, and ignoring a function takes its cost from above") {
     Profile p = shop();
     p.tree.push_back({0, no_index, 3, {1, 1000}});
-    CHECK(squeezed(tree_view(p, {.terminal = {.width = 80}, .ignore = compile_pattern("price")})) ==
+    CHECK(squeezed(tree_view(
+              p, {.terminal = {.width = 80}, .filter = {.ignore = compile_pattern("price")}})) ==
           "share inclusive self calls function\n"
           "40.0% 4.00 ms 1.00 ms 1 main\n"
           "30.0% 3.00 ms 3.00 ms 1 ├ Shop::total\n"

@@ -1,7 +1,7 @@
 // Draws the view that the address names, and keeps focus and scroll where the reader expects them.
 
 import { fill, h } from "./dom.js";
-import { base, metric, metrics, profile } from "./report.js";
+import { base, canShowMine, metric, metrics, profile, showsMine, wantsMine } from "./report.js";
 import { address, go, route } from "./route.js";
 import { differenceView } from "./view_difference.js";
 import { fileView, functionView } from "./view_function.js";
@@ -42,6 +42,14 @@ function drawHeader(view) {
     const attributes = { id: `by-${by.name}`, "aria-pressed": String(by === metric()) };
     return h("button", { ...attributes, onclick: () => go({ metric: by.name }) }, by.label);
   };
+  // Functions and files have other numbers in the other scope, so a switch leads back to a tab.
+  const scope = (label, isMine) => {
+    const target = address(view?.under ?? view?.name ?? "overview", { mine: isMine ? "1" : "" });
+    const attributes = { "aria-pressed": String(isMine === showsMine) };
+    return h("button", { ...attributes, onclick: () => (location.hash = target) }, label);
+  };
+  fill(byId("scope"), canShowMine && [scope("All code", false), scope("My code", true)]);
+  document.querySelector(".brand").href = address("overview");
   fill(byId("tabs"), views.map(tab));
   fill(byId("metrics"), metrics.length > 1 && metrics.map(choice));
 }
@@ -97,5 +105,5 @@ byId("command").textContent = byId("command").title = profile.command;
 byId("theme").addEventListener("click", switchTheme);
 addEventListener("click", () => history.replaceState({ scroll: scrollY }, ""), { capture: true });
 addEventListener("keydown", onKey);
-addEventListener("hashchange", draw);
+addEventListener("hashchange", () => (wantsMine() === showsMine ? draw() : location.reload()));
 draw();

@@ -32,7 +32,7 @@ export function linesOf(sites) {
     const { file, line: number } = site;
     const lines = entry(files, file, () => new Map());
     const line = entry(lines, number, () => ({ file, number, hits: 0, self: cost(), sites: [] }));
-    line.hits = Math.max(line.hits, site.self.ops);
+    if (site.op.name !== embedded.collapsed_name) line.hits = Math.max(line.hits, site.self.ops);
     line.sites.push(site);
     add(line.self, site.self);
   }
@@ -40,8 +40,9 @@ export function linesOf(sites) {
 }
 
 function loadFunctions(data, files) {
-  return data.functions.map(([name, fileId, line, calls, self, inclusive], id) => {
+  return data.functions.map(([ownName, fileId, line, calls, self, inclusive, tellingFile], id) => {
     const file = files[fileId];
+    const name = tellingFile ? `${ownName} of ${tellingFile}` : ownName;
     const fn = { id, name, file, line, calls, self: cost(self), inclusive: cost(inclusive) };
     add(file.self, fn.self);
     file.functions.push(fn);

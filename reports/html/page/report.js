@@ -4,11 +4,18 @@ import { count, time } from "./format.js";
 import { embedded, load } from "./model.js";
 import { route } from "./route.js";
 
-export const profile = load(embedded.profile);
+/** Whether the reader can fold libraries into their callers, and has done so. */
+export const canShowMine = embedded.mine !== undefined;
+export const wantsMine = () => canShowMine && route().params.mine !== undefined;
+export const showsMine = wantsMine();
+
+const scope = showsMine ? embedded.mine : embedded.whole;
+
+export const profile = load(scope.profile);
 
 /** The older profile of a comparison, or undefined. Matched functions point at each other. */
-export const base = embedded.base && load(embedded.base);
-for (const [oldId, newId] of embedded.matches ?? []) {
+export const base = scope.base && load(scope.base);
+for (const [oldId, newId] of scope.matches ?? []) {
   base.functions[oldId].successor = profile.functions[newId];
   profile.functions[newId].predecessor = base.functions[oldId];
 }

@@ -5,9 +5,10 @@ export function route() {
   return { view: view || "overview", params: Object.fromEntries(new URLSearchParams(query)) };
 }
 
-/** The address of a view. The choice of metric carries over. */
+/** The address of a view. The choices of metric and scope carry over. */
 export function address(view, params = {}) {
-  const entries = Object.entries({ metric: route().params.metric, ...params });
+  const { metric, mine } = route().params;
+  const entries = Object.entries({ metric, mine, ...params });
   const query = new URLSearchParams(entries.filter(([, value]) => (value ?? "") !== ""));
   return `#${view}${query.size ? "?" : ""}${query}`;
 }

@@ -1,4 +1,4 @@
-#include "reports/match.hpp"
+#include "reports/compare/match.hpp"
 
 #include "reports/sources.hpp"
 #include "reports/text.hpp"
