@@ -24,7 +24,7 @@ SHARES = WORKLOADS / "shares"
 PROGRAMS = sorted({path.stem for path in SHARES.glob("*.*")} - {"compare", "Compare"})
 
 # The flags of each way to record. "peer" is another profiler.
-WAYS = {
+WAYS: dict[str, list[str]] = {
     "default": [],
     "sample": ["-m", "sample"],
     "timed": ["-m", "timed"],

@@ -141,7 +141,8 @@ def built_pythons() -> dict[str, Host]:
     asked_for = next(option["value"] for option in options if option["name"] == "pythons")
     describe = "import sysconfig as s; print(*s.get_config_vars('py_version_short', 'SOABI'))"
     hosts: dict[str, Host] = {}
-    for interpreter in filter(None, map(shutil.which, [SYSTEM_PYTHON, *asked_for, "python3"])):
+    found = [shutil.which(str(name)) for name in [SYSTEM_PYTHON, *asked_for, "python3"]]
+    for interpreter in filter(None, found):
         version, abi = printed(interpreter, "-c", describe).split()
         if (BUILD / f"hosts/python/_opscope.{abi}.so").exists():
             hosts.setdefault(f"python{version}", python(interpreter))
@@ -170,7 +171,7 @@ def chosen_hosts(parser: argparse.ArgumentParser, names: list[str] | None) -> di
     if not Path(OPSCOPE).is_file():
         parser.error(f"there is no {OPSCOPE}: build it, or set OPSCOPE_BUILD")
     built = built_hosts()
-    chosen = {}
+    chosen: dict[str, Host] = {}
     for wanted in names or built:
         matches = [name for name in built if wanted in (name, name.rstrip(".0123456789"))]
         if not matches:

@@ -16,7 +16,7 @@ FLOORS: dict[str, dict[str, str]] = {
 }
 
 # Each way to record, with its flags and its floor.
-WAYS = {
+WAYS: dict[str, tuple[list[str], str]] = {
     "stopped": (["--paused"], "unprofiled"),
     "sample": (["-m", "sample"], "unprofiled"),
     "calls": (["-m", "calls"], "calls + clock"),
@@ -102,14 +102,14 @@ def race_program(
     slowdowns = {each.name: each.slowdown for each in contenders}
     rows = [["", "slowdown", "less start-up", "over floor", "added", "peak memory", "file"]]
     for each in contenders:
-        floor = slowdowns[floors[each.name].name] if each.name in floors else None
+        least = slowdowns[floors[each.name].name] if each.name in floors else None
         unit, units = ("record", records) if each.name.startswith("pprof") else ("op", ops)
         rows.append(
             [
                 each.name,
                 f"{each.slowdown:.2f}x",
                 f"{each.slowdown - start_up[each.name] / base:.2f}x" if each.name in WAYS else "",
-                f"{each.slowdown / floor:.2f}x" if floor else "",
+                f"{each.slowdown / least:.2f}x" if least else "",
                 f"{(each.slowdown - 1) * base * 1e9 / units:.1f} ns/{unit}",
                 megabytes(each.peak_bytes),
                 megabytes(each.file_bytes),

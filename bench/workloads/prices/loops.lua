@@ -36,10 +36,12 @@ local function loop_tables()
   for _ = 1, 25 do
     for _, word in pairs(words) do counts[word] = (counts[word] or 0) + 1 end
   end
+  return counts
 end
 local function loop_fields()
   local point = { x = 0, y = 0 }
   for _ = 1, 200000 do point.x, point.y = point.y + 1, point.x end
+  return point
 end
 local function loop_builtins()
   for i = 1, 50000 do math.max(math.floor(i / 3), math.abs(i)) end

@@ -71,7 +71,9 @@ def test_a_hook_of_the_programs_changes_no_count(python, hook, mode):
     hits = [profile.line(program, mark)["hits"] for mark in ("first", "loop", "last")]
     assert hits == [201, 402, 201]
     assert op_counts(profile, "work") == op_counts(plain, "work")
-    assert ("is not recorded" in profile.process.stderr) == (python.is_hooked and hook != "cProfile")
+    assert ("is not recorded" in profile.process.stderr) == (
+        python.is_hooked and hook != "cProfile"
+    )
 
 
 @pytest.mark.parametrize("mode", COUNTING)

@@ -68,7 +68,9 @@ def both_methods(python, *arguments, **options):
 )
 def test_the_methods_agree_on_library_code(python, mode, format):
     python.copy_case("library.py")
-    wrapped, hooked = both_methods(python, "-c", REGION, mode=mode, flags=["--paused", "-f", format])
+    wrapped, hooked = both_methods(
+        python, "-c", REGION, mode=mode, flags=["--paused", "-f", format]
+    )
     assert len(wrapped["functions"]) > 50
     assert exact_figures(wrapped) == exact_figures(hooked)
 

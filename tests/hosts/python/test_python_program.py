@@ -180,7 +180,9 @@ def test_the_programs_own_hooks_work_and_recording_goes_on_after_them(python, mo
     profile = python.profile(program, auditing, mode=mode)
     assert profile.process.stdout == python.run(program, auditing).stdout
     assert profile.calls("later") == 7
-    assert ("hook of its own" in profile.process.stderr) == (python.is_hooked and python.minor == 11)
+    assert ("hook of its own" in profile.process.stderr) == (
+        python.is_hooked and python.minor == 11
+    )
     assert ("has an audit hook" in profile.process.stderr) == bool(python.is_hooked and auditing)
 
 
