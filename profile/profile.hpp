@@ -108,6 +108,7 @@ struct RunMethod {
     Mode mode = Mode::timed;
 
     [[nodiscard]] bool is_hook() const { return method == "hook"; }
+    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 objects to a 0 in generated code.
     auto operator<=>(const RunMethod&) const = default;
 };
 

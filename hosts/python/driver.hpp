@@ -26,8 +26,8 @@ public:
     virtual void follow_greenlets() {}
 };
 
-/// `wrapper` has been prepared with `treatment_of`, and works.
-std::unique_ptr<Driver> make_wrapping(TableWrapper& wrapper);
+/// The wrapper was prepared with `treatment_of`, and works.
+std::unique_ptr<Driver> make_wrapping(TableWrapper& prepared);
 Treatment treatment_of(Plan plan, unsigned opcode);
 
 /// From trace_function.cpp on 3.11, and from monitoring.cpp after that.

@@ -82,7 +82,7 @@ int read_object(dl_phdr_info* info, std::size_t /*size*/, void* wanted) {
 bool has_many_labels(std::span<const Address> entries) {
     std::vector<Address> labels(entries.begin(), entries.end());
     std::ranges::sort(labels);
-    return entries.size() - std::ranges::unique(labels).size() > entries.size() / 2;
+    return std::unique(labels.begin(), labels.end()) - labels.begin() > std::ssize(entries) / 2;
 }
 
 } // namespace

@@ -49,6 +49,7 @@ def tree(view):
         branches, name, place = re.fullmatch(
             r"([ │├└]*)(.*?)(?:  +(\S.*))?", line[column:]
         ).groups()
+        name = re.sub(r"^(<\w+>|main chunk) of .*", r"\1", name)  # The place has the file too.
         path[len(branches) // 2 :] = [f"{name} ({PurePath(place or '').name})"]
         rows.append((tuple(path), int(line[:column].split()[-1].replace(",", ""))))
     return rows

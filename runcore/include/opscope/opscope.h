@@ -117,7 +117,7 @@ struct __attribute__((may_alias)) opscope_private_head {
 void opscope_private_miss(opscope_thread* thread, const void* pc);
 
 #ifdef __cplusplus
-#define OPSCOPE_PRIVATE_HEAD(thread) reinterpret_cast<opscope_private_head*>(thread)
+#define OPSCOPE_PRIVATE_HEAD(thread) (reinterpret_cast<opscope_private_head*>(thread))
 #define OPSCOPE_PRIVATE_INLINE __attribute__((always_inline)) inline
 #else
 #define OPSCOPE_PRIVATE_HEAD(thread) ((struct opscope_private_head*)(thread))
