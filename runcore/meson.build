@@ -39,6 +39,7 @@ runcore_lib = static_library(
   'session/recorded_thread.cpp',
   'session/refuse.cpp',
   'session/session.cpp',
+  'session/signal_gate.cpp',
   'session/source_store.cpp',
   dependencies: [emitters_dep, settings_dep],
   gnu_symbol_visibility: 'hidden',

@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -49,6 +50,15 @@ def users_environment(tmp_path_factory):
     yield before
     os.environ.clear()
     os.environ.update(before)
+
+
+@pytest.fixture(autouse=True)
+def time_limit():
+    """A test that hangs fails, and the others still run."""
+    signal.signal(signal.SIGALRM, lambda *_: pytest.fail("still running after ten minutes"))
+    signal.alarm(600)
+    yield
+    signal.alarm(0)
 
 
 def pytest_runtest_setup(item):

@@ -1,3 +1,5 @@
+#include "runcore/session/signal_gate.hpp"
+
 #include "hosts/perl/coro.hpp"
 
 namespace opscope::perl {
@@ -52,6 +54,7 @@ XS_INTERNAL(xs_trace) {
     const bool turns_off = PL_stack_sp > arguments && SvIOK(arguments[1]) && !SvIVX(arguments[1]);
     trace(aTHX_ cv);
     if (!turns_off) {
+        const HoldSignals hold;
         session->warn("Coro runs a traced thread in a runloop of its own, so the profile lacks it");
     }
 }

@@ -36,6 +36,7 @@ perl_sources = files(
   'op_table.cpp',
   'op_tree.cpp',
   'other_runloops.cpp',
+  'signals.cpp',
   'tracer.cpp',
 )
 

@@ -4,6 +4,7 @@
 #include "hosts/perl/coro.hpp"
 #include "hosts/perl/names.hpp"
 #include "hosts/perl/op_table.hpp"
+#include "hosts/perl/signals.hpp"
 #include "hosts/perl/tracer.hpp"
 
 namespace opscope::perl {
@@ -67,6 +68,7 @@ void on_op_freed(pTHX_ OP* op) {
     if (next_free_hook) {
         next_free_hook(aTHX_ op);
     }
+    const HoldSignals hold;
     session->guard([&] {
         const std::size_t size = OpTable::instance().remove(op);
         if (size == 0) {
@@ -82,6 +84,7 @@ void on_op_freed(pTHX_ OP* op) {
 
 OP* on_sub_compiled(pTHX_ OP* root) {
     root = next_checker[root->op_type](aTHX_ root);
+    const HoldSignals hold;
     const KeepErrno keep;
     session->guard([&] {
         OpTable::instance().define(
@@ -93,6 +96,7 @@ OP* on_sub_compiled(pTHX_ OP* root) {
 template <void (Tracer::*Act)()>
 void on_coro_switch(pTHX_ void* /*unused*/) {
     if (Tracer* tracer = tracer_of(aTHX)) {
+        const HoldSignals hold;
         const KeepErrno keep;
         tracer->recorder().guard([&] { (tracer->*Act)(); });
     }
@@ -110,6 +114,7 @@ void note_xs_modules(pTHX) {
 
 XS_INTERNAL(xs_boot_coro) {
     boot_coro(aTHX_ cv);
+    const HoldSignals hold;
     follow_coro(aTHX_ * session, coro_hooks);
 }
 
@@ -122,6 +127,7 @@ XS_INTERNAL(xs_install_xsub) {
     if (PL_stack_sp < PL_stack_base + first || !SvROK(result) || SvTYPE(SvRV(result)) != SVt_PVCV) {
         return;
     }
+    const HoldSignals hold;
     const KeepErrno keep;
     CV* boot = reinterpret_cast<CV*>(SvRV(result));
     redirect_default_runloop(*session);
@@ -147,6 +153,7 @@ void follow_xs_modules(pTHX) {
 }
 
 void on_interpreter_end(pTHX_ void* /*unused*/) {
+    const HoldSignals hold;
     Slot& slot = slot_of(aTHX);
     if (slot.owner == my_perl && slot.tracer) {
         session->adopt_thread(slot.tracer->recorder());
@@ -185,6 +192,7 @@ XS_INTERNAL(xs_open) {
     }
     check_runloop(aTHX_ * session);
     follow_xs_modules(aTHX);
+    gate_immediate_signals(aTHX);
     next_free_hook = std::exchange(PL_opfreehook, on_op_freed);
     for (const auto type : {OP_LEAVESUB, OP_LEAVESUBLV, OP_LEAVEWRITE}) {
         wrap_op_checker(type, on_sub_compiled, &next_checker[type]);
@@ -210,9 +218,15 @@ void xs_switch(pTHX_ CV* /*self*/) {
     dXSARGS;
     PERL_UNUSED_VAR(items);
     if (imported_session(aTHX)) {
+        const HoldSignals hold;
         session->set_recording(On);
     }
     XSRETURN_EMPTY;
+}
+
+void end_region(pTHX_ void* region) {
+    const HoldSignals hold;
+    session->end_region(*static_cast<Region*>(region));
 }
 
 XS_INTERNAL(xs_profile) {
@@ -223,12 +237,12 @@ XS_INTERNAL(xs_profile) {
     SV* block = ST(0);
     ENTER;
     if (imported_session(aTHX)) {
+        const HoldSignals hold;
         Region* begun = nullptr;
         Newx(begun, 1, Region);
         SAVEFREEPV(begun);
         *begun = session->begin_region();
-        SAVEDESTRUCTOR_X(
-            [](pTHX_ void* ended) { session->end_region(*static_cast<Region*>(ended)); }, begun);
+        SAVEDESTRUCTOR_X(end_region, begun);
     }
     SP -= items;
     PUSHMARK(SP);
@@ -251,14 +265,17 @@ int run_ops(pTHX) {
         PL_op = PL_op->op_ppaddr(aTHX);
     }
     if (PL_op) {
+        SignalGate::close(); // Not `HoldSignals`: an op may longjmp through here.
         if (current.owner != my_perl) [[unlikely]] {
             switch_interpreter(aTHX);
         }
         if (!current.tracer) [[unlikely]] {
+            SignalGate::open();
             return Perl_runops_standard(aTHX);
         }
         current.tracer->run();
         check_runloop(aTHX_ * session);
+        SignalGate::open();
     }
     PERL_ASYNC_CHECK();
     TAINT_NOT;

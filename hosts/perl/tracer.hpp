@@ -4,6 +4,7 @@
 #include "runcore/dispatch/wrapper.hpp"
 #include "runcore/sample/snapshot.hpp"
 #include "runcore/session/session.hpp"
+#include "runcore/session/signal_gate.hpp"
 
 #include "hosts/perl/fibers.hpp"
 #include "hosts/perl/other_runloops.hpp"
@@ -21,7 +22,8 @@ public:
 
     Recorder& recorder() const { return recorder_; }
 
-    /// What `PL_runops` does: runs ops from `PL_op` until one returns null.
+    /// What `PL_runops` does: runs ops from `PL_op` until one returns null. The signal gate must
+    /// be closed, and is open only during each op.
     void run();
 
     /// Coro is about to unload the running thread's stacks, or has loaded another's.
@@ -31,7 +33,12 @@ public:
     // For the wrapper.
     static constexpr bool marks_watched_ops = true;
 
-    OP* dispatch(OP* op) { return PL_op = op->op_ppaddr(aTHX); }
+    [[gnu::always_inline]] OP* dispatch(OP* op) {
+        SignalGate::open();
+        OP* next = op->op_ppaddr(aTHX);
+        SignalGate::close();
+        return PL_op = next;
+    }
 
     template <Plan P>
     [[gnu::always_inline]] void sync() {

@@ -3,6 +3,7 @@
 #include "emitters/io/descriptor.hpp"
 #include "runcore/session/process_hooks.hpp"
 #include "runcore/session/rebind.hpp"
+#include "runcore/session/signal_gate.hpp"
 
 #include <alloca.h>
 #include <dlfcn.h>
@@ -78,6 +79,7 @@ int on_kill(pid_t pid, int signal) {
 
 template <auto Call, class... Arguments>
 auto without_sampler(Arguments... arguments) {
+    const HoldSignals hold;
     ProcessHooks::suspend_samplers();
     const auto result = original<Call>(arguments...);
     ProcessHooks::resume_samplers();
@@ -164,6 +166,7 @@ void* opscope_before_dlsym(void* handle, const char* name) {
 #endif
 
 void watch_libc_calls() {
+    const HoldSignals hold;
     const KeepErrno keep;
     static Rebinder calls;
     calls.rebind_loaded_code(stand_ins());

@@ -2,6 +2,7 @@
 
 #include "runcore/session/libc_calls.hpp"
 #include "runcore/session/session.hpp"
+#include "runcore/session/signal_gate.hpp"
 
 #include <unistd.h>
 
@@ -15,6 +16,7 @@ struct Registry {
     std::mutex mutex;
     std::vector<Session*> sessions;
     const HostHooks* forking_host = nullptr; ///< The hooks that the fork under way began with.
+    bool gate_was_open = false;              ///< In the thread that is forking.
     pid_t pid = getpid(); ///< A child of `vfork` shares this memory, but not the pid.
 };
 
@@ -36,6 +38,7 @@ bool may_be_in_signal_handler() {
 
 template <class Visit>
 void for_each_session(Visit visit) {
+    const HoldSignals hold;
     const KeepErrno keep;
     if (registry().pid != getpid()) {
         return;
@@ -50,12 +53,15 @@ void for_each_session(Visit visit) {
 }
 
 void before_fork() {
+    const bool gate_was_open = SignalGate::is_open();
+    SignalGate::close();
     const HostHooks* host = host_hooks;
     if (host && host->before_fork) {
         host->before_fork();
     }
     registry().mutex.lock();
     registry().forking_host = host;
+    registry().gate_was_open = gate_was_open;
     std::ranges::for_each(registry().sessions, std::mem_fn(&Session::before_fork));
 }
 
@@ -68,13 +74,18 @@ void after_fork(bool in_child) {
         session->after_fork(in_child);
     }
     const HostHooks* host = registry().forking_host;
+    const bool gate_was_open = registry().gate_was_open;
     registry().mutex.unlock();
     if (host && host->after_fork) {
         host->after_fork(in_child);
     }
+    if (gate_was_open) {
+        SignalGate::open();
+    }
 }
 
 void at_exit() {
+    const HoldSignals hold;
     if (const HostHooks* host = host_hooks; host && host->before_finish) {
         host->before_finish();
     }
