@@ -4,7 +4,6 @@
 #include "runcore/dispatch/wrapper.hpp"
 #include "runcore/sample/snapshot.hpp"
 #include "runcore/session/session.hpp"
-#include "runcore/session/signal_gate.hpp"
 
 #include "hosts/perl/fibers.hpp"
 #include "hosts/perl/other_runloops.hpp"
@@ -22,8 +21,8 @@ public:
 
     Recorder& recorder() const { return recorder_; }
 
-    /// What `PL_runops` does: runs ops from `PL_op` until one returns null. The signal gate must
-    /// be closed, and is open only during each op.
+    /// What `PL_runops` does: runs ops from `PL_op` until one returns null. The `SignalGate`
+    /// must be closed.
     void run();
 
     /// Coro is about to unload the running thread's stacks, or has loaded another's.
@@ -32,13 +31,9 @@ public:
 
     // For the wrapper.
     static constexpr bool marks_watched_ops = true;
+    static constexpr bool has_immediate_signals = true;
 
-    [[gnu::always_inline]] OP* dispatch(OP* op) {
-        SignalGate::open();
-        OP* next = op->op_ppaddr(aTHX);
-        SignalGate::close();
-        return PL_op = next;
-    }
+    OP* dispatch(OP* op) { return PL_op = op->op_ppaddr(aTHX); }
 
     template <Plan P>
     [[gnu::always_inline]] void sync() {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runcore/record/recorder.hpp"
+#include "runcore/session/signal_gate.hpp"
 
 #include <opscope/runloop.hpp>
 
@@ -55,13 +56,39 @@ struct InlineSteps {
     }
 };
 
+/// For a `Vm` that declares `has_immediate_signals`: its handlers may run only during an op.
+template <class Steps>
+struct GatedSteps {
+    Steps steps;
+
+    [[gnu::always_inline]] void begin_op(auto& vm, auto* op) const {
+        steps.begin_op(vm, op);
+        SignalGate::open();
+    }
+
+    [[gnu::always_inline]] bool end_op() const {
+        SignalGate::close();
+        return steps.end_op();
+    }
+};
+
 template <Plan P, class Vm, class Op>
 [[gnu::noinline]] Op* run_in_plan(Recorder& recorder, Vm& vm, Op* op) {
     // A longjmp may have led here.
     if (P.counts_ops && !recorder.guard([&] { vm.template sync<P>(); })) {
         return op;
     }
-    return detail::wrap(InlineSteps<P, Vm>{recorder, recorder.stamp()}, vm, op);
+    const InlineSteps<P, Vm> steps{recorder, recorder.stamp()};
+    if constexpr (!requires { Vm::has_immediate_signals; }) {
+        return detail::wrap(steps, vm, op);
+    } else if constexpr (P.is_on() && !P.only_samples()) {
+        return detail::wrap(GatedSteps<InlineSteps<P, Vm>>{steps}, vm, op);
+    } else { // These loops do no more than store a pc, which is safe to interrupt.
+        SignalGate::open();
+        op = detail::wrap(steps, vm, op);
+        SignalGate::close();
+        return op;
+    }
 }
 
 template <class Vm, class Op, Plan... P>

@@ -37,12 +37,12 @@ void SignalGate::pass(Handler handler, int signal, siginfo_t* details, void* con
     WaitingSignal& waiting = waiting_signals[index];
     waiting = {handler, details ? std::optional(*details) : std::nullopt, {}, getpid()};
     pthread_sigmask(SIG_BLOCK, nullptr, &waiting.mask);
-    std::atomic_ref(waiting_) |= std::uint64_t{1} << index;
+    std::atomic_ref(state_.waiting) |= std::uint64_t{1} << index;
 }
 
 // Raising the signal again would not do: `SA_RESETHAND` has removed the handler by now.
 void SignalGate::handle_waiting() {
-    const std::atomic_ref bits(waiting_);
+    const std::atomic_ref bits(state_.waiting);
     for (std::uint64_t seen = bits; seen != 0; seen = bits) {
         // The gate is open, so a new signal's handler may come here too and take this one.
         if (!bits.compare_exchange_strong(seen, seen & (seen - 1))) {

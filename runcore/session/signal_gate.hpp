@@ -18,19 +18,19 @@ public:
     /// For a host's stand-in for a handler: calls `handler` now, or when the gate opens.
     static void pass(Handler handler, int signal, siginfo_t* details, void* context);
 
-    static bool is_open() { return !is_closed_; }
+    static bool is_open() { return !state_.is_closed; }
 
     [[gnu::always_inline]] static void close() {
-        is_closed_ = true;
+        state_.is_closed = true;
         std::atomic_signal_fence(std::memory_order_seq_cst);
     }
 
     /// May run handlers, which may longjmp.
     [[gnu::always_inline]] static void open() {
         std::atomic_signal_fence(std::memory_order_seq_cst);
-        is_closed_ = false;
+        state_.is_closed = false;
         std::atomic_signal_fence(std::memory_order_seq_cst);
-        if (waiting_ != 0) [[unlikely]] {
+        if (state_.waiting != 0) [[unlikely]] {
             handle_waiting();
         }
     }
@@ -38,10 +38,12 @@ public:
 private:
     [[gnu::cold]] static void handle_waiting();
 
-    // Only this thread and its handlers use these, so the fences above are all that they need.
-    [[gnu::tls_model("initial-exec")]] static inline thread_local bool is_closed_ = false;
-    /// A bit for each signal.
-    [[gnu::tls_model("initial-exec")]] static inline thread_local std::uint64_t waiting_ = 0;
+    /// Only one thread and its handlers use this, so the fences above are all that it needs.
+    struct State {
+        bool is_closed;
+        std::uint64_t waiting; ///< A bit for each signal.
+    };
+    [[gnu::tls_model("initial-exec")]] static inline thread_local State state_{};
 };
 
 /// Closes the gate for a scope. Declare it first: a handler may longjmp out of its destructor.
