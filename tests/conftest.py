@@ -97,6 +97,10 @@ class Shell:
         assert status is None or done.returncode == status, done.stderr
         return done
 
+    def preloading(self, *libraries):
+        """The variable that loads these too. A sanitizer's library must stay first."""
+        return {"LD_PRELOAD": " ".join([self.env.get("LD_PRELOAD", ""), *map(str, libraries)])}
+
     def write(self, name, text):
         path = self.folder / name
         path.write_text(text)

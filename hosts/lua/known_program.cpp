@@ -58,10 +58,6 @@ public:
             throw std::runtime_error("Lua 5.3 has no dispatch table");
         }
         // A function's own address may be that of a jump to it, in the program that loaded us.
-        const lua_CFunction find_caller = [](lua_State* state) {
-            lua_pushlightuserdata(state, __builtin_return_address(0));
-            return 1;
-        };
         const OwnedState state = open_state();
         lua_pushcfunction(state.get(), find_caller);
         return lua_pcall(state.get(), 0, 1, 0) == LUA_OK ? lua_touserdata(state.get(), -1)
@@ -113,6 +109,12 @@ private:
         };
         OwnedState state(lua_newstate(allocate, nullptr), lua_close);
         return state ? std::move(state) : throw std::bad_alloc();
+    }
+
+    /// Not a lambda, whose caller would be our own code unless the compiler inlined it.
+    static int find_caller(lua_State* state) {
+        lua_pushlightuserdata(state, __builtin_return_address(0));
+        return 1;
     }
 
     static Count count(std::string_view op, std::uint64_t times) {

@@ -15,23 +15,24 @@ Junction& StepGraph::take() {
 }
 
 void StepGraph::release(Junction& junction) {
+    junction.place_at(nullptr, nullptr, nullptr);
     for (Step* step = &junction.first; step;) {
         Step* next = step->details().other;
         *step = {};
-        step->details() = {.other = std::exchange(spare_, step)};
+        step->details().other = std::exchange(spare_, step);
         step = next;
     }
 }
 
 Junction& StepGraph::add_entry(Site* site) {
     Junction& entry = take();
-    entry.first.details().site = site;
+    entry.place_at(nullptr, nullptr, site);
     return entry;
 }
 
 Junction& StepGraph::add(Pc pc, Pc op, Site* site) {
     Junction& junction = take();
-    junction.first.details() = {.dispatched = pc, .op = op, .site = site};
+    junction.place_at(pc, op, site);
     junctions_[word(pc)] = &junction;
     return junction;
 }

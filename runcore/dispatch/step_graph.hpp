@@ -5,6 +5,7 @@
 #include "lineinfo/word_map.hpp"
 
 #include <array>
+#include <atomic>
 #include <memory>
 
 namespace opscope {
@@ -22,7 +23,8 @@ struct alignas(32) Step {
         // These belong to a junction.
         Pc dispatched = nullptr; ///< Null before a frame's first dispatch.
         Pc op = nullptr;         ///< The op that is running: the last one that was counted.
-        Site* site = nullptr;    ///< That op's; null under a plan that counts no ops.
+        /// That op's; null under a plan that counts no ops. The sampler's thread reads it too.
+        std::atomic<Site*> site = nullptr;
     };
     /// An odd number, or a step and its details would compete for one place in the cache.
     static constexpr std::size_t per_block = 255;
@@ -51,7 +53,13 @@ struct Junction {
 
     Pc dispatched() { return first.details().dispatched; }
     Pc op() { return first.details().op; }
-    Site* site() { return first.details().site; }
+    Site* site() { return first.details().site.load(std::memory_order_acquire); }
+
+    void place_at(Pc dispatched, Pc op, Site* site) {
+        first.details().dispatched = dispatched;
+        first.details().op = op;
+        first.details().site.store(site, std::memory_order_release);
+    }
 
     [[gnu::always_inline]] Step* find(Pc pc, unsigned opcode) {
         Step* step = &first;

@@ -18,6 +18,7 @@ class Program:
     version: str  # Of the interpreter and the library.
     command: list
     seeds: dict = field(default_factory=dict)
+    region_starts: set = field(default_factory=set)  # Lines and ops.
 
     def record(self, flags, rounds=2, env=None):
         """Returns the path of the profile."""
@@ -64,7 +65,8 @@ def python(sh, exe="/usr/bin/python3"):
     sh.run(exe, "-I", "-m", "venv", "--without-pip", "bare")
     command = ["--paused", "bare/bin/python3", copy(sh, "library.py")]
     seeds = {"PYTHONHASHSEED": "0"}
-    return Program(sh, f"python-{major}.{minor}", f"CPython {number}", command, seeds)
+    starts = {(25, "BEFORE_WITH" if int(minor) < 14 else "CALL")}
+    return Program(sh, f"python-{major}.{minor}", f"CPython {number}", command, seeds, starts)
 
 
 def newest_python(sh):

@@ -67,4 +67,6 @@ def test_samples_fall_only_where_ops_and_calls_were_counted(program, sh):
 
     # In Lua 5.4, the op of a sample is an estimate: one of those before the place where it stops.
     if program.name != "lua-5.4":
-        assert keys(summary.sites, sampled) - keys(summary.sites, counted) == set()
+        uncounted = keys(summary.sites, sampled) - keys(summary.sites, counted)
+        # The op that starts a region began before it, and so is not counted. It may be sampled.
+        assert {site[2:] for site in uncounted} <= program.region_starts

@@ -33,7 +33,8 @@ def test_a_stream_of_yields_from_deep_recursion_grows_linearly(lua, format):
 
     def size(depth):
         lua.run("-q", "-f", format, "-o", "out", lua.exe, script, depth)
-        return len((lua.sh.folder / "out").read_bytes().replace(b"\0", b""))
+        # A longer time takes more bytes in a trace, but only a number's last one is below 128.
+        return sum(0 < byte < 128 for byte in (lua.sh.folder / "out").read_bytes())
 
     assert is_linear(size)
 

@@ -26,10 +26,6 @@ def call_libc(function, argument):
     return f'$P1 = dlfunc $P0, "{function}", "ii"\n$P1({int(argument)})'
 
 
-def preloading(sh, *libraries):
-    return {"LD_PRELOAD": " ".join([sh.env.get("LD_PRELOAD", ""), *map(str, libraries)])}
-
-
 def increments(report):
     return sum(opcode["count"] for opcode in report["opcodes"] if opcode["name"] == "inc")
 
@@ -75,7 +71,7 @@ def test_another_program_gains_no_library_but_the_preloaded_one(sh, parrot):
         maps = sh.run("cat", "/proc/self/maps", env=env).stdout
         return {word for word in maps.split() if word.startswith("/")}
 
-    assert mapped(preloading(sh, parrot)) - mapped({}) == {str(parrot)}
+    assert mapped(sh.preloading(parrot)) - mapped({}) == {str(parrot)}
 
 
 def test_the_program_sees_the_runcore_that_it_asked_for(sh):
@@ -95,13 +91,13 @@ def test_another_runcore_is_left_alone_with_a_warning(sh):
     [("PARROT_PROFILING_OUTPUT", "yaml"), ("PARROT_PROFILING_FILENAME", "no/such/folder")],
 )
 def test_a_bad_setting_is_refused_before_the_program_starts(sh, parrot, variable, value):
-    done = sh.run("parrot", "hello.pir", env={**preloading(sh, parrot), variable: value}, status=1)
+    done = sh.run("parrot", "hello.pir", env={**sh.preloading(parrot), variable: value}, status=1)
     assert done.stdout == ""
     assert value in done.stderr
 
 
 def test_without_the_recorder_the_program_runs_unprofiled(sh, parrot):
-    done = sh.run("parrot", "hello.pir", env=preloading(sh, shutil.copy(parrot, sh.folder)))
+    done = sh.run("parrot", "hello.pir", env=sh.preloading(shutil.copy(parrot, sh.folder)))
     assert done.stdout == sh.run("parrot", "hello.pir").stdout
     assert "runcore.so" in done.stderr and "unprofiled" in done.stderr
 
@@ -115,7 +111,7 @@ def test_a_parrot_of_another_version_runs_unprofiled(sh, parrot):
         renamed = Path(source).read_bytes().replace(name.encode(), other.encode())
         (sh.folder / copy).write_bytes(renamed)
         (sh.folder / copy).chmod(0o755)
-    done = sh.run("./other", "hello.pir", env={**preloading(sh, parrot), "LD_LIBRARY_PATH": "."})
+    done = sh.run("./other", "hello.pir", env={**sh.preloading(parrot), "LD_LIBRARY_PATH": "."})
     assert done.stdout == sh.run("parrot", "hello.pir").stdout
     assert "not the one that opscope was built for" in done.stderr
 

@@ -20,7 +20,7 @@ WRAPPERS = {
 @pytest.fixture(params=WRAPPERS)
 def script(request, sh, parrot):
     """Runs shell commands with the recorder loaded in one of several ways."""
-    preload = {"LD_PRELOAD": f"{sh.env.get('LD_PRELOAD', '')} {parrot}"}
+    preload = sh.preloading(parrot)
 
     def run(*commands):
         wrapper = WRAPPERS[request.param]
@@ -119,7 +119,7 @@ def test_an_interpreter_that_took_the_name_first_keeps_its_profile(sh, format, p
 
 def test_a_plain_parrot_replaces_its_own_profile_but_not_that_of_parrots_runcore(sh, parrot):
     name = {"PARROT_PROFILING_FILENAME": "app.pprof"}
-    env = {**name, "LD_PRELOAD": f"{sh.env.get('LD_PRELOAD', '')} {parrot}"}
+    env = {**name, **sh.preloading(parrot)}
     for program in ("fib.pir", "hello.pir"):
         sh.run("parrot", program, env=env)
         assert sh.report("app.pprof")["command"] == f"parrot {program}"

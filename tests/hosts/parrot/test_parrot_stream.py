@@ -95,7 +95,7 @@ def test_an_op_has_the_annotations_that_parrot_gives_to_the_op_before_it(sh):
 
 
 def test_a_command_line_for_parrots_profiler_gets_ours(sh, parrot):
-    env = {"LD_PRELOAD": f"{sh.env.get('LD_PRELOAD', '')} {parrot}"}
+    env = sh.preloading(parrot)
     done = sh.run("parrot", "-R", "profiling", "hello.pir", env=env)
     [stream] = sh.folder.glob("parrot.pprof.*")
     assert done.stderr.count(f"PROFILING RUNCORE: wrote profile to {stream.name}\n") == 1

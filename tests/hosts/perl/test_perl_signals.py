@@ -10,7 +10,7 @@ CASES = Path(__file__).parent / "cases"
 @pytest.fixture
 def signal_in_fork(sh):
     sh.run("gcc", "-shared", "-fPIC", CASES / "signal_in_fork.c", "-o", "signal.so")
-    sh.env["LD_PRELOAD"] = f"{sh.env.get('LD_PRELOAD', '')} {sh.folder / 'signal.so'}".strip()
+    sh.env.update(sh.preloading(sh.folder / "signal.so"))
 
 
 @pytest.mark.parametrize("dies", [0, 1], ids=["returns", "dies"])

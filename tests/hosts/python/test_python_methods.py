@@ -180,5 +180,5 @@ def test_with_the_jit_on_the_hook_takes_over(python):
 
 def test_where_no_code_may_be_made_the_hook_takes_over(python):
     python.sh.run("gcc", "-shared", "-fPIC", python.case("no_new_code.c"), "-o", "no_new_code.so")
-    env = {"LD_PRELOAD": str(python.sh.folder / "no_new_code.so")}
+    env = python.sh.preloading(python.sh.folder / "no_new_code.so")
     assert_falls_back(python, "the system forbids making code at run time", env)
