@@ -120,7 +120,9 @@ def test_a_hosted_function_begins_at_its_own_first_line(sh, format):
     assert own(report, "line") == {"slow": 2, "fast": 8, "main": 9}
     assert 7 not in [x["line"] for x in report["lines"] if x["file"] == "headers.winxed"]
     sh.run("pprof2cg", "--high-level", "-o", "out", "profile")
-    assert "headers.winxed:parrot;slow" in sh.run("callgrind_annotate", "out").stdout
+    # So short a run may have no sample in `slow`, which the default threshold would then hide.
+    annotated = sh.run("callgrind_annotate", "--threshold=100", "out").stdout
+    assert "headers.winxed:parrot;slow" in annotated
     (sh.folder / "headers.winxed").unlink()
     assert own(sh.report("--high-level", "profile"), "line") == {"slow": 3, "fast": 8, "main": 10}
 
