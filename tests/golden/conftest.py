@@ -18,7 +18,7 @@ class Program:
     version: str  # Of the interpreter and the library.
     command: list
     seeds: dict = field(default_factory=dict)
-    region_starts: set = field(default_factory=set)  # Lines and ops.
+    region_starts: set = field(default_factory=set)  # Functions, lines and ops.
 
     def record(self, flags, rounds=2, env=None):
         """Returns the path of the profile."""
@@ -65,7 +65,7 @@ def python(sh, exe="/usr/bin/python3"):
     sh.run(exe, "-I", "-m", "venv", "--without-pip", "bare")
     command = ["--paused", "bare/bin/python3", copy(sh, "library.py")]
     seeds = {"PYTHONHASHSEED": "0"}
-    starts = {(25, "BEFORE_WITH" if int(minor) < 14 else "CALL")}
+    starts = {("<module> (library.py:1)", 25, "BEFORE_WITH" if int(minor) < 14 else "CALL")}
     return Program(sh, f"python-{major}.{minor}", f"CPython {number}", command, seeds, starts)
 
 

@@ -69,4 +69,4 @@ def test_samples_fall_only_where_ops_and_calls_were_counted(program, sh):
     if program.name != "lua-5.4":
         uncounted = keys(summary.sites, sampled) - keys(summary.sites, counted)
         # The op that starts a region began before it, and so is not counted. It may be sampled.
-        assert {site[2:] for site in uncounted} <= program.region_starts
+        assert {(name, line, op) for name, _, line, op in uncounted} <= program.region_starts
