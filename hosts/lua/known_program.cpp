@@ -57,7 +57,6 @@ public:
         if (!is_5_4) {
             throw std::runtime_error("Lua 5.3 has no dispatch table");
         }
-        // A function's own address may be that of a jump to it, in the program that loaded us.
         const OwnedState state = open_state();
         lua_pushcfunction(state.get(), find_caller);
         return lua_pcall(state.get(), 0, 1, 0) == LUA_OK ? lua_touserdata(state.get(), -1)
@@ -111,7 +110,8 @@ private:
         return state ? std::move(state) : throw std::bad_alloc();
     }
 
-    /// Not a lambda, whose caller would be our own code unless the compiler inlined it.
+    /// Returns an address inside Lua. That of an API function may be a jump to it, in the program
+    /// that loaded us. Not a lambda, whose caller is our own code unless the compiler inlines it.
     static int find_caller(lua_State* state) {
         lua_pushlightuserdata(state, __builtin_return_address(0));
         return 1;
