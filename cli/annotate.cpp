@@ -2,6 +2,7 @@
 #include "reports/views/annotate.hpp"
 #include "cli/load.hpp"
 #include "cli/subcommands.hpp"
+#include "profile/transform/natives.hpp"
 #include "reports/sources.hpp"
 #include "reports/views/view.hpp"
 
@@ -13,7 +14,8 @@ namespace opscope::cli {
 namespace {
 
 int annotate(const Arguments& arguments) {
-    profile::Profile profile = load_one_run(profile_paths(arguments), arguments);
+    profile::Profile profile =
+        natives_as_functions(load_one_run(profile_paths(arguments), arguments));
     reports::AnnotateOptions options{.terminal = reports::Terminal::of(STDOUT_FILENO),
                                      .ops = arguments.has("ops")};
     if (const auto name = arguments.text("function")) {

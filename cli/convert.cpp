@@ -6,6 +6,7 @@
 #include "cli/output_file.hpp"
 #include "cli/subcommands.hpp"
 #include "profile/read/container/replay.hpp"
+#include "profile/transform/natives.hpp"
 #include "reports/exports/callgrind.hpp"
 #include "reports/exports/exports.hpp"
 #include "reports/html/html.hpp"
@@ -46,12 +47,16 @@ void to_html(const Job& job, std::ostream& out) {
     if (!job.base_paths.empty()) {
         base = load(job.base_paths, job.arguments);
     }
-    reports::write_html(with_sources(job.load()), base ? &*base : nullptr, out);
+    Profile profile = with_sources(job.load());
+    if (base) {
+        keep_shared_natives(*base, profile);
+    }
+    reports::write_html(profile, base ? &*base : nullptr, out);
 }
 
 template <auto Write>
 void from_self_costs(const Job& job, std::ostream& out) {
-    const Profile profile = job.load();
+    const Profile profile = natives_as_functions(job.load());
     require_self_costs(profile);
     Write(profile, out);
 }
@@ -63,7 +68,7 @@ void to_chrome(const Job& job, std::ostream& out) {
 }
 
 void to_chicken(const Job& job, std::ostream& out) {
-    reports::write_chicken(job.load(), out);
+    reports::write_chicken(natives_as_functions(job.load()), out);
 }
 
 void to_pprof(const Job& job, std::ostream& out) {

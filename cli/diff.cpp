@@ -3,6 +3,7 @@
 #include "cli/load.hpp"
 #include "cli/newest.hpp"
 #include "cli/subcommands.hpp"
+#include "profile/transform/natives.hpp"
 #include "reports/compare/likeness.hpp"
 #include "reports/exports/diff_json.hpp"
 
@@ -52,8 +53,11 @@ int diff(const Arguments& arguments) {
     if (of_pairs) {
         refuse_options_for_pairs(arguments);
     }
-    const profile::Profile before = load(with_children(arguments.operands[0]), arguments);
-    const profile::Profile after = load(with_children(arguments.operands[1]), arguments);
+    profile::Profile before = load(with_children(arguments.operands[0]), arguments);
+    profile::Profile after = load(with_children(arguments.operands[1]), arguments);
+    keep_shared_natives(before, after);
+    before = natives_as_functions(std::move(before));
+    after = natives_as_functions(std::move(after));
     const Metric metric = chosen_metric(arguments).value_or(
         of_pairs ? Metric::ops : reports::common_metric(before, after));
     const reports::Question question{before, after, metric, inclusive, chosen_filter(arguments)};

@@ -3,9 +3,11 @@
 #include "cli/newest.hpp"
 #include "profile/read/read.hpp"
 #include "profile/transform/collapse.hpp"
+#include "profile/transform/natives.hpp"
 #include "reports/high_level.hpp"
 #include "reports/scope.hpp"
 #include "reports/text.hpp"
+#include "reports/trust.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -59,9 +61,10 @@ void warn_about_children(const std::vector<std::string>& paths) {
     }
 }
 
-profile::Profile collapsed(const profile::Profile& whole, const Arguments& arguments) {
-    std::vector<bool> chosen = reports::functions_matching(
-        whole, arguments.get<reports::Pattern>("collapse").value_or(nullptr), false);
+profile::Profile collapsed(profile::Profile whole, const Arguments& arguments) {
+    const auto pattern = arguments.get<reports::Pattern>("collapse").value_or(nullptr);
+    drop_natives(whole, reports::natives_matching(whole, pattern));
+    std::vector<bool> chosen = reports::functions_matching(whole, pattern, false);
     if (arguments.has("mine")) {
         const std::vector<bool> libraries = reports::library_functions(whole);
         std::transform(chosen.begin(), chosen.end(), libraries.begin(), chosen.begin(),
@@ -151,7 +154,7 @@ profile::Profile load(const std::vector<std::string>& paths, const Arguments& ar
         loaded = reports::at_high_level(std::move(loaded));
     }
     if (arguments.has("collapse") || arguments.has("mine")) {
-        loaded = collapsed(loaded, arguments);
+        loaded = collapsed(std::move(loaded), arguments);
     }
     loaded.chosen_metric = chosen_metric(arguments);
     return loaded;
@@ -160,9 +163,9 @@ profile::Profile load(const std::vector<std::string>& paths, const Arguments& ar
 profile::Profile load_one_run(const std::vector<std::string>& paths, const Arguments& arguments) {
     profile::Profile loaded = load(paths, arguments);
     if (const auto metric = loaded.chosen_metric; metric && !loaded.measured.has(*metric)) {
-        throw std::runtime_error(fmt::format(
-            "this profile is of {} mode, which has no {}: record with -m {}", name_of(loaded.mode),
-            row_of(*metric).figures, name_of(row_of(*metric).best_mode)));
+        throw std::runtime_error(fmt::format("this profile {}: record {}",
+                                             reports::lack_of(loaded, *metric),
+                                             reports::how_to_record(*metric)));
     }
     return loaded;
 }

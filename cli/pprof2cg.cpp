@@ -1,6 +1,7 @@
 // The pprof2cg command: converts a profile to the Callgrind format, as Parrot's script does.
 #include "cli/load.hpp"
 #include "cli/output_file.hpp"
+#include "profile/transform/natives.hpp"
 #include "reports/exports/callgrind.hpp"
 #include "reports/text.hpp"
 
@@ -34,7 +35,8 @@ int convert(const Arguments& arguments) {
     }
     const std::string output = arguments.text("output").value_or(output_for(inputs.front()));
     check_output(output, inputs);
-    const profile::Profile profile = load(inputs, arguments, {.compensate = false});
+    const profile::Profile profile =
+        natives_as_functions(load(inputs, arguments, {.compensate = false}));
     require_self_costs(profile);
     write_output(output, inputs,
                  [&](std::ostream& out) { reports::write_callgrind(profile, out); });

@@ -1,6 +1,7 @@
 // opscope report: shows one view of a profile, or all of it as JSON.
 #include "cli/load.hpp"
 #include "cli/subcommands.hpp"
+#include "profile/transform/natives.hpp"
 #include "reports/exports/json.hpp"
 #include "reports/sources.hpp"
 #include "reports/trust.hpp"
@@ -25,7 +26,7 @@ struct View {
 constexpr std::string_view with_callees = "self, inclusive, count, ops or name";
 constexpr std::string_view flat = "self, count, ops or name";
 
-constexpr std::array<View, 11> views{{
+constexpr std::array<View, 12> views{{
     {"function", reports::function_view, with_callees},
     {"line", reports::line_view, flat},
     {"op", reports::op_view, flat},
@@ -37,6 +38,7 @@ constexpr std::array<View, 11> views{{
     {"thread", reports::thread_view, flat},
     {"file", reports::file_view, with_callees},
     {"package", reports::package_view, with_callees},
+    {"native", reports::native_view, "self, inclusive, count or name"},
 }};
 
 struct SortKey {
@@ -96,6 +98,7 @@ int report(const Arguments& arguments) {
         reports::write_json(profile, std::cout);
         return 0;
     }
+    profile = natives_as_functions(std::move(profile));
     if (view.name == "line") {
         reports::add_sources_from_disk(profile);
     }

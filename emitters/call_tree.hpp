@@ -31,18 +31,19 @@ public:
 
     /// The node for a call of `function` under `parent`. A recursive call folds onto an ancestor
     /// whose path holds the same functions, which leaves every function's inclusive cost as it
-    /// was. Past the limits, the answer is a `[truncated]` child of `parent`.
-    Node& child(Node& parent, std::uint32_t function);
+    /// was. Past the limits, the answer is a `[truncated]` child of `parent`. `via` is empty unless
+    /// a native makes the call.
+    Node& child(Node& parent, std::uint32_t function, Origin via = {});
 
 private:
-    Node& place(Node& parent, std::uint32_t function);
-    Node& add(Node& parent, std::uint32_t function, std::uint32_t distinct);
+    Node& place(Node& parent, std::uint32_t function, Origin via);
+    Node& add(Node& parent, std::uint32_t function, std::uint32_t distinct, Origin via = {});
 
     RecordArena& arena_;
     NodeRecord root_record_{};
     Node root_{&root_record_, nullptr, 0, 0, 0, 0};
     std::deque<Node> nodes_;
-    tsl::robin_map<Words<1>, Node*, WordsHash, WordsEqual> children_;
+    tsl::robin_map<Words<2>, Node*, WordsHash, WordsEqual> children_;
 };
 
 } // namespace opscope::totals

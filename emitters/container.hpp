@@ -96,6 +96,10 @@ struct Status {
     std::uint32_t has_unwritten_chunks = 0; ///< If 1, the run is whole only with its end mark.
     std::uint32_t lost_children = 0;        ///< Forked processes that could not open a profile.
     std::int32_t lost_children_errno = 0;
+    // Version 1 ends here. These two are noted as the process ends, and the first at each sample
+    // too.
+    std::uint64_t elapsed_ns = 0; ///< Since the note `start_time`; 0 if unknown.
+    std::uint64_t peak_bytes = 0; ///< The most memory that has been resident; 0 if unknown.
 };
 
 /// How a file begins.

@@ -1,6 +1,7 @@
 emitters_dep = declare_dependency(
   link_with: static_library(
     'emitters',
+    'breakdown.cpp',
     'call_tree.cpp',
     'io/chunk_file.cpp',
     'io/descriptor.cpp',

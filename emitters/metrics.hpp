@@ -12,7 +12,7 @@
 namespace opscope {
 
 /// A row's position in `metrics`. No file stores it.
-enum class Metric : std::uint8_t { time, ops, samples };
+enum class Metric : std::uint8_t { time, ops, cpu, wait, gc, samples };
 
 struct MetricRow {
     enum class Unit : std::uint8_t { count, nanoseconds };
@@ -33,11 +33,15 @@ struct MetricRow {
     std::string_view noun{};  ///< For a count, what is counted: "1 op".
     std::string_view figures; ///< Completes "this profile has no ...".
     Mode best_mode;           ///< What to suggest to a user whose profile lacks it.
+    /// What else it takes, to complete "record with -m MODE".
+    std::string_view condition{};
     /// It comes from the run's clock. So it compares only within one mode and clock, is uncertain
     /// where samples are few, and is known for sites only if their time is.
     bool uses_clock;
     /// A report can rank by it. False for a figure that only qualifies the others.
     bool selectable = true;
+    /// It is a part of `Metric::time`, and gets a column only where it is a notable one.
+    bool is_part_of_time = false;
     JsonKeys json;
 };
 
@@ -63,6 +67,42 @@ inline constexpr std::array metrics{
               .best_mode = Mode::count,
               .uses_clock = false,
               .json = {.total = "ops", .self = "ops"}},
+    MetricRow{.id = Metric::cpu,
+              .name = "cpu",
+              .label = "Running",
+              .key = "cpu",
+              .description = "Nanoseconds spent running",
+              .unit = MetricRow::Unit::nanoseconds,
+              .figures = "running times",
+              .best_mode = Mode::mixed,
+              .condition = ", or with --clock cpu",
+              .uses_clock = true,
+              .is_part_of_time = true,
+              .json = {.total = "cpu_ns", .self = "cpu_ns"}},
+    MetricRow{.id = Metric::wait,
+              .name = "wait",
+              .label = "Waiting",
+              .key = "wait",
+              .description = "Nanoseconds spent waiting",
+              .unit = MetricRow::Unit::nanoseconds,
+              .figures = "waiting times",
+              .best_mode = Mode::mixed,
+              .condition = " and the wall clock",
+              .uses_clock = true,
+              .is_part_of_time = true,
+              .json = {.total = "wait_ns", .self = "wait_ns"}},
+    MetricRow{.id = Metric::gc,
+              .name = "gc",
+              .label = "GC",
+              .key = "gc",
+              .description = "Nanoseconds spent collecting garbage",
+              .unit = MetricRow::Unit::nanoseconds,
+              .figures = "times of garbage collection",
+              .best_mode = Mode::mixed,
+              .condition = " on a VM whose collector can be seen",
+              .uses_clock = true,
+              .is_part_of_time = true,
+              .json = {.total = "gc_ns", .self = "gc_ns"}},
     MetricRow{.id = Metric::samples,
               .name = "samples",
               .label = "Samples",

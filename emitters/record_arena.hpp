@@ -20,6 +20,12 @@ public:
         return *stored;
     }
 
+    /// The same, for a tail of fixed size.
+    template <class Record, class Tail>
+    Record& add_with(Record record, const Tail& tail) {
+        return add(record, {reinterpret_cast<const char*>(&tail), sizeof tail});
+    }
+
 private:
     char* reserve(std::size_t size);
     void commit(std::size_t fixed_size, std::string_view tail);

@@ -65,6 +65,14 @@ void Totals::define(Site& site) {
     site.prepared = &arena_.add(record).self;
 }
 
+void Totals::define_twin(Site& twin, const Site& site) {
+    if (twin.traits->prepared == 0) {
+        twin.traits->prepared_native = text(twin.traits->native);
+        twin.traits->prepared = site.traits->prepared;
+    }
+    twin.prepared = site.prepared;
+}
+
 void Totals::enter(Function& function, const Site* from, Entry entry) {
     open_call(function, from, entry);
     last_ops_.push() = &function.entry;
@@ -81,9 +89,30 @@ void Totals::op(const Site& site, Nanoseconds time) {
     mark(other_nodes_plus_one_.ns + node_cost_->ns - 1);
 }
 
+void Totals::charge(const Site& site, const Sample& sample) {
+    charge(site, sample.time);
+    cost_of(site).samples += sample.ticks;
+    node_cost_->samples += sample.ticks;
+    if (site.is_in_native()) {
+        native_at(site).samples += sample.ticks;
+    }
+    if (sample.parts.wait_ns == 0 && sample.parts.gc_ns == 0) {
+        return;
+    }
+    const std::uint32_t function = static_cast<Tally*>(site.function->prepared)->number;
+    breakdown_.parts_at(site, node_->number, function) += sample.parts;
+    // Few samples have parts, so they pay for a walk of the stack, and calls pay nothing.
+    ++samples_with_parts_;
+    for (const Frame& frame : frames_) {
+        if (std::exchange(frame.callee->last_sample, samples_with_parts_) != samples_with_parts_) {
+            breakdown_.parts_of(*frame.call) += sample.parts;
+        }
+    }
+}
+
 LongOp& Totals::long_op() {
     if (!long_op_.is_kept()) {
-        long_op_.keep_in(arena_.add(LongOpRecord{}));
+        long_op_.keep_in(arena_.add(LongOpRecord{}), arena_.add(LongOpPartsRecord{}));
     }
     return long_op_;
 }
@@ -184,6 +213,7 @@ void Totals::complete_open_call(const Function& function, const Site* from) {
 
 void Totals::find_route(Route& route, const Site* from, Tally& callee) {
     const Untimed scope = untimed();
+    const Origin via = from && from->is_in_native() ? origin_of(*from) : Origin{};
     CallRecord*& call = calls_[Words<2>{word(from), callee.number}];
     if (!call) {
         CallRecord record{};
@@ -193,9 +223,10 @@ void Totals::find_route(Route& route, const Site* from, Tally& callee) {
             record.offset = from->offset;
             record.line = from->line;
         }
-        call = &arena_.add(record);
+        call = &arena_.add_with(record,
+                                CallTail{static_cast<std::uint32_t>(calls_.size()), via.native});
     }
-    route = {from, &callee, node_, call, &tree_.child(*node_, callee.number)};
+    route = {from, &callee, node_, call, &tree_.child(*node_, callee.number, via)};
 }
 
 void Totals::fill_timeline(Nanoseconds elapsed, bool in_guest) {

@@ -1,6 +1,7 @@
 // The emitter that aggregates: its size follows the program, not the length of the run.
 #pragma once
 
+#include "emitters/breakdown.hpp"
 #include "emitters/call_tree.hpp"
 #include "emitters/emitter.hpp"
 #include "emitters/long_op.hpp"
@@ -26,6 +27,7 @@ public:
     struct Tally {
         std::uint32_t number;
         std::uint32_t on_stack;
+        std::uint64_t last_sample = 0; ///< The last whose parts went to a call of it.
     };
 
     /// Where a call leads, remembered so that most calls look nothing up.
@@ -68,7 +70,7 @@ public:
 
     /// Does nothing, and returns false, if it would have to note a new pair.
     [[gnu::always_inline]] bool try_count(const Site& previous, const Site& site) {
-        totals::SiteRecord& record = record_of(site);
+        totals::SiteRecord& record = totals::record_of(site);
         if (const std::uint32_t first = previous.traits->prepared; first != record.usually_after) {
             std::uint64_t** pair = pairs_.find(pair_key(first, site.traits->prepared));
             if (!pair || record.self.ops == 0) [[unlikely]] {
@@ -83,16 +85,16 @@ public:
 
     /// Whether `count_usual` will do from now on, where `site` follows `previous`.
     static bool is_usual(const Site& previous, const Site& site) {
-        return executions(site) == 0 || record_of(site).usually_after == previous.traits->prepared;
+        return executions(site) == 0 ||
+               totals::record_of(site).usually_after == previous.traits->prepared;
     }
 
     template <bool NotesRunning = false>
     void count_usual(const Site& site) {
-        totals::Cost& cost = cost_of(site);
-        ++cost.ops;
+        ++totals::cost_of(site).ops;
         ++node_cost_->ops;
         if constexpr (NotesRunning) {
-            long_op_.set_site(&cost);
+            long_op_.set_site(&site);
         }
     }
 
@@ -100,19 +102,22 @@ public:
 
     /// `site` may be a function's `entry`, for time that has no place within the function.
     void charge(const Site& site, Nanoseconds time) {
-        cost_of(site).ns += time;
+        totals::cost_of(site).ns += time;
         node_cost_->ns += time;
+        if (site.is_in_native()) [[unlikely]] {
+            native_at(site).ns += time;
+        }
     }
 
-    static totals::SiteRecord& record_of(const Site& site) {
-        return totals::site_with(cost_of(site));
-    }
+    static std::uint64_t executions(const Site& site) { return totals::cost_of(site).ops; }
 
-    static std::uint64_t executions(const Site& site) { return cost_of(site).ops; }
+    void charge(const Site& site, const Sample& sample);
 
-    void charge_samples(const Site& site, std::uint64_t samples) {
-        cost_of(site).samples += samples;
-        node_cost_->samples += samples;
+    /// `twin` stands for `site`, which has been defined, while that calls a native.
+    void define_twin(Site& twin, const Site& site);
+    /// The figures of the native that `twin` is in, in the current node.
+    totals::NativeRecord& native_at(const Site& twin) {
+        return breakdown_.native(twin, node_->number);
     }
 
     /// For a wrapped dispatch table: where to count a step. See `totals::StepRecord`. Whoever does
@@ -129,7 +134,7 @@ public:
 
     /// For mode `mixed`, in which the recorder notes the op that is running, or null, and its node.
     totals::LongOp& long_op();
-    void note_running(const Site* site) { long_op_.set_site(site ? &cost_of(*site) : nullptr); }
+    void note_running(const Site* site) { long_op_.set_site(site); }
     void note_node() { long_op_.set_node(node_->number); }
 
     /// The top frame ran until `elapsed` into the run; or, with `in_guest` false, no guest code
@@ -229,10 +234,6 @@ private:
 
     static constexpr int route_bits = 10;
 
-    static totals::Cost& cost_of(const Site& site) {
-        return *static_cast<totals::Cost*>(site.prepared);
-    }
-
     static std::uintptr_t pair_key(std::uint32_t first, std::uint32_t second) {
         return std::uintptr_t{first} << 32 | second;
     }
@@ -275,6 +276,8 @@ private:
     totals::RecordArena arena_;
     totals::CallTree tree_{arena_};
     totals::Timeline timeline_{arena_};
+    totals::Breakdown breakdown_{arena_};
+    std::uint64_t samples_with_parts_ = 0;
     totals::PaceRecord* pace_ = nullptr;
     WordMap<std::uint64_t*> pairs_;
     std::span<std::uint64_t> spare_counters_;

@@ -1,8 +1,8 @@
 // The records in a container's `totals` chunks. The recorder counts in them where they lie.
 //
-// Texts, annotation sets, functions, sites and nodes are numbered from 1 in the order of their
-// records, each kind and each thread apart, and are defined before use; 0 is "none". A reader skips
-// kinds that it does not know, and bytes past the fields that it knows.
+// Texts, annotation sets, functions, sites, calls and nodes are numbered from 1 in the order of
+// their records, each kind and each thread apart, and are defined before use; 0 is "none". A reader
+// skips kinds that it does not know, and bytes past the fields that it knows.
 #pragma once
 
 #include <array>
@@ -23,6 +23,10 @@ enum class Kind : std::uint32_t {
     step = 10,
     pace = 11,
     step_counts = 12,
+    native = 13,
+    place_parts = 14,
+    call_parts = 15,
+    long_op_parts = 16,
 };
 
 struct RecordHeader {
@@ -47,6 +51,24 @@ struct Cost {
         samples -= other.samples;
         return *this;
     }
+};
+
+/// Two parts of a sampled time. They do not overlap, and the rest of it was other work.
+struct Parts {
+    std::uint64_t wait_ns = 0; ///< The thread was on no core.
+    std::uint64_t gc_ns = 0;   ///< It was collecting garbage.
+
+    Parts& operator+=(const Parts& other) {
+        wait_ns += other.wait_ns;
+        gc_ns += other.gc_ns;
+        return *this;
+    }
+};
+
+/// A site, and the native that it was calling: a text. Either may be 0.
+struct Origin {
+    std::uint32_t site = 0;
+    std::uint32_t native = 0;
 };
 
 /// `length` bytes follow.
@@ -91,6 +113,12 @@ struct SiteRecord {
     std::uint32_t number; ///< Its own.
 };
 
+/// From version 2, this follows each call record.
+struct CallTail {
+    std::uint32_t number; ///< Its own.
+    std::uint32_t native; ///< A text: the native that the caller was in, and that made the call.
+};
+
 struct CallRecord {
     static constexpr Kind kind = Kind::call;
     RecordHeader header;
@@ -106,6 +134,7 @@ struct CallRecord {
     std::uint32_t line;
 };
 
+/// An `Origin` follows if a native made the node's calls.
 struct NodeRecord {
     static constexpr Kind kind = Kind::node;
     RecordHeader header;
@@ -170,6 +199,46 @@ struct PaceRecord {
     RecordHeader header;
     std::uint64_t ns;
     std::uint64_t count;
+};
+
+/// The calls of one native from one site, in one node. Its time is a part of theirs.
+struct NativeRecord {
+    static constexpr Kind kind = Kind::native;
+    RecordHeader header;
+    std::uint64_t calls;
+    std::uint64_t ns;
+    std::uint64_t samples;
+    Origin origin;
+    std::uint32_t node;
+    std::uint32_t reserved;
+};
+
+/// Of the self time at one site, or in one of its natives, in one node.
+struct PlacePartsRecord {
+    static constexpr Kind kind = Kind::place_parts;
+    RecordHeader header;
+    Parts parts;
+    Origin origin; ///< Its site is 0 for time that belongs to none of the function's sites.
+    std::uint32_t node;
+    std::uint32_t function;
+};
+
+/// Of a call's inclusive time. It is never open.
+struct CallPartsRecord {
+    static constexpr Kind kind = Kind::call_parts;
+    RecordHeader header;
+    Parts parts;
+    std::uint32_t call;
+    std::uint32_t reserved;
+};
+
+/// More of what the `LongOpRecord` says.
+struct LongOpPartsRecord {
+    static constexpr Kind kind = Kind::long_op_parts;
+    RecordHeader header;
+    Parts parts;
+    std::uint32_t native;
+    std::uint32_t reserved;
 };
 
 } // namespace opscope::totals

@@ -130,11 +130,26 @@ struct Catalog::Tables {
         return traits_index[key] = &(all_traits.add() = {op, file, set, op_id, info.kind, watched});
     }
 
+    const Traits* native_traits(const Traits& plain, std::string_view name) {
+        const std::string_view native = text(name);
+        Traits*& found = traits_index[Words<3>{word(&plain), word(native.data()), UINT64_MAX}];
+        if (!found) {
+            found = &(all_traits.add() = plain);
+            found->native = native;
+            found->prepared = 0;
+        }
+        return found;
+    }
+
     Site* site(Function& owner, const SiteInfo& info, bool grow) {
-        const Site wanted{.traits = traits(owner, info, grow),
-                          .function = &owner,
-                          .offset = info.offset,
-                          .line = info.line};
+        return site({.traits = traits(owner, info, grow),
+                     .function = &owner,
+                     .offset = info.offset,
+                     .line = info.line},
+                    grow);
+    }
+
+    Site* site(const Site& wanted, bool grow) {
         for (std::uintptr_t key = first_key(wanted);; key = next_key(wanted, key)) {
             Site** found = site_index.find(key);
             if (!found) {
@@ -166,6 +181,17 @@ Site& Catalog::site(Function& function, const SiteInfo& info) {
                  : *tables_->site(function,
                                   {.op = truncated_name, .kind = OpKind::call, .watched = true},
                                   true);
+}
+
+Site& Catalog::native_site(const Site& site, std::string_view name) {
+    const auto twin = [&](std::string_view native) {
+        return Site{.traits = tables_->native_traits(*site.traits, native),
+                    .function = site.function,
+                    .offset = site.offset,
+                    .line = site.line};
+    };
+    Site* found = tables_->site(twin(name), tables_->sites.size() < tables_->limits.sites);
+    return found ? *found : *tables_->site(twin(truncated_name), true);
 }
 
 void Catalog::unprepare() {

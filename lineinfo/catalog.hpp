@@ -29,6 +29,10 @@ public:
     Function& function(const FunctionInfo& info);
     Site& site(Function& function, const SiteInfo& info);
 
+    /// A twin of `site` that stands for it while it calls the native of that name. So whatever
+    /// keeps a frame's current site keeps its native too.
+    Site& native_site(const Site& site, std::string_view name);
+
     /// Clears every `prepared`, so that a new emitter is told all that it meets.
     void unprepare();
 

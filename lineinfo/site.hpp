@@ -45,7 +45,10 @@ struct Traits {
     OpId op_id{};
     OpKind kind = OpKind::plain;
     bool watched = false;
-    mutable std::uint32_t prepared = 0; ///< The emitter's own.
+    /// The native that the op is calling; null data if there is none. See `Catalog::native_site`.
+    std::string_view native{};
+    mutable std::uint32_t prepared = 0;        ///< The emitter's own.
+    mutable std::uint32_t prepared_native = 0; ///< Likewise.
 };
 
 /// The traits of what is no instruction.
@@ -69,6 +72,7 @@ struct alignas(64) Site {
     std::uint32_t line = 0;
 
     bool is_op() const { return traits != &no_traits; }
+    bool is_in_native() const { return traits->native.data() != nullptr; }
 };
 
 inline constinit Site no_site;

@@ -52,12 +52,13 @@ Index accumulate(Map& index, const typename Map::key_type& key, std::vector<Row>
 struct Builder::Indexes {
     tsl::robin_map<std::string, Index> files;
     tsl::robin_map<std::string, Index> ops;
+    tsl::robin_map<std::string, Index> natives;
     tsl::robin_map<std::string, Index> names;
     std::map<Annotations, Index> annotations{{{}, 0}};
     KeyIndex<3> functions;
     KeyIndex<6> sites;
-    KeyIndex<4> calls;
-    KeyIndex<2> nodes;
+    KeyIndex<5> calls;
+    KeyIndex<4> nodes;
     KeyIndex<2> pairs;
     bool sources_differ = false;
 };
@@ -75,6 +76,11 @@ Index Builder::file(std::string_view name) {
 Index Builder::op(std::string_view name) {
     const std::string key(name);
     return find_or_add(indexes_->ops, key, profile_.ops, key);
+}
+
+Index Builder::native(std::string_view name) {
+    const std::string key(name);
+    return find_or_add(indexes_->natives, key, profile_.natives, key);
 }
 
 Index Builder::annotations(const Annotations& set) {
@@ -106,7 +112,7 @@ Index Builder::add(const Site& site) {
 }
 
 Index Builder::add(const Call& call) {
-    const Key<4> key{call.caller, call.callee, call.line, call.offset};
+    const Key<5> key{call.caller, call.callee, call.line, call.offset, call.via};
     return accumulate(indexes_->calls, key, profile_.calls, call, [&](Call& row) {
         row.count += call.count;
         row.inclusive += call.inclusive;
@@ -114,17 +120,18 @@ Index Builder::add(const Call& call) {
 }
 
 Index Builder::add(const Node& node) {
+    const auto key = [](const Node& of) {
+        return Key<4>{of.parent, of.function, of.native, of.site};
+    };
     Node kept = node;
-    if (profile_.tree.size() >= most_nodes &&
-        !indexes_->nodes.contains({node.parent, node.function})) {
+    if (profile_.tree.size() >= most_nodes && !indexes_->nodes.contains(key(node))) {
         kept.parent = no_index;
         kept.function = no_index;
     }
-    return accumulate(indexes_->nodes, {kept.parent, kept.function}, profile_.tree, kept,
-                      [&](Node& row) {
-                          row.calls += node.calls;
-                          row.self += node.self;
-                      });
+    return accumulate(indexes_->nodes, key(kept), profile_.tree, kept, [&](Node& row) {
+        row.calls += node.calls;
+        row.self += node.self;
+    });
 }
 
 Index Builder::add(const Pair& pair) {

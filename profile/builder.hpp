@@ -19,6 +19,7 @@ public:
 
     Index file(std::string_view name);
     Index op(std::string_view name);
+    Index native(std::string_view name);
     Index annotations(const Annotations& set);
     Index add(const Function& function);
     Index add(const Site& site);

@@ -3,6 +3,7 @@
 
 #include "emitters/metrics.hpp"
 
+#include <algorithm>
 #include <bitset>
 #include <initializer_list>
 
@@ -45,6 +46,23 @@ public:
         return fits;
     }
 
+    /// Each value is cut down, or raised, to the same one of `bound`.
+    [[nodiscard]] Cost at_most(Cost bound) const {
+        std::ranges::transform(values_, bound.values_, bound.values_.begin(), std::ranges::min);
+        return bound;
+    }
+    [[nodiscard]] Cost at_least(Cost bound) const {
+        std::ranges::transform(values_, bound.values_, bound.values_.begin(), std::ranges::max);
+        return bound;
+    }
+
+    /// The time that was neither a wait nor a collection.
+    [[nodiscard]] std::uint64_t plain_time() const {
+        const Cost& cost = *this;
+        return cost[Metric::time] -
+               std::min(cost[Metric::time], cost[Metric::wait] + cost[Metric::gc]);
+    }
+
     bool operator==(const Cost&) const = default;
 
 private:
@@ -76,6 +94,7 @@ struct Measured {
     MetricSet metrics{};  ///< With `Metric::ops` come hits, pairs and escapes.
     bool calls = false;   ///< Call counts.
     bool op_time = false; ///< The clock was read for sites, and not only for functions.
+    bool natives = false; ///< Their names, and all else that is known of a function but its ops.
 
     [[nodiscard]] bool has(Metric metric) const { return metrics.contains(metric); }
 

@@ -10,6 +10,7 @@ profile_sources = files(
   'read/container/replay.cpp',
   'read/container/totals_reader.cpp',
   'read/container/trace_reader.cpp',
+  'read/container/tree_reader.cpp',
   'read/decode.cpp',
   'read/foreign.cpp',
   'read/frame_log.cpp',
@@ -23,7 +24,9 @@ profile_sources = files(
   'transform/collapse.cpp',
   'transform/compensate.cpp',
   'transform/merge.cpp',
+  'transform/natives.cpp',
   'transform/overhead.cpp',
+  'usage.cpp',
   'validate.cpp',
 )
 

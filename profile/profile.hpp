@@ -4,6 +4,7 @@
 #include "profile/cost.hpp"
 
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <map>
 #include <optional>
@@ -24,7 +25,8 @@ struct Function {
     std::uint32_t line = 0;
     std::uint64_t calls = 0; ///< Starts, not resumes: 0 if it was running when recording began.
     Cost self;
-    Cost inclusive; ///< Counts a recursive function once.
+    Cost inclusive;         ///< Counts a recursive function once.
+    bool is_native = false; ///< Only after `natives_as_functions`.
 };
 
 /// The specialised ops that ran in place of a site's plain op, and how often each did.
@@ -41,6 +43,13 @@ struct Site {
     std::uint64_t escapes = 0;
     std::uint64_t retries = 0; ///< How often the VM stopped here to try to specialise the op.
     Forms forms{};
+    /// The part of `self` that `natives_as_functions` has moved from its function to natives.
+    Cost in_natives{};
+
+    [[nodiscard]] Cost outside_natives() const {
+        Cost rest = self;
+        return rest -= in_natives;
+    }
 };
 
 /// All calls of one function from one site.
@@ -53,14 +62,27 @@ struct Call {
     /// Nothing for a call made while the callee was already on the stack, so the calls into a
     /// function sum to its inclusive cost.
     Cost inclusive;
+    Index via = no_index; ///< The native that the caller was in, and that made the calls.
+    /// After `natives_as_functions`, where the caller is a native: the function that called that.
+    Index behind = no_index;
+
+    /// The function that `line` and `offset` lie in.
+    [[nodiscard]] Index place() const { return behind == no_index ? caller : behind; }
 };
 
 /// A node of the calling-context tree, with recursion folded. Parents come before children.
+///
+/// A function's self cost includes the natives that it calls. In the tree, each has a node under
+/// the function's own, with the same `function`. What the native calls back lies under that.
 struct Node {
     Index parent = no_index;
     Index function = no_index; ///< `no_index` is `[truncated]`: paths that did not fit.
     std::uint64_t calls = 0;
     Cost self;
+    Index native = no_index;
+    Index site = no_index; ///< The one that calls the native.
+
+    [[nodiscard]] bool is_native() const { return native != no_index; }
 };
 
 /// How well a figure is known, from best to worst.
@@ -91,6 +113,13 @@ struct Thread {
     std::vector<Span> timeline; ///< Empty where there is none.
     /// Activations, which nest, in the order in which they began. See `ReadOptions::keep_frames`.
     std::vector<Span> frames{};
+};
+
+/// A figure is 0 if it is unknown.
+struct Process {
+    std::uint64_t start_ns = 0; ///< Since the epoch.
+    std::uint64_t elapsed_ns = 0;
+    std::uint64_t peak_bytes = 0;
 };
 
 struct File {
@@ -133,6 +162,7 @@ struct Profile {
 
     std::vector<File> files;
     std::vector<std::string> ops;
+    std::vector<std::string> natives;
     std::vector<Annotations> annotations{{}}; ///< The first set is the empty one.
     std::vector<Function> functions;
     std::vector<Site> sites;
@@ -140,10 +170,20 @@ struct Profile {
     std::vector<Node> tree;
     std::vector<Pair> pairs;
     std::vector<Thread> threads;
+    std::vector<Process> processes; ///< Of the runs whose format tells.
 };
 
 /// For each node of the tree, its cost and that of all the nodes beneath it.
 std::vector<Cost> inclusive_costs_of_nodes(const Profile& profile);
+
+/// Whether each node is the first of its function on its path.
+std::vector<bool> outermost_nodes(const Profile& profile);
+
+/// Calls `change` with every cost that the profile has.
+void for_each_cost(Profile& profile, const std::function<void(Cost&)>& change);
+
+/// Cuts or raises the inclusive costs and those of the tree, so that they fit the self costs.
+void fit_to_self_costs(Profile& profile);
 
 /// Throws `std::runtime_error`, naming the rule, if an index dangles or the sums disagree.
 void validate(const Profile& profile);

@@ -34,11 +34,17 @@ void check_indexes(const Profile& profile) {
     for (const Call& call : profile.calls) {
         require(may_be_function(call.caller) && is_function(call.callee),
                 "a call's caller and callee exist");
+        require(call.via == no_index ||
+                    (call.via < profile.natives.size() && call.caller != no_index),
+                "a call's native exists, and has a caller");
     }
     for (std::size_t i = 0; i < profile.tree.size(); ++i) {
         const Node& node = profile.tree[i];
         require(node.parent == no_index || node.parent < i, "a node comes after its parent");
         require(may_be_function(node.function), "a node's function exists");
+        require(!node.is_native() ||
+                    (node.native < profile.natives.size() && node.site < profile.sites.size()),
+                "a node's native and site exist");
     }
     for (const Pair& pair : profile.pairs) {
         require(pair.first < profile.ops.size() && pair.second < profile.ops.size(),
@@ -57,7 +63,7 @@ void check_indexes(const Profile& profile) {
 void check_sums(const Profile& profile) {
     std::vector<Cost> of_sites(profile.functions.size());
     for (const Site& site : profile.sites) {
-        add_checked(of_sites[site.function], site.self);
+        add_checked(of_sites[site.function], site.outside_natives());
     }
     Cost total;
     for (std::size_t i = 0; i < profile.functions.size(); ++i) {

@@ -1,5 +1,6 @@
 #include "reports/filter.hpp"
 
+#include "profile/transform/natives.hpp"
 #include "reports/lines.hpp"
 #include "reports/regex.hpp"
 #include "reports/text.hpp"
@@ -61,6 +62,16 @@ std::vector<bool> functions_matching(const Profile& profile, const Pattern& patt
         const profile::Function& function = profile.functions[i];
         matches[i] = pattern(printable(function.name)) ||
                      pattern(printable(profile.files[function.file].name));
+    }
+    return matches;
+}
+
+std::vector<bool> natives_matching(const Profile& profile, const Pattern& pattern) {
+    std::vector<bool> matches;
+    matches.reserve(profile.natives.size());
+    for (const std::string& name : profile.natives) {
+        matches.push_back(pattern &&
+                          (pattern(printable(name)) || pattern(std::string(profile::native_file))));
     }
     return matches;
 }

@@ -19,6 +19,9 @@ Pattern compile_pattern(const std::string& expression);
 std::vector<bool> functions_matching(const profile::Profile& profile, const Pattern& pattern,
                                      bool otherwise);
 
+/// The same for each of `Profile::natives`; none matches if there is no pattern.
+std::vector<bool> natives_matching(const profile::Profile& profile, const Pattern& pattern);
+
 /// What `--focus` and `--ignore` keep.
 struct Filter {
     Pattern focus{};

@@ -22,7 +22,7 @@ std::vector<Line> sum_lines(const Profile& profile, const Kept& kept, bool funct
             lines.push_back({site.file, site.line, site.function, 0, {}});
         }
         Line& line = lines.back();
-        line.self += site.self;
+        line.self += functions_apart ? site.outside_natives() : site.self;
         if (const std::uint64_t hits = hits_of(profile, site); hits > line.hits) {
             line.hits = hits;
             line.function = site.function;
@@ -69,7 +69,7 @@ std::vector<Index> sites_by_line(const Profile& profile, const Kept& kept) {
 
 std::vector<profile::Call> calls_by_line(const Profile& profile) {
     const auto key = [](const profile::Call& call) {
-        return std::tie(call.caller, call.callee, call.line);
+        return std::tie(call.caller, call.callee, call.line, call.behind);
     };
     std::vector<profile::Call> calls = profile.calls;
     std::erase_if(calls, [](const profile::Call& call) { return call.caller == no_index; });

@@ -31,7 +31,8 @@ using Kept = std::vector<bool>;
 /// The lines that ran, in order of file index and line.
 std::vector<Line> by_line(const Profile& profile, const Kept& kept = {});
 
-/// As `by_line`, but a line comes once for each function that has code on it.
+/// As `by_line`, but a line comes once for each function that has code on it, and leaves out
+/// natives.
 std::vector<Line> by_line_and_function(const Profile& profile);
 
 /// The opcodes that ran, in order of index.

@@ -13,6 +13,7 @@ reports_sources = files(
   'exports/speedscope.cpp',
   'exports/stack_lines.cpp',
   'filter.cpp',
+  'headline.cpp',
   'high_level.cpp',
   'html/html.cpp',
   'json_writer.cpp',

@@ -1,5 +1,6 @@
 #include "reports/ranking.hpp"
 
+#include "reports/headline.hpp"
 #include "reports/text.hpp"
 
 #include <fmt/format.h>
@@ -30,8 +31,9 @@ std::uint64_t weight_of(const Entry& entry, Sort sort, Metric metric) {
 void sort_entries(std::vector<Entry>& entries, Sort sort, Metric metric) {
     // Equal weights are common where few samples were taken, and then exact counts decide.
     const auto weights = [&](const Entry& entry) {
-        return std::tuple(weight_of(entry, sort, metric),
-                          sort == Sort::name ? 0 : entry.self[Metric::ops]);
+        return sort == Sort::name ? std::tuple<std::uint64_t, std::uint64_t, std::uint64_t>()
+                                  : std::tuple(weight_of(entry, sort, metric),
+                                               entry.self[Metric::ops], entry.count);
     };
     std::ranges::sort(entries, [&](const Entry& a, const Entry& b) {
         return weights(a) != weights(b) ? weights(a) > weights(b)
@@ -58,6 +60,9 @@ std::string ranking(std::vector<Entry> entries, const Scale& scale, const ViewOp
     if (options.sort == Sort::ops ||
         (options.sort == Sort::count && !scale.profile.measured.calls)) {
         require_op_counts(scale.profile, "such order");
+    }
+    if (options.brief && row_of(scale.metric).is_part_of_time) {
+        std::erase_if(entries, [&](const Entry& entry) { return entry.self[scale.metric] == 0; });
     }
     sort_entries(entries, options.sort, scale.metric);
     const std::size_t shown = within_limit(entries.size(), options);

@@ -1,7 +1,9 @@
 #include "reports/scope.hpp"
 
 #include "lineinfo/languages.hpp"
+#include "profile/transform/natives.hpp"
 #include "reports/regex.hpp"
+#include "reports/text.hpp"
 
 #include <filesystem>
 
@@ -44,6 +46,15 @@ std::string package_in_name(const Function& function) {
     return function.name.substr(0, end == std::string::npos ? 0 : end);
 }
 
+std::string package_of_native(const Function& native) {
+    std::string package = package_in_name(native);
+    if (const std::size_t end = native.name.find_first_of(".:<");
+        package.empty() && end != std::string::npos) {
+        package = native.name.substr(0, end);
+    }
+    return package.append(package.empty() ? "" : " ").append(profile::native_file);
+}
+
 } // namespace
 
 std::vector<bool> library_functions(const Profile& profile) {
@@ -72,7 +83,9 @@ std::vector<std::string> packages_of_functions(const Profile& profile) {
     for (const Function& function : profile.functions) {
         const std::string& path = profile.files[function.file].name;
         std::string package = package_in_name(function);
-        if (package.empty()) {
+        if (function.is_native) {
+            package = package_of_native(function);
+        } else if (package.empty()) {
             package = firsts[function.file] != nullptr ? package_in_name(*firsts[function.file])
                       : path.empty()                   ? function.name
                                                        : package_of_file(path);
@@ -80,6 +93,11 @@ std::vector<std::string> packages_of_functions(const Profile& profile) {
         packages.push_back(std::move(package));
     }
     return packages;
+}
+
+std::string marked_name(const Function& function) {
+    std::string name = printable(function.name);
+    return function.is_native ? name.append(" ").append(profile::native_file) : name;
 }
 
 std::string telling_file(const Profile& profile, const Function& function) {

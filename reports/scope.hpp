@@ -14,6 +14,9 @@ std::vector<bool> library_functions(const profile::Profile& profile);
 /// For each function: the package in its name, or else the library or the folder of its file.
 std::vector<std::string> packages_of_functions(const profile::Profile& profile);
 
+/// Its printable name, and ` [native]` after that of a native.
+std::string marked_name(const profile::Function& function);
+
 /// The end of the function's path, if every file has a function of that name, as with `<module>`.
 /// Otherwise empty.
 std::string telling_file(const profile::Profile& profile, const profile::Function& function);

@@ -1,5 +1,6 @@
 #include "reports/stacks.hpp"
 
+#include "reports/scope.hpp"
 #include "reports/text.hpp"
 
 #include <fmt/format.h>
@@ -43,7 +44,7 @@ std::vector<std::string> function_labels(const Profile& profile,
     std::vector<std::string> labels;
     std::unordered_map<std::string, std::size_t> uses;
     for (const profile::Function& function : profile.functions) {
-        labels.push_back(spelled(function.name.empty() ? "[unnamed]" : printable(function.name)));
+        labels.push_back(spelled(function.name.empty() ? "[unnamed]" : marked_name(function)));
         ++uses[labels.back()];
     }
     std::unordered_map<std::string, std::size_t> ranks; // Among those that share a place too.

@@ -1,6 +1,7 @@
 #include "reports/trust.hpp"
 
 #include "profile/method.hpp"
+#include "profile/usage.hpp"
 #include "reports/method_caveats.hpp"
 #include "reports/sources.hpp"
 #include "reports/text.hpp"
@@ -10,6 +11,29 @@
 namespace opscope::reports {
 
 using profile::Profile;
+
+namespace {
+
+/// Threads that only wait beside one that works do not make it so.
+bool mostly_waits(const Profile& profile) {
+    const auto outlasts_work = [&](const profile::Thread& thread) {
+        return thread.self[Metric::time] / 2 > profile.total[Metric::cpu];
+    };
+    return profile.measured.has(Metric::wait) && !too_short_to_sample(profile) &&
+           std::ranges::any_of(profile.threads, outlasts_work);
+}
+
+/// The elapsed time that no thread accounts for, if that is much; otherwise 0.
+std::uint64_t time_outside(const Profile& profile) {
+    constexpr std::uint64_t least = 200'000'000;
+    const std::uint64_t elapsed = elapsed_ns(profile).value_or(0);
+    const std::uint64_t seen =
+        profile.total[Metric::time] + (profile.compensated ? profile.overhead_ns : 0);
+    const bool is_comparable = profile.measured.has(Metric::time) && profile.clock == "wall";
+    return is_comparable && elapsed > seen + std::max(least, elapsed / 4) ? elapsed - seen : 0;
+}
+
+} // namespace
 
 bool too_short_to_sample(const Profile& profile) {
     return profile.measured.has(Metric::samples) &&
@@ -33,54 +57,49 @@ std::vector<Metric> metrics_beside(const Profile& profile, Metric chosen) {
     std::vector<Metric> others;
     for (const MetricRow& metric : metrics) {
         if (metric.id != chosen && profile.measured.has(metric.id) &&
-            (row_of(chosen).uses_clock || !metric.uses_clock)) {
+            is_notable(profile, metric.id) && (row_of(chosen).uses_clock || !metric.uses_clock)) {
             others.push_back(metric.id);
         }
     }
     return others;
 }
 
+bool is_notable(const Profile& profile, Metric metric) {
+    // Any run waits a little, if only for a core.
+    constexpr double least_wait = 0.05;
+    constexpr double least_gc = 0.01;
+    const profile::Cost& total = profile.total;
+    if (!row_of(metric).is_part_of_time) {
+        return true;
+    }
+    return metric == Metric::gc ? share(total[Metric::gc], total[Metric::cpu]) >= least_gc
+                                : share(total[Metric::wait], total[Metric::time]) >= least_wait;
+}
+
+double samples_behind(const profile::Cost& cost, Metric metric) {
+    const double part =
+        row_of(metric).is_part_of_time ? share(cost[metric], cost[Metric::time]) : 1;
+    return part * static_cast<double>(cost[Metric::samples]);
+}
+
+std::string lack_of(const Profile& profile, Metric metric) {
+    const MetricRow& row = row_of(metric);
+    return row.is_part_of_time && takes_samples(profile.mode)
+               ? fmt::format("has no {}", row.figures)
+               : fmt::format("is of {} mode, which has no {}", name_of(profile.mode), row.figures);
+}
+
+std::string how_to_record(Metric metric) {
+    return fmt::format("with -m {}{}", name_of(row_of(metric).best_mode), row_of(metric).condition);
+}
+
 bool is_rough(const Profile& profile, const profile::Cost& cost, Metric metric) {
     return is_duration(metric) && profile.measured.has(Metric::samples) &&
-           cost[Metric::samples] < enough_samples_for_a_figure;
+           samples_behind(cost, metric) < enough_samples_for_a_figure;
 }
 
 std::string kind_of(const Profile& profile, Metric metric) {
     return metric == Metric::time ? printable(profile.clock) : std::string(name_of(metric));
-}
-
-std::string headline(const Profile& profile) {
-    std::vector<std::string> parts{fmt::format("{} mode", name_of(profile.mode))};
-    const bool is_unsampled =
-        profile.measured.has(Metric::samples) && profile.total[Metric::time] == 0;
-    for (const MetricRow& metric : metrics) {
-        if (!profile.measured.has(metric.id)) {
-            continue;
-        }
-        const std::uint64_t total = profile.total[metric.id];
-        if (!is_duration(metric.id)) {
-            parts.push_back(counted(total, metric.noun));
-        } else if (!is_unsampled) {
-            parts.push_back(
-                fmt::format("{} {} time", duration(total), kind_of(profile, metric.id)));
-        }
-    }
-    if (profile.runs > 1) {
-        parts.push_back(counted(profile.runs, "process"));
-    }
-    if (profile.threads.size() > profile.runs) {
-        parts.push_back(counted(profile.threads.size(), "thread"));
-    }
-    if (std::ranges::any_of(profile.methods, profile::ran_under_hook)) {
-        parts.emplace_back("by the hook");
-    }
-    if (profile.compensated) {
-        parts.push_back(fmt::format("{} of overhead taken out", duration(profile.overhead_ns)));
-    } else if (profile.overhead_ns != 0 && profile.total[Metric::time] != 0) {
-        parts.push_back(fmt::format("about {:.0f}% overhead",
-                                    100 * share(profile.overhead_ns, profile.total[Metric::time])));
-    }
-    return joined(parts, ", ");
 }
 
 std::string mode_advice(const Profile& profile) {
@@ -130,6 +149,19 @@ std::vector<std::string> caveats(const Profile& profile) {
             "The run was too short to sample{}. For times, run longer, raise --rate or use -m "
             "timed.",
             metric_of(profile) == Metric::ops ? ", so this ranks by op counts" : ""));
+    }
+    if (mostly_waits(profile)) {
+        sentences.emplace_back("The program mostly waits: it ran for less than half of its time.");
+    }
+    if (const std::uint64_t outside = time_outside(profile); outside != 0) {
+        sentences.push_back(
+            fmt::format("About {} of the elapsed time is in no row: the VM was starting or ending, "
+                        "the profiler was at work, or recording was off.",
+                        duration(outside)));
+    }
+    if (profile.notes.contains("changed_thread") && profile.measured.has(Metric::wait)) {
+        sentences.emplace_back("The VM moved between threads. Up to the first sample after a move, "
+                               "a wait counts as running.");
     }
     if (profile.notes.contains("coarse_samples")) {
         sentences.emplace_back("This VM shows a sample only at a call, jump or slow op, so its "

@@ -25,14 +25,21 @@ Metric site_metric_of(const profile::Profile& profile);
 /// rank by the clock leaves out all that comes from it.
 std::vector<Metric> metrics_beside(const profile::Profile& profile, Metric chosen);
 
+/// False for a part of time that is too small to be worth a column, or that is all of the time.
+bool is_notable(const profile::Profile& profile, Metric metric);
+
+/// How many samples a time rests on.
+double samples_behind(const profile::Cost& cost, Metric metric);
+
+/// For an error: "is of count mode, which has no times", and "with -m sample".
+std::string lack_of(const profile::Profile& profile, Metric metric);
+std::string how_to_record(Metric metric);
+
 /// Whether this figure of `cost` is a time that rests on too few samples.
 bool is_rough(const profile::Profile& profile, const profile::Cost& cost, Metric metric);
 
 /// The metric's name, but for time that of the profile's clock: `wall` or `cpu`.
 std::string kind_of(const profile::Profile& profile, Metric metric);
-
-/// One line: mode, clock, totals, samples and the profiler's own share.
-std::string headline(const profile::Profile& profile);
 
 /// A sentence or two on what this mode's figures mean.
 std::string mode_advice(const profile::Profile& profile);

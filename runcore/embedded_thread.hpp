@@ -108,6 +108,7 @@ public:
     void rebuild_frames(Pc sampled) override;
     const Site* site_counted_inline() const override { return counted_site(); }
     bool ops_end_with_frames() const override { return true; }
+    bool moves_between_threads() const override { return true; }
 
 private:
     /// `run`, for an op or a change of frames, which is ignored while `is_idle`.

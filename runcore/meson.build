@@ -27,6 +27,7 @@ runcore_lib = static_library(
   'record/op_meter.cpp',
   'record/recorder.cpp',
   'record/recorder_levels.cpp',
+  'record/recorder_natives.cpp',
   'sample/sampler.cpp',
   'sample/snapshot.cpp',
   'session/destination.cpp',

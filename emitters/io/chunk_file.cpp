@@ -141,6 +141,7 @@ void ChunkFile::finish() {
             write_out(*open.header);
         }
     }
+    status_.note_usage();
     if (const auto status = status_.unwritten()) {
         sink_.write(bytes_of(SmallChunk(ChunkType::status, *status)));
     }

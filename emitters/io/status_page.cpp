@@ -1,7 +1,9 @@
 #include "emitters/io/status_page.hpp"
 
+#include "emitters/io/descriptor.hpp"
 #include "emitters/io/file_lock.hpp"
 
+#include <charconv>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -20,6 +22,22 @@ void write_field(const char* path, std::size_t offset_in_status, Field value) {
     }
 }
 
+/// 0 if it is unknown. What `getrusage` gives may be the peak of the program that started this one.
+std::uint64_t peak_memory() {
+    std::array<char, 2048> buffer{};
+    ssize_t size = 0;
+    if (const int file = open("/proc/self/status", O_RDONLY | O_CLOEXEC); file >= 0) {
+        size = std::max<ssize_t>(read(file, buffer.data(), buffer.size()), 0);
+        close(file);
+    }
+    const std::string_view text(buffer.data(), size);
+    const std::size_t digits = text.find_first_of("0123456789", text.find("VmHWM:"));
+    std::uint64_t kilobytes = 0;
+    std::from_chars(text.data() + std::min(digits, text.size()), text.data() + text.size(),
+                    kilobytes);
+    return kilobytes * 1024;
+}
+
 } // namespace
 
 StatusPage::StatusPage(int file) {
@@ -30,6 +48,17 @@ StatusPage::StatusPage(int file) {
         status_ = page ? &reinterpret_cast<Preamble*>(page)->status : status_;
         close(unlocked);
     }
+}
+
+void StatusPage::note_elapsed() {
+    const std::chrono::nanoseconds elapsed = std::chrono::steady_clock::now() - start_;
+    store(status_->elapsed_ns, static_cast<std::uint64_t>(elapsed.count()));
+}
+
+void StatusPage::note_usage() {
+    const KeepErrno keep;
+    note_elapsed();
+    store(status_->peak_bytes, peak_memory());
 }
 
 void StatusPage::count_lost_child(int error) {

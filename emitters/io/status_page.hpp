@@ -4,6 +4,7 @@
 #include "emitters/container.hpp"
 #include "emitters/io/file_mappings.hpp"
 
+#include <chrono>
 #include <optional>
 
 namespace opscope {
@@ -15,7 +16,14 @@ public:
     /// `file` begins with a preamble. If it is -1, the status is kept in memory.
     explicit StatusPage(int file);
 
-    void set_ending(container::Ending ending) { store(status_->ending, ending); }
+    void set_ending(container::Ending ending) {
+        note_usage();
+        store(status_->ending, ending);
+    }
+    /// Notes the time since this was made.
+    void note_elapsed();
+    /// The same, and the peak memory. That opens a descriptor, which a thread of ours must not do.
+    void note_usage();
     void set_loss(container::Loss loss) { store(status_->loss, loss); }
     void set_has_unwritten_chunks() { store(status_->has_unwritten_chunks, 1U); }
     void count_lost_child(int error);
@@ -29,6 +37,7 @@ private:
         std::atomic_ref(field).store(value);
     }
 
+    std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
     FileMappings mappings_;
     container::Status in_memory_;
     container::Status* status_ = &in_memory_;

@@ -9,7 +9,8 @@ namespace {
 /// The name in `table.name` or a global's name, if that is what the op loads.
 std::string_view field_name(const Proto& proto, const Instruction* pc) {
     const unsigned key = is_5_4 ? *pc >> 24 : *pc >> 14 & 0x1ff;
-    if (!is_any(pc, loads_field) || (!is_5_4 && key < 0x100)) {
+    const bool is_method = op_name(pc) == "SELF" && (!is_5_4 || (*pc >> 15 & 1) != 0);
+    if (!(is_any(pc, loads_field) || is_method) || (!is_5_4 && key < 0x100)) {
         return {};
     }
     const Value& constant = proto.constants[key & 0xff];
@@ -40,6 +41,15 @@ const Instruction* op_that_loads_callee(const Instruction* call_pc, const Instru
         }
     }
     return nullptr;
+}
+
+std::string_view maker_of_iterator(const Proto& proto, const Instruction* pc) {
+    // A loop starts with a jump to its `TFORCALL`, and the op after that jumps back behind it.
+    const Instruction* start = is_any(pc, iterate) ? jump_target(pc + 1) - 1 : pc;
+    const Instruction* maker = start > proto.code ? start - 1 : nullptr;
+    const Instruction* load =
+        maker && is_any(maker, call) ? op_that_loads_callee(maker, proto.code) : nullptr;
+    return load ? field_name(proto, load) : "";
 }
 
 #if LUA_VERSION_NUM == 504

@@ -114,6 +114,10 @@ inline bool ran_next_unseen(const Instruction* last, const Instruction* pc) {
 /// The last op, from `limit` on, that names the register of a call's callee; null if none does.
 const Instruction* op_that_loads_callee(const Instruction* call_pc, const Instruction* limit);
 
+/// For a `TFORCALL` or `TFORPREP`: the name by which the loop calls what makes its iterator, such
+/// as `gmatch`. Empty if it is not a field or a global.
+std::string_view maker_of_iterator(const Proto& proto, const Instruction* pc);
+
 /// 0 in stripped code.
 std::uint32_t line_of(const Proto& proto, const Instruction* pc);
 

@@ -1,6 +1,7 @@
 #include "hosts/lua/fiber_frames.hpp"
 
 #include "hosts/lua/fibers.hpp"
+#include "hosts/lua/natives.hpp"
 
 #include <algorithm>
 
@@ -116,6 +117,12 @@ void FiberFrames::add_resumed(const Fiber& fiber, const Call& call) {
     const Instruction* last = std::max(call.pc(), call.proto().code);
     resumed_.push_back(
         {&call, is_any(last, operand) ? last - 1 : last, is_first || is_called_from_c(call)});
+}
+
+void FiberFrames::resume_native(Fiber& fiber, const Call& call) {
+    if (const NativeKey key = native_called_by(fiber, call)) {
+        followed_.resume_native(key, [&] { return native_name(fiber, *call.next); });
+    }
 }
 
 /// Pushes the fiber's frames that follow `after`, up to `newest`.

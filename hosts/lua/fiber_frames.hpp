@@ -57,6 +57,10 @@ protected:
     /// The outermost comes first.
     virtual void push_resumed(Fiber& fiber, std::span<const Resumed> frames) = 0;
 
+    /// For `push_resumed`: `call` has just been pushed, and may be in a C function that has called
+    /// Lua code back, as `pcall` does.
+    void resume_native(Fiber& fiber, const Call& call);
+
     Fiber& main_fiber() const { return main_; }
 
     /// Whether the frame at this depth has its caller right under it.

@@ -1,11 +1,23 @@
 #include "hosts/lua/profiler.hpp"
 
+#include "hosts/lua/collector.hpp"
+
 namespace opscope::lua {
 
 Profiler::Profiler(Session& session, Fiber& main, std::size_t slot)
     : recorder_(
           session.open_thread(*this, slot == 0 ? "main" : "state " + std::to_string(slot + 1))),
-      functions_(recorder_), allocator_(main, *this), slot_(slot) {}
+      functions_(recorder_), allocator_(main, *this),
+      collected_(is_collector_visible(main) ? &main : nullptr), slot_(slot) {
+    if (slot == 0) {
+        session.note("natives", "yes");
+        session.note("gc", collected_ ? "yes" : "");
+    }
+}
+
+bool Profiler::is_collecting() const {
+    return collected_ && lua::is_collecting(*collected_);
+}
 
 void Profiler::start() {
     if (std::exchange(started_, true)) {

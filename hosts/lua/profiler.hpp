@@ -60,6 +60,8 @@ protected:
     virtual void after_fork_in_child() {}
     virtual void before_finish() {}
 
+    bool is_collecting() const final;
+    bool moves_between_threads() const final { return true; }
     void on_code_freed(const Proto& proto) override;
     void on_fiber_freed(Fiber& fiber) override;
 
@@ -73,6 +75,7 @@ private:
 
     void on_state_closed() final;
 
+    const Fiber* collected_; ///< The main fiber; null if its collector cannot be seen.
     std::size_t slot_;
     Region region_; ///< While it is started.
 };

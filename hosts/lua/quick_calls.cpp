@@ -1,6 +1,7 @@
 #include "runcore/dispatch/quick_call_outs.hpp"
 // That header must come first.
 #include "hosts/lua/bytecode.hpp"
+#include "hosts/lua/natives.hpp"
 #include "hosts/lua/quick_calls.hpp"
 
 namespace opscope::lua {
@@ -54,6 +55,13 @@ OPSCOPE_QUICK_CALL_OUT bool replace(Pc pc, FrameKey key, unsigned opcode, void* 
            Tracker::try_leave<P>(key, pc, opcode);
 }
 
+template <Plan P>
+OPSCOPE_QUICK_CALL_OUT bool make_call(Pc pc, FrameKey key, unsigned opcode, void* /*state*/) {
+    return Tracker::try_call<P>(key, pc, opcode, [&](std::uint16_t /*operand*/) {
+        return native_key(callee_of(call_at(key), static_cast<const Instruction*>(pc) - 1));
+    });
+}
+
 } // namespace
 
 QuickCallOut quick_enter(Plan plan) {
@@ -62,6 +70,10 @@ QuickCallOut quick_enter(Plan plan) {
 
 QuickCallOut quick_return(Plan plan) {
     return choose_quick_call_out(plan, []<Plan P>() -> QuickCallOut { return leave<P>; });
+}
+
+QuickCallOut quick_call(Plan plan) {
+    return choose_quick_call_out(plan, []<Plan P>() -> QuickCallOut { return make_call<P>; });
 }
 
 QuickCallOut quick_tail_call(Plan plan) {

@@ -11,6 +11,7 @@ namespace opscope::lua {
 /// For any op that can be a function's first, and does not end it.
 QuickCallOut quick_enter(Plan plan);
 QuickCallOut quick_return(Plan plan);
+QuickCallOut quick_call(Plan plan);
 QuickCallOut quick_tail_call(Plan plan);
 
 } // namespace opscope::lua

@@ -1,13 +1,14 @@
 #include "hosts/lua/tracer.hpp"
 
+#include "hosts/lua/natives.hpp"
+
 namespace opscope::lua {
 
 /// Adds our own record of a frame that the recorder has just pushed.
-inline void Tracer::note_push(Fiber& fiber, const Call& call, const Call& place, bool nested) {
+inline void Tracer::note_push(const Call& call, const Call& place, bool nested) {
     const Proto& proto = call.proto();
     const std::uintptr_t body = word(proto.first_seen() + 1);
-    const unsigned special_ops = start_iterating | fallback | (nested ? returns | tail_call : 0) |
-                                 (&fiber == &main_fiber() ? 0 : Family::call | tail_call);
+    const unsigned special_ops = calling_ops | fallback | (nested ? returns : 0);
     frames_.push() = {.call = &place,
                       .last = std::max(call.pc(), proto.code),
                       .body = body,
@@ -46,10 +47,12 @@ void Tracer::push_resumed(Fiber& fiber, std::span<const Resumed> frames) {
     }
     match_stack(recorder_, snapshot_, [&](const StackSnapshot::Frame& frame) {
         const Call& call = *static_cast<const Call*>(frame.code);
-        note_push(fiber, call, call, frame.is_nested);
+        note_push(call, call, frame.is_nested);
         top().last = static_cast<const Instruction*>(frame.pc);
+        resume_native(fiber, call);
     });
-    if (top().last && recorder_.plan().counts_ops) { // The frame's next op must pair with its last.
+    if (top().last && recorder_.plan().counts_ops &&
+        !recorder_.site().is_in_native()) { // The frame's next op must pair with its last.
         recorder_.locate(nullptr);
         recorder_.move_to(recorder_.site_at(top().last));
     }
@@ -73,10 +76,10 @@ inline void Tracer::start(Fiber& fiber, const Call& call, const Call& place) {
     Function& function = functions_.of(fiber, call);
     if (is_called_from_c(place)) [[unlikely]] {
         recorder_.push_nested(word(&place), function);
-        note_push(fiber, call, place, true);
+        note_push(call, place, true);
     } else {
         recorder_.push<P>(word(&place), function);
-        note_push(fiber, call, place, false);
+        note_push(call, place, false);
     }
 }
 
@@ -184,11 +187,13 @@ void Tracer::run_slow_path(Fiber& fiber, const Instruction* pc) {
 }
 
 // What follows an inert op is sure to start, so Lua need not call the hook for it. Where the
-// recorder does not expect it, the hook will see it after all.
+// recorder does not expect it, the hook will see it after all. So it does a call, whose callee
+// is not in its register yet.
 template <Plan P>
 void Tracer::run_ahead(Fiber& fiber, const Instruction* pc) {
     int countdown = 1;
-    for (; is_any(pc, inert) && recorder_.is_usual(pc + 1); ++pc, ++countdown) {
+    for (; is_any(pc, inert) && recorder_.is_usual(pc + 1) && !is_any(pc + 1, calling_ops);
+         ++pc, ++countdown) {
         recorder_.begin_usual_op<P>();
     }
     fiber.hook_countdown = countdown;
@@ -200,16 +205,36 @@ void Tracer::run_ahead(Fiber& fiber, const Instruction* pc) {
 
 template <Plan P>
 void Tracer::handle_special_op(Fiber& fiber, const Instruction* pc) {
+    const Call& call = *fiber.call;
     if (is_any(pc, start_iterating)) {
         recorder_.end_op<P>();
         recorder_.begin_op<P>(top().last = jump_target(pc));
-    } else if (is_any(pc, fallback)) {
+    }
+    const bool calls = is_any(pc, calling_ops);
+    if (const NativeKey key = P.names_natives() && calls ? native_key(callee_of(call, pc)) : 0) {
+        recorder_.call_native(key, [&] { return native_name(fiber, key, call, pc); });
+    }
+    if (is_any(pc, fallback)) {
         recorder_.escape();
-    } else if (P.times_ops && is_any(pc, call | tail_call) &&
-               is_yield(callee_of(*fiber.call, pc))) {
+    } else if (P.times_ops && calls && is_yield(callee_of(call, pc)) && &fiber != &main_fiber()) {
         leave(fiber); // Now, since C code may resume it next and much later.
     } else if (P.times_ops && is_any(pc, returns | tail_call) && top().nested) {
         fiber.hook_mask = fiber.hook_mask | LUA_MASKRET;
+    }
+}
+
+void Tracer::on_c_call(Fiber& fiber) {
+    const Call& native = *fiber.call;
+    if (const NativeKey key = native_called_by(fiber, *native.previous)) {
+        if (native.previous != top().call) {
+            return_to(fiber, native.previous);
+        }
+        recorder_.leave_native(); // An error may have ended one unseen.
+        recorder_.locate(native.previous->pc());
+        recorder_.call_native(key, [&] { return native_name(fiber, native); });
+    }
+    if (is_yield(*native.function)) {
+        leave(fiber);
     }
 }
 

@@ -50,10 +50,13 @@ public:
             if (call.is_lua() || call.previous != top().call || !call.previous->is_lua()) {
                 finish<P>(fiber);
             }
+            if (!call.is_lua() && call.previous == top().call) {
+                recorder_.leave_native();
+            }
         } else if (call.is_lua()) {
             on_lua_call<P>(fiber, event);
-        } else if (is_yield(*call.function)) {
-            leave(fiber);
+        } else {
+            on_c_call(fiber);
         }
     }
 
@@ -100,6 +103,7 @@ private:
     template <Plan P>
     [[gnu::noinline]] void arrive(Fiber& fiber);
 
+    void on_c_call(Fiber& fiber);
     Frame& top() const { return frames_.top(); }
 
     bool is_yield(const Value& callee) const {
@@ -115,8 +119,7 @@ private:
     [[gnu::noinline]] void finish(Fiber& fiber);
     template <Plan P>
     [[gnu::noinline]] void on_lua_call(Fiber& fiber, int event);
-    [[gnu::always_inline]] void note_push(Fiber& fiber, const Call& call, const Call& place,
-                                          bool nested);
+    [[gnu::always_inline]] void note_push(const Call& call, const Call& place, bool nested);
     template <Plan P>
     [[gnu::always_inline]] void pop();
 

@@ -128,6 +128,32 @@ struct Closure {
     Value first_upvalue; ///< Only in a C closure.
 };
 
+/// An entry of a table's hash part.
+struct TableEntry {
+#if LUA_VERSION_NUM == 504
+    const void* value_pointer;
+    std::uint8_t value_tag;
+    std::uint8_t key_tag;
+    int next;
+    const void* key_pointer;
+#else
+    const void* value_pointer;
+    int value_tag;
+    const void* key_pointer;
+    int key_tag;
+    int next;
+#endif
+};
+
+struct Table {
+    OPSCOPE_LUA_HEADER;
+    std::uint8_t flags;
+    std::uint8_t log_entries;
+    unsigned array_size;
+    const Value* array;
+    const TableEntry* entries;
+};
+
 /// One activation, of a Lua or a C function. The next call at the same depth reuses it.
 struct Call {
     static constexpr unsigned hooked_bit = is_5_4 ? 8 : 4;

@@ -2,6 +2,7 @@
 // they meet something new.
 #include "hosts/lua/wrapping.hpp"
 
+#include "hosts/lua/natives.hpp"
 #include "hosts/lua/paths.hpp"
 #include "hosts/lua/quick_calls.hpp"
 #include "hosts/lua/return_hook.hpp"
@@ -62,6 +63,9 @@ private:
                 come_back<P>(fiber);
             }
             tracker_.step<P>(op + 1, yields ? opcode | not_for_stubs : opcode);
+        }
+        if (const NativeKey key = (F & calling_ops) != 0 ? native_key(callee_of(call, op)) : 0) {
+            tracker_.call_native<P>(key, [&] { return native_name(fiber, key, call, op); });
         }
         if (yields) [[unlikely]] {
             return leave(fiber);
@@ -248,7 +252,10 @@ private:
                  .code = routine.begin,
                  .is_nested = is_nested && (recorder_.plan().streams || snapshot_.depth() == 0)});
         }
-        tracker_.push_running(snapshot_);
+        tracker_.push_running(snapshot_, [&](const StackSnapshot::Frame& frame) {
+            // NOLINTNEXTLINE(performance-no-int-to-ptr)
+            resume_native(fiber, *reinterpret_cast<const Call*>(frame.key));
+        });
     }
 
     void trace(Pc from, Pc pc, unsigned /*opcode*/, Path& path) override {
@@ -278,8 +285,8 @@ Treatment treatment_of(Plan plan, unsigned opcode) {
         if ((family & fallback) != 0 && P.counts_ops) {
             return {WrappedProfiler::call_out<P, fallback>, true, filter};
         }
-        if ((family & call) != 0) {
-            return {WrappedProfiler::call_out<P, call>, P.streams, filter};
+        if ((family & calling_ops) != 0) {
+            return {WrappedProfiler::call_out<P, call>, true, filter, quick_call(P)};
         }
         return {WrappedProfiler::call_out<P, 0>, P.streams, filter, quick_enter(P)};
     });

@@ -29,6 +29,7 @@ shared_module(
   'code.cpp',
   'module.cpp',
   'names.cpp',
+  'natives.cpp',
   'settings.cpp',
   'stack_reader.cpp',
   'tracer.cpp',

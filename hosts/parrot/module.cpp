@@ -4,6 +4,7 @@
 #include "runcore/session/refuse.hpp"
 
 // Last, for the sake of Parrot's macros.
+#include "hosts/parrot/natives.hpp"
 #include "hosts/parrot/tracer.hpp"
 
 namespace opscope::parrot {
@@ -14,6 +15,9 @@ Session* open_session(bool asked_for_profiling) {
     Session* session = nullptr;
     open_or_refuse([&] { session = new Session(choose_settings(asked_for_profiling), "parrot"); },
                    [](int status) { std::exit(status); });
+    if (session) {
+        session->note("natives", "yes");
+    }
     return session;
 }
 
@@ -43,6 +47,7 @@ opcode_t* run_ops(Interp* interp, Parrot_runcore_t* core, opcode_t* pc) {
         }
         return nullptr;
     }
+    follow_natives(interp, tracer->recorder());
     tracer->run(interp, pc, __builtin_frame_address(0));
     return nullptr;
 }

@@ -17,6 +17,8 @@ public:
     Tracer(Session& session, std::string_view name)
         : recorder_(session.open_thread(*this, name)), code_(recorder_) {}
 
+    Recorder& recorder() const { return recorder_; }
+
     /// An op may longjmp out of here.
     void run(Interp* interp, opcode_t* pc, const void* stack);
 

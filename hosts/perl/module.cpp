@@ -19,7 +19,6 @@ Perl_ophook_t next_free_hook = nullptr;
 std::array<Perl_check_t, MAXO> next_checker{};
 XSUBADDR_t install_xsub = nullptr;
 XSUBADDR_t boot_coro = nullptr;
-std::atomic<bool> has_xs_modules{false};
 
 /// Kept in each interpreter's `PL_modglobal`, which an ithread gets a copy of.
 struct Slot {
@@ -49,9 +48,6 @@ Slot& slot_of(pTHX) {
             const bool is_main = my_perl == main_interpreter;
             const std::string name = is_main ? "main" : "thread " + std::to_string(++threads);
             slot.tracer = new Tracer(my_perl, *session, is_main, name);
-            if (has_xs_modules) {
-                slot.tracer->check_xs_calls();
-            }
         });
     } else if (slot.tracer) {
         session->adopt_thread(slot.tracer->recorder());
@@ -105,13 +101,6 @@ void on_coro_switch(pTHX_ void* /*unused*/) {
 constexpr CoroHooks coro_hooks{on_coro_switch<&Tracer::enter_fiber>,
                                on_coro_switch<&Tracer::leave_fiber>};
 
-void note_xs_modules(pTHX) {
-    has_xs_modules = true;
-    if (Tracer* tracer = tracer_of(aTHX)) {
-        tracer->check_xs_calls();
-    }
-}
-
 XS_INTERNAL(xs_boot_coro) {
     boot_coro(aTHX_ cv);
     const HoldSignals hold;
@@ -131,7 +120,6 @@ XS_INTERNAL(xs_install_xsub) {
     const KeepErrno keep;
     CV* boot = reinterpret_cast<CV*>(SvRV(result));
     redirect_default_runloop(*session);
-    note_xs_modules(aTHX);
     session->guard([&] {
         if (name_of_sub(aTHX_ boot) == "Coro::State::bootstrap") {
             boot_coro = std::exchange(CvXSUB(boot), xs_boot_coro);
@@ -142,9 +130,6 @@ XS_INTERNAL(xs_install_xsub) {
 void follow_xs_modules(pTHX) {
     if (CV* install = get_cv("DynaLoader::dl_install_xsub", 0); install && CvISXSUB(install)) {
         install_xsub = std::exchange(CvXSUB(install), xs_install_xsub);
-    }
-    if (AV* loaded = get_av("DynaLoader::dl_modules", 0); loaded && av_top_index(loaded) >= 0) {
-        note_xs_modules(aTHX);
     }
     if (CV* transfer = get_cv("Coro::State::transfer", 0); transfer && CvISXSUB(transfer)) {
         redirect_default_runloop(*session);
@@ -180,6 +165,7 @@ XS_INTERNAL(xs_open) {
                         [&](int status) { my_exit(static_cast<U32>(status)); })) {
         XSRETURN_EMPTY;
     }
+    session->note("natives", "yes");
     if (PL_e_script) { // The parser has not yet begun to eat it, if we came by -M.
         session->guard([&] {
             session->keep_source("-e", {SvPVX(PL_e_script), SvCUR(PL_e_script)});

@@ -6,13 +6,21 @@
 namespace opscope::perl {
 namespace {
 
-/// The sub that `entersub` will find in `target`, where that needs no look-up and no magic.
-[[gnu::always_inline]] inline CV* plain_callee(SV* target) {
+/// A call through a string, such as `&{"POSIX::floor"}`. It creates no glob.
+[[gnu::noinline]] CV* callee_named(pTHX_ SV* name) {
+    return SvGMAGICAL(name) ? nullptr : get_cvn_flags(SvPVX_const(name), SvCUR(name), SvUTF8(name));
+}
+
+/// The sub that `entersub` or `goto` will find in `target`, where that needs no magic.
+[[gnu::always_inline]] inline CV* plain_callee(pTHX_ SV* target) {
     if (!target) {
         return nullptr;
     }
     if (SvTYPE(target) == SVt_PVGV && isGV_with_GP(target)) {
         return GvCV(target);
+    }
+    if (SvTYPE(target) < SVt_PVAV && SvPOK(target)) [[unlikely]] {
+        return callee_named(aTHX_ target);
     }
     target = SvTYPE(target) < SVt_PVAV && SvROK(target) ? SvRV(target) : target;
     return SvTYPE(target) == SVt_PVCV ? reinterpret_cast<CV*>(target) : nullptr;
@@ -27,9 +35,7 @@ bool leaves_frame(OPCODE type) {
 
 Tracer::Tracer(PerlInterpreter* perl, Session& session, bool is_main, std::string_view name)
     : Interpreter{perl}, top_levels_stack_(is_main ? PL_mainstack : nullptr), phase_(PL_phase),
-      recorder_(session.open_thread(*this, name)), fibers_(perl, recorder_), probe_(perl) {
-    is_checked_op_[OP_GOTO] = true;
-}
+      recorder_(session.open_thread(*this, name)), fibers_(perl, recorder_), probe_(perl) {}
 
 void Tracer::run() {
     Nesting nesting{.stack = __builtin_frame_address(0)};
@@ -261,16 +267,27 @@ void Tracer::place_sample(Pc sampled) {
 }
 
 inline Pc Tracer::pc_of_call(const OP* op) {
-    CV* callee = plain_callee(*PL_stack_sp);
+    CV* callee = plain_callee(aTHX_ * PL_stack_sp);
     return callee && CvISXSUB(callee) ? pc_of_xs_call(op, callee) : op;
 }
 
-[[gnu::noinline]] void Tracer::check_op(const OP* op) {
-    checked_pc(op);
+[[gnu::noinline]] void Tracer::expect_goto() {
+    expect_new_frame();
+    CV* callee = SvROK(*PL_stack_sp) ? plain_callee(aTHX_ * PL_stack_sp) : nullptr;
+    xs_callee_ = callee && CvISXSUB(callee) ? callee : nullptr;
+}
+
+// A sub that is freed leaves its address to another, but hardly with the same code and name.
+[[gnu::noinline]] void Tracer::announce_xs_callee() {
+    CV* callee = std::exchange(xs_callee_, nullptr);
+    const Words<3> identity{word(callee), reinterpret_cast<std::uintptr_t>(CvXSUB(callee)),
+                            word(SvANY(callee)->xcv_gv_u.xcv_gv)};
+    recorder_.call_native(WordsHash{}(identity) | 1, [&] { return name_of_sub(aTHX_ callee); });
 }
 
 [[gnu::noinline]] Pc Tracer::pc_of_xs_call(const OP* op, CV* callee) {
     check_runloop(aTHX_ recorder_.session());
+    xs_callee_ = callee;
     XsCall& call = xs_calls_[((word(op) ^ word(callee)) * hash_multiplier) >> 56];
     // A stale entry could name a pc in an op that has been freed, so the cache must know it too.
     if (call.op != op || call.callee != callee ||

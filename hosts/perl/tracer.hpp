@@ -45,18 +45,20 @@ public:
 
     template <Plan P>
     [[gnu::always_inline]] Pc pc_of(const OP* op) {
-        if constexpr (P.times_calls) { // This mode keeps no site for each XS function.
-            if (is_checked_op_[op->op_type]) [[unlikely]] {
-                check_op(op);
-            }
-            return op;
+        if (op->op_type == OP_ENTERSUB) {
+            return pc_of_call(op);
         }
-        return checked_pc(op);
+        if (op->op_type == OP_GOTO && (op->op_flags & OPf_STACKED) != 0) [[unlikely]] {
+            expect_goto();
+        }
+        return op;
     }
 
-    /// Mode `calls` has no other reason to look at XS calls, so it starts when there are modules
-    /// that could take the runloop's place.
-    void check_xs_calls() { is_checked_op_[OP_ENTERSUB] = true; }
+    [[gnu::always_inline]] void announce_native() {
+        if (xs_callee_) [[unlikely]] {
+            announce_xs_callee();
+        }
+    }
 
     // For the recorder.
     void describe(Pc pc, SiteInfo& site) override;
@@ -117,16 +119,8 @@ private:
     void search_frames();
     void match_frames(FrameWalk walk, const PERL_CONTEXT* callee = nullptr);
     void place_sample(Pc sampled);
-    [[gnu::always_inline]] Pc checked_pc(const OP* op) {
-        if (op->op_type == OP_ENTERSUB) {
-            return pc_of_call(op);
-        }
-        if (op->op_type == OP_GOTO && (op->op_flags & OPf_STACKED) != 0) [[unlikely]] {
-            expect_new_frame();
-        }
-        return op;
-    }
-    void check_op(const OP* op);
+    void expect_goto();
+    void announce_xs_callee();
     [[gnu::always_inline]] Pc pc_of_call(const OP* op);
     Pc pc_of_xs_call(const OP* op, CV* callee);
 
@@ -139,7 +133,7 @@ private:
     Fibers fibers_;
     CallbackProbe probe_;
     std::array<XsCall, 256> xs_calls_{};
-    std::array<bool, MAXO> is_checked_op_{}; ///< The op types that `pc_of` acts on in mode `calls`.
+    CV* xs_callee_ = nullptr; ///< Of the op that is beginning, if that calls an XS function.
     StackSnapshot snapshot_;
 };
 

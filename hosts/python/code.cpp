@@ -40,7 +40,10 @@ Code::Code(PyCodeObject* object, const Unit* units) : object_(object), ops_(unit
     fill_missing_lines(instructions);
     mark_fatal_calls(instructions);
     mark_ops_after_calls(instructions);
-    mark_handlers();
+    for (const Handler& handler : handlers()) {
+        mark_as_after_call(handler.index);
+    }
+    mark_callee_slots(instructions);
 }
 
 void Code::describe(const Unit* pc, SiteInfo& site) const {
@@ -53,9 +56,7 @@ void Code::describe(const Unit* pc, SiteInfo& site) const {
 
 bool Code::leads_to(const Unit* from, const Unit* to) const {
     const Op& op = at(from);
-    const bool always_jumps = op.opcode == JUMP_FORWARD || op.opcode == JUMP_BACKWARD ||
-                              op.opcode == JUMP_BACKWARD_NO_INTERRUPT;
-    return (opcodes[op.opcode].flow != Flow::exit && !always_jumps && to == from + op.size) ||
+    return (opcodes[op.opcode].flow != Flow::exit && !always_jumps(op) && to == from + op.size) ||
            (jumps(op) && to == begin() + op.target);
 }
 
@@ -151,13 +152,17 @@ void Code::mark_ops_after_calls(const std::vector<Instruction>& instructions) {
     }
 }
 
-void Code::mark_handlers() {
+std::vector<Code::Handler> Code::handlers() const {
+    std::vector<Handler> found;
     for (std::string_view table = bytes_of(object_->co_exceptiontable); !table.empty();) {
         take_number(table); // The start of the range,
-        take_number(table); // its length,
-        mark_as_after_call(take_number(table));
-        take_number(table); // and the depth of the stack.
+        take_number(table); // and its length.
+        const std::size_t index = take_number(table);
+        // The low bit says whether the place of the exception is pushed too, under the exception.
+        const std::size_t depth = take_number(table);
+        found.push_back({index, static_cast<int>(depth / 2 + depth % 2 + 1)});
     }
+    return found;
 }
 
 } // namespace opscope::python

@@ -17,7 +17,15 @@ struct Op {
     OpKind kind = OpKind::plain;
     /// It may be the first op to run after a call, and so after a greenlet is resumed.
     bool follows_call = false;
+    /// For an op that calls an object: the second of the two slots of the frame that may hold that.
+    /// Otherwise 0.
+    std::uint16_t callee_slot = 0;
 };
+
+inline bool always_jumps(const Op& op) {
+    return op.opcode == JUMP_FORWARD || op.opcode == JUMP_BACKWARD ||
+           op.opcode == JUMP_BACKWARD_NO_INTERRUPT;
+}
 
 class Code {
 public:
@@ -52,13 +60,20 @@ private:
         std::size_t argument;
     };
 
+    /// Where an exception may lead, and how many values are on the stack there.
+    struct Handler {
+        std::size_t index;
+        int depth;
+    };
+
+    std::vector<Handler> handlers() const;
     std::vector<Instruction> decode(const Unit* units);
     std::size_t target_of(const Instruction& jump) const;
     void read_lines();
     void fill_missing_lines(const std::vector<Instruction>& instructions);
     void mark_fatal_calls(const std::vector<Instruction>& instructions);
     void mark_ops_after_calls(const std::vector<Instruction>& instructions);
-    void mark_handlers();
+    void mark_callee_slots(const std::vector<Instruction>& instructions);
     void mark_as_after_call(std::size_t index);
 
     PyCodeObject* object_;

@@ -53,6 +53,18 @@ PyObject* on_op(PyObject* /*unused*/, PyObject* const* /*unused*/, std::size_t /
     return Py_None;
 }
 
+PyObject* on_call(PyObject* /*unused*/, PyObject* const* arguments, std::size_t /*unused*/,
+                  PyObject* /*unused*/) {
+    if (Frame* frame = frame_of_event(arguments)) {
+        guard([&] { Tracer::current().on_call(*frame, arguments[2]); });
+    }
+    return Py_None;
+}
+
+void on_native_return(Tracer& thread, Frame& frame) {
+    thread.on_native_return(frame);
+}
+
 /// The event goes on being raised only at an op that may follow a greenlet's switch.
 PyObject* on_op_after_call(PyObject* /*unused*/, PyObject* const* /*unused*/,
                            std::size_t /*unused*/, PyObject* /*unused*/) {
@@ -138,6 +150,10 @@ private:
             listen("INSTRUCTION", on_op<P>);
             line_event_ = tool_.listen("LINE", nullptr);
         } else {
+            listen("CALL", on_call);
+            for (const char* event : {"C_RETURN", "C_RAISE"}) {
+                listen(event, callback<on_native_return>);
+            }
             switch_event_ = tool_.listen("INSTRUCTION", on_op_after_call);
         }
     }

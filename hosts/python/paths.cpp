@@ -64,6 +64,7 @@ void trace_path(const Code& code, const Unit* from, const Unit* pc, unsigned opc
     if (working_op(code, pc) != pc) {
         path.ops.push_back(working_op(code, pc));
     }
+    path.operand = code.at(working_op(code, pc)).callee_slot;
 }
 
 } // namespace opscope::python

@@ -11,6 +11,8 @@ Profiler::Profiler(const Settings& settings, TableWrapper wrapper)
     : wrapper_(std::move(wrapper)), session_(settings, "python") {
     session_.set_recording(false);
     wrapper_.note_method(session_, "none");
+    session_.note("natives", "yes");
+    session_.note("gc", collector_.is_visible() ? "yes" : "");
     if (settings.mode == Mode::mixed && uses_hooks()) {
         session_.warn("under Python's hook, mode mixed overstates cheap ops: opscope run -m mixed "
                       "--method hook makes two runs instead");

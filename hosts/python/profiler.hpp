@@ -2,6 +2,7 @@
 #pragma once
 
 #include "hosts/python/code_table.hpp"
+#include "hosts/python/collector.hpp"
 #include "hosts/python/compiled_texts.hpp"
 #include "hosts/python/driver.hpp"
 #include "hosts/python/thread.hpp"
@@ -23,6 +24,7 @@ public:
     /// free a Python object is called while it is held.
     std::mutex& mutex() { return mutex_; }
     CodeTable& codes() { return codes_; }
+    const Collector& collector() const { return collector_; }
     std::vector<Thread*>& threads() { return threads_; }
 
     /// Recording is on while any region is open; the whole program can be one. These may throw.
@@ -48,6 +50,7 @@ private:
     CodeTable codes_;
     std::vector<Thread*> threads_;
     CompiledTexts texts_;
+    Collector collector_;
     TableWrapper wrapper_;
     std::unique_ptr<Driver> driver_; ///< Null if there was no memory for it.
     Region region_; ///< The latest. Nothing stops Python outright, so all are alike.

@@ -1,6 +1,8 @@
 #include "runcore/dispatch/quick_call_outs.hpp"
 // That header must come first.
 #include "hosts/python/quick_calls.hpp"
+
+#include "hosts/python/natives.hpp"
 #include "hosts/python/vm.hpp"
 
 namespace opscope::python {
@@ -14,6 +16,13 @@ OPSCOPE_QUICK_CALL_OUT bool enter(Pc pc, FrameKey key, unsigned opcode, void* /*
 template <Plan P>
 OPSCOPE_QUICK_CALL_OUT bool leave(Pc pc, FrameKey key, unsigned opcode, void* /*state*/) {
     return Tracker::try_leave<P>(key, pc, opcode) || is_init_shim(frame_at(key));
+}
+
+template <Plan P>
+OPSCOPE_QUICK_CALL_OUT bool call(Pc pc, FrameKey key, unsigned opcode, void* /*state*/) {
+    return Tracker::try_call<P>(key, pc, opcode, [key](std::uint16_t slot) {
+        return slot == 0 ? 0 : known_native_key(callee_in(frame_at(key), slot));
+    });
 }
 
 OPSCOPE_QUICK_CALL_OUT bool is_before_start(Pc pc, FrameKey key, unsigned /*opcode*/,
@@ -30,6 +39,10 @@ QuickCallOut quick_enter(Plan plan) {
 
 QuickCallOut quick_leave(Plan plan) {
     return choose_quick_call_out(plan, []<Plan P>() -> QuickCallOut { return leave<P>; });
+}
+
+QuickCallOut quick_call(Plan plan) {
+    return choose_quick_call_out(plan, []<Plan P>() -> QuickCallOut { return call<P>; });
 }
 
 QuickCallOut quick_prologue(Plan plan) {

@@ -16,7 +16,9 @@ class SampledThread final : public Thread {
 public:
     SampledThread(std::string_view name, const PyThreadState* state)
         : Thread(name, state->thread_id), state_(state),
-          reader_(state, mapped_c_stack(state->thread_id), profiler().codes()) {}
+          reader_(state, mapped_c_stack(state->thread_id), profiler().codes()) {
+        set_state(state);
+    }
 
 private:
     void request_poll() override {

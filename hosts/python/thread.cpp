@@ -16,6 +16,10 @@ void Thread::close() {
     }
 }
 
+bool Thread::is_collecting() const {
+    return profiler().collector().is_run_by(state_.load(std::memory_order_relaxed));
+}
+
 std::string Thread::name_of_caller() {
     const PyThreadState* state = PyThreadState_Get();
     return thread_name(state, outermost(current_frame(state)));

@@ -24,7 +24,12 @@ public:
     /// For when the stack is about to change unseen.
     virtual void drop_frames() { recorder_.unwind_to(0); }
 
+    bool is_collecting() const final;
+
 protected:
+    /// The thread runs Python code with this state from now on.
+    void set_state(const PyThreadState* state) { state_.store(state, std::memory_order_relaxed); }
+
     /// Makes the calling thread's `Kind`, and keeps it in the thread-local `current` until the
     /// thread ends. It goes with the system's thread, not with the thread state, which a library
     /// that calls back from threads of its own makes anew for each call.
@@ -43,6 +48,7 @@ protected:
             return made;
         }();
         current = new Kind(name, pthread_self());
+        current->set_state(PyThreadState_Get());
         pthread_setspecific(key, &current);
         return *current;
     }
@@ -60,6 +66,7 @@ private:
 
     Function& define(const Code& code);
 
+    std::atomic<const PyThreadState*> state_{nullptr}; ///< Only compared: it may be gone.
     Recorder& recorder_;
 };
 

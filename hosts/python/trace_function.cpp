@@ -17,7 +17,7 @@ bool is_synthetic(const Frame& frame) {
 }
 
 template <Plan P>
-int on_profile_event(PyObject* /*unused*/, PyFrameObject* object, int event, PyObject* /*unused*/) {
+int on_profile_event(PyObject* /*unused*/, PyFrameObject* object, int event, PyObject* callee) {
     if (is_synthetic(*object->f_frame)) [[unlikely]] {
         return 0;
     }
@@ -31,6 +31,10 @@ int on_profile_event(PyObject* /*unused*/, PyFrameObject* object, int event, PyO
                 Tracer::current().enter_to_throw(frame);
             }
         });
+    } else if (event == PyTrace_C_CALL) {
+        guard([&] { Tracer::current().on_call(*object->f_frame, callee); });
+    } else if (event == PyTrace_C_RETURN || event == PyTrace_C_EXCEPTION) {
+        guard([&] { Tracer::current().on_native_return(*object->f_frame); });
     }
     return 0;
 }
@@ -63,7 +67,7 @@ int on_trace_event(PyObject* /*unused*/, PyFrameObject* object, int event, PyObj
     }
     Frame& frame = *object->f_frame;
     if constexpr (P.times_calls) {
-        guard([&] { Tracer::current().notice_switch(frame); });
+        guard([&] { Tracer::current().on_op_in_mode_calls(frame); });
         return 0;
     }
     if (!is_prefix(pc_of(frame)) && Tracer::try_step<P>(frame)) [[likely]] {

@@ -2,6 +2,7 @@
 
 #include "hosts/python/instrumentation.hpp"
 #include "hosts/python/names.hpp"
+#include "hosts/python/natives.hpp"
 
 namespace opscope::python {
 namespace {
@@ -49,6 +50,9 @@ inline void Tracer::push(Frame& frame, Entry entry) {
         locate_top();
     }
     bool nested = caller == nullptr;
+    if (nested) {
+        set_state(PyThreadState_Get());
+    }
     if (caller != nullptr && counts_ops_) {
         // The interpreter also calls properties and `__getitem__` without going through C.
         nested = is_called_from_c(frame) || recorder().site().traits->kind == OpKind::plain;
@@ -104,6 +108,39 @@ void Tracer::leave_slow_path(Frame& frame) {
         --kept;
     }
     unwind_to(kept);
+}
+
+void Tracer::call_if_native(const Unit* op, PyObject* callee) {
+    if (const NativeKey key = recorder().plan().names_natives() ? native_key(callee) : 0) {
+        recorder().locate(counts_ops_ ? nullptr : op);
+        recorder().call_native(key, [&] { return native_name(callee); });
+    }
+}
+
+/// The top frame is about to run the op at its pc.
+void Tracer::look_for_native(const Frame& frame) {
+    if (const std::uint16_t slot = top().code->at(pc_of(frame)).callee_slot) {
+        call_if_native(pc_of(frame), callee_in(frame, slot));
+    }
+}
+
+void Tracer::on_call(Frame& frame, PyObject* callee) {
+    on_native_return(frame);
+    const Unit* op = top().code->op_around(pc_of(frame));
+    if (top().code->at(op).callee_slot != 0) {
+        call_if_native(op, PyMethod_Check(callee) ? PyMethod_GET_FUNCTION(callee) : callee);
+    }
+}
+
+void Tracer::on_native_return(Frame& frame) {
+    recorder().poll();
+    follow(frame);
+    recorder().leave_native();
+}
+
+void Tracer::on_op_in_mode_calls(Frame& frame) {
+    on_native_return(frame);
+    look_for_native(frame);
 }
 
 void Tracer::step_past_prefix(const Unit* pc) {

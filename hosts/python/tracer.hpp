@@ -18,8 +18,14 @@ public:
     template <Plan P>
     [[gnu::always_inline]] static bool try_step(const Frame& frame) try {
         Tracer* thread = current_;
-        return thread && thread->top().frame == &frame &&
-               thread->recorder().try_step<P>(pc_of(frame));
+        if (!thread || thread->top().frame != &frame ||
+            !thread->recorder().try_step<P>(pc_of(frame))) {
+            return false;
+        }
+        if (P.names_natives() && thread->recorder().site().traits->kind != OpKind::plain) {
+            thread->look_for_native(frame);
+        }
+        return true;
     } catch (const std::bad_alloc&) {
         profiler().session().give_up_for_lack_of_memory();
         return true;
@@ -36,6 +42,7 @@ public:
         follow(frame);
         const Unit* pc = pc_of(frame);
         recorder().step(pc);
+        look_for_native(frame);
         return pc;
     }
 
@@ -44,6 +51,12 @@ public:
         follow(frame);
         return top().code->at(pc_of(frame));
     }
+
+    /// In mode `calls`: the op at the frame's pc is about to call `callee`, or has done so.
+    void on_call(Frame& frame, PyObject* callee);
+    void on_native_return(Frame& frame);
+    /// The same two, for a hook before each op.
+    void on_op_in_mode_calls(Frame& frame);
 
     /// Counts the op that an EXTENDED_ARG at `pc` belongs to.
     void step_past_prefix(const Unit* pc);
@@ -109,6 +122,8 @@ private:
     const Code& code_for(const Frame& frame);
     template <Plan P>
     [[gnu::always_inline]] void push(Frame& frame, Entry entry);
+    void look_for_native(const Frame& frame);
+    void call_if_native(const Unit* op, PyObject* callee);
     void leave_slow_path(Frame& frame);
     void resynchronise(Frame* innermost);
     void locate_top();

@@ -1,6 +1,7 @@
 // CPython under the dispatch wrapper. Stubs count the ops within a frame. They call out here when a
 // frame starts or ends, and whenever they meet something new.
 #include "hosts/python/instrumentation.hpp"
+#include "hosts/python/natives.hpp"
 #include "hosts/python/paths.hpp"
 #include "hosts/python/profiler.hpp"
 #include "hosts/python/quick_calls.hpp"
@@ -30,6 +31,20 @@ public:
     [[gnu::always_inline]] void run(Frame& frame, const Unit* pc, unsigned opcode) {
         if (follow(frame, pc)) {
             tracker_.step<P>(pc, opcode);
+        }
+    }
+
+    /// An op that calls an object.
+    template <Plan P>
+    [[gnu::always_inline]] void call(Frame& frame, const Unit* pc, unsigned opcode) {
+        if (!follow(frame, pc) || !tracker_.step<P>(pc, opcode)) {
+            return;
+        }
+        const auto* op = static_cast<const Unit*>(tracker_.running_op());
+        const std::uint16_t slot = code_in(tracker_.top_routine()).at(op).callee_slot;
+        PyObject* callee = slot == 0 ? nullptr : callee_in(frame, slot);
+        if (const NativeKey key = callee ? native_key(callee) : 0) {
+            tracker_.call_native<P>(key, [&] { return native_name(callee); });
         }
     }
 
@@ -64,7 +79,9 @@ private:
         if (PyInterpreterState_Get() != PyInterpreterState_Main()) {
             return nullptr;
         }
-        return current ? current : &open_for_system_thread(current);
+        WrappedThread* thread = current ? current : &open_for_system_thread(current);
+        thread->set_state(PyThreadState_Get());
+        return thread;
     }
 
     bool is_near_top(const Frame& frame) const {
@@ -211,6 +228,12 @@ bool is_never_dispatched_in_program(std::string_view op) {
            op == "EXIT_INIT_CHECK";
 }
 
+/// On 3.11 a CALL begins with its PRECALL.
+bool begins_call(std::string_view op) {
+    return op == (PY_MINOR_VERSION == 11 ? "PRECALL" : "CALL") || op == "CALL_KW" ||
+           op == "CALL_FUNCTION_EX";
+}
+
 bool has_forms(unsigned opcode) {
     return std::ranges::any_of(opcodes, [&](const Opcode& each) {
         return each.number == opcodes[opcode].number && !each.form.empty();
@@ -234,6 +257,11 @@ Treatment treatment_of(Plan plan, unsigned opcode) {
             return {.call_out = call_out<P, &WrappedThread::leave<P>>,
                     .always_calls_out = true,
                     .quick = quick_leave(plan)};
+        }
+        if (P.names_natives() && begins_call(op)) {
+            return {.call_out = call_out<P, &WrappedThread::call<P>>,
+                    .always_calls_out = true,
+                    .quick = quick_call(plan)};
         }
         return {.call_out = call_out<P, &WrappedThread::run<P>>,
                 .always_calls_out = P.streams,

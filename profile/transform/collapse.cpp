@@ -3,6 +3,7 @@
 #include "profile/transform/collapse.hpp"
 
 #include "profile/builder.hpp"
+#include "profile/transform/natives.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -65,6 +66,7 @@ public:
         copy_calls();
         finish_stand_in();
         copy_threads();
+        drop_uncalled_natives();
         return std::move(to_.profile());
     }
 
@@ -133,12 +135,13 @@ private:
 
     void copy_sites() {
         for (Site site : from_.sites) {
+            moved_sites_.push_back(no_index);
             if (!chosen_[site.function]) {
                 site.function = moved_[site.function];
                 site.file = file(site.file);
                 site.op = to_.op(from_.ops[site.op]);
                 site.annotations = to_.annotations(from_.annotations[site.annotations]);
-                to_.add(site);
+                moved_sites_.back() = to_.add(site);
             }
         }
     }
@@ -151,9 +154,13 @@ private:
                 node.parent == no_index ? no_index : from_.tree[node.parent].function;
             const Place above = node.parent == no_index ? Place{} : places[node.parent];
             const Cost& cost = inclusive[places.size()];
+            if (node.is_native()) {
+                places.push_back(place_native(node, above));
+                continue;
+            }
             if (is_chosen(node.function)) {
                 const Edge way_in = is_chosen(caller) ? above.way_in : Edge{caller, node.function};
-                places.push_back({fold(node, above.node, way_in), way_in});
+                places.push_back({fold(node, outside_native(above.node), way_in), way_in});
                 ways_to_[{node.function, no_index}].push_back(way(way_in, node.calls, cost));
                 continue;
             }
@@ -165,15 +172,31 @@ private:
         }
     }
 
+    /// A native goes with the function that calls it.
+    Place place_native(Node node, const Place& above) {
+        if (is_chosen(node.function)) {
+            return {fold(node, above.node, above.way_in), above.way_in};
+        }
+        node.parent = above.node;
+        node.function = moved(node.function);
+        node.site = moved_sites_[node.site];
+        node.native = node.site == no_index ? no_index : node.native;
+        return {to_.add(node)};
+    }
+
+    /// Guest code does not become a part of the native that called it back.
+    Index outside_native(Index node) {
+        const std::vector<Node>& tree = to_.profile().tree;
+        return node != no_index && tree[node].is_native() ? tree[node].parent : node;
+    }
+
     /// Returns the new node that took the cost: `into`, unless there is none.
     Index fold(const Node& node, Index into, const Edge& way_in) {
         if (into == no_index) {
             into = to_.add(Node{no_index, stand_in(), node.calls, {}});
         }
-        Cost cost; // A killed run's tree may be a little ahead of its functions.
-        for (const MetricRow& metric : metrics) {
-            cost[metric.id] = std::min(node.self[metric.id], unfolded_[node.function][metric.id]);
-        }
+        // A killed run's tree may be a little ahead of its functions.
+        const Cost cost = node.self.at_most(unfolded_[node.function]);
         unfolded_[node.function] -= cost;
         folded_[way_in] += cost;
         to_.profile().tree[into].self += cost;
@@ -262,11 +285,18 @@ private:
             to.functions[stand_in_].inclusive = inclusive;
         }
         for (Function& function : to.functions) {
-            for (const MetricRow& metric : metrics) {
-                function.inclusive[metric.id] = std::clamp(
-                    function.inclusive[metric.id], function.self[metric.id], to.total[metric.id]);
+            function.inclusive = function.inclusive.at_least(function.self).at_most(to.total);
+        }
+    }
+
+    void drop_uncalled_natives() {
+        std::vector<bool> is_uncalled(from_.natives.size(), true);
+        for (const Node& node : to_.profile().tree) {
+            if (node.is_native()) {
+                is_uncalled[node.native] = false;
             }
         }
+        drop_natives(to_.profile(), is_uncalled);
     }
 
     /// A timeline does not say who called a function.
@@ -288,7 +318,8 @@ private:
 
     Builder to_;
     Index stand_in_ = no_index;
-    std::vector<Index> moved_;    ///< Each function's new number, if it stays.
+    std::vector<Index> moved_; ///< Each function's new number, if it stays.
+    std::vector<Index> moved_sites_;
     std::vector<Cost> unfolded_;  ///< Each collapsed function's cost that has yet to be folded.
     std::map<Edge, Cost> folded_; ///< By the way into collapsed code.
     /// For a call that collapsed code made, the functions that it was made for. With no callee, the

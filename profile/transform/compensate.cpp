@@ -74,19 +74,26 @@ void shrink_to(const Costs& parts, std::uint64_t ns) {
 }
 
 /// Returns what became of each node's self time.
-std::vector<Change> shrink_tree(Profile& run, const std::vector<Change>& selves) {
+std::vector<Change> shrink_tree(Profile& run, const std::vector<Change>& selves,
+                                const std::vector<Change>& sites) {
     std::vector<Change> changes;
+    std::vector<Change> natives_of(run.functions.size());
     std::vector<Costs> nodes_of(run.functions.size());
     Costs truncated;
     for (Node& node : run.tree) {
         changes.push_back({node.self[Metric::time], 0});
-        (node.function == no_index ? truncated : nodes_of[node.function]).push_back(&node.self);
+        if (node.is_native() && node.function != no_index) { // It shrinks with its site.
+            node.self[Metric::time] = sites[node.site].applied_to(node.self[Metric::time]);
+            natives_of[node.function] += {changes.back().before, node.self[Metric::time]};
+        } else {
+            (node.function == no_index ? truncated : nodes_of[node.function]).push_back(&node.self);
+        }
     }
     std::uint64_t left = run.total[Metric::time];
     for (std::size_t i = 0; i < nodes_of.size(); ++i) {
-        const std::uint64_t ns =
-            std::min(selves[i].applied_to(sum_of(nodes_of[i])[Metric::time]), selves[i].after);
-        shrink_to(nodes_of[i], ns);
+        const std::uint64_t before = sum_of(nodes_of[i])[Metric::time] + natives_of[i].before;
+        const std::uint64_t ns = std::min(selves[i].applied_to(before), selves[i].after);
+        shrink_to(nodes_of[i], ns - std::min(ns, natives_of[i].after));
         left -= ns;
     }
     shrink_to(truncated, left);
@@ -94,41 +101,6 @@ std::vector<Change> shrink_tree(Profile& run, const std::vector<Change>& selves)
         changes[i].after = run.tree[i].self[Metric::time];
     }
     return changes;
-}
-
-/// Whether each node is the first of its function on its path.
-std::vector<bool> outermost_nodes(const Profile& run) {
-    std::vector<std::vector<Index>> children(run.tree.size());
-    std::vector<std::pair<Index, bool>> work; // A node, and whether the walk is leaving it.
-    for (Index i = 0; i < run.tree.size(); ++i) {
-        if (run.tree[i].function == no_index) {
-            continue;
-        }
-        if (run.tree[i].parent == no_index) {
-            work.emplace_back(i, false);
-        } else {
-            children[run.tree[i].parent].push_back(i);
-        }
-    }
-    std::vector<bool> outermost(run.tree.size());
-    std::vector<bool> on_path(run.functions.size());
-    while (!work.empty()) {
-        const auto [node, leaving] = work.back();
-        work.pop_back();
-        const Index function = run.tree[node].function;
-        if (leaving) {
-            on_path[function] = false;
-            continue;
-        }
-        if (!on_path[function]) {
-            on_path[function] = outermost[node] = true;
-            work.emplace_back(node, true);
-        }
-        for (const Index child : children[node]) {
-            work.emplace_back(child, false);
-        }
-    }
-    return outermost;
 }
 
 /// Inclusive times follow the tree: exactly, unless it was truncated.
@@ -170,23 +142,30 @@ void shrink_inclusive(Profile& run, const std::vector<Change>& selves, std::vect
 } // namespace
 
 void compensate(Profile& run, std::span<const std::uint64_t> overheads) {
+    // No overhead lies in a wait or a collection, so those are set aside meanwhile.
+    for_each_cost(run, [](Cost& cost) { cost[Metric::time] = cost.plain_time(); });
+    std::vector<Change> sites;
     std::vector<Change> selves;
     for (const Function& function : run.functions) {
         selves.push_back({function.self[Metric::time], function.self[Metric::time]});
     }
     for (std::size_t i = 0; i < run.sites.size(); ++i) {
         Site& site = run.sites[i];
-        site.self[Metric::time] -= overheads[i];
+        sites.push_back({site.self[Metric::time], site.self[Metric::time] - overheads[i]});
+        site.self[Metric::time] = sites.back().after;
         run.functions[site.function].self[Metric::time] = selves[site.function].after -=
             overheads[i];
         run.total[Metric::time] -= overheads[i];
     }
-    shrink_inclusive(run, selves, shrink_tree(run, selves));
+    shrink_inclusive(run, selves, shrink_tree(run, selves, sites));
     Costs threads;
     for (Thread& thread : run.threads) {
         threads.push_back(&thread.self);
     }
     shrink_to(threads, run.total[Metric::time]);
+    for_each_cost(run,
+                  [](Cost& cost) { cost[Metric::time] += cost[Metric::wait] + cost[Metric::gc]; });
+    fit_to_self_costs(run);
     run.compensated = true;
 }
 

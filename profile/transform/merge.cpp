@@ -1,6 +1,7 @@
 #include "profile/transform/merge.hpp"
 
 #include "profile/method.hpp"
+#include "profile/transform/natives.hpp"
 
 #include <fmt/core.h>
 
@@ -45,6 +46,7 @@ void add_header(Builder& builder, const Profile& part) {
         start != 0 && (start_time(sum) == 0 || start < start_time(sum))) {
         sum.notes["start_time"] = std::to_string(start);
     }
+    sum.processes.insert(sum.processes.end(), part.processes.begin(), part.processes.end());
     sum.notes.insert(part.notes.begin(), part.notes.end());
     for (const auto& warning : part.warnings) {
         builder.warn(warning);
@@ -73,7 +75,9 @@ void add_threads(Builder& builder, std::vector<Thread>& threads, const Moves& fu
     }
 }
 
-void add_sites(Builder& sum, Profile& part, const Moves& files, const Moves& functions) {
+/// Returns where the sites went.
+Moves add_sites(Builder& sum, Profile& part, const Moves& files, const Moves& functions) {
+    Moves sites;
     Moves ops;
     Moves annotations;
     for (const auto& op : part.ops) {
@@ -87,25 +91,33 @@ void add_sites(Builder& sum, Profile& part, const Moves& files, const Moves& fun
         files.follow(site.file);
         ops.follow(site.op);
         annotations.follow(site.annotations);
-        sum.add(site);
+        sites.add(sum.add(site));
     }
     for (Pair& pair : part.pairs) {
         ops.follow(pair.first);
         ops.follow(pair.second);
         sum.add(pair);
     }
+    return sites;
 }
 
-void add_calls(Builder& sum, Profile& part, const Moves& functions) {
+void add_calls(Builder& sum, Profile& part, const Moves& functions, const Moves& sites) {
+    Moves natives;
+    for (const auto& name : part.natives) {
+        natives.add(sum.native(name));
+    }
     for (Call& call : part.calls) {
         functions.follow(call.caller);
         functions.follow(call.callee);
+        natives.follow(call.via);
         sum.add(call);
     }
     Moves nodes;
     for (Node& node : part.tree) {
         nodes.follow(node.parent);
         functions.follow(node.function);
+        natives.follow(node.native);
+        sites.follow(node.site);
         nodes.add(sum.add(node));
     }
 }
@@ -121,8 +133,8 @@ void add_part(Builder& sum, Profile part) {
         files.follow(function.file);
         functions.add(sum.add(function));
     }
-    add_sites(sum, part, files, functions);
-    add_calls(sum, part, functions);
+    const Moves sites = add_sites(sum, part, files, functions);
+    add_calls(sum, part, functions, sites);
     add_threads(sum, part.threads, functions);
 }
 
@@ -138,22 +150,7 @@ Builder empty_sum(Mode mode, const std::string& clock, const Measured& measured)
 /// Sets every figure of `metric` to 0, and notes that it is not measured.
 void drop(Profile& profile, Metric metric) {
     profile.measured.metrics.set(metric, false);
-    profile.total[metric] = 0;
-    for (Function& function : profile.functions) {
-        function.self[metric] = function.inclusive[metric] = 0;
-    }
-    for (Site& site : profile.sites) {
-        site.self[metric] = 0;
-    }
-    for (Call& call : profile.calls) {
-        call.inclusive[metric] = 0;
-    }
-    for (Node& node : profile.tree) {
-        node.self[metric] = 0;
-    }
-    for (Thread& thread : profile.threads) {
-        thread.self[metric] = 0;
-    }
+    for_each_cost(profile, [&](Cost& cost) { cost[metric] = 0; });
 }
 
 void drop_call_counts(Profile& profile) {
@@ -170,6 +167,9 @@ void drop_call_counts(Profile& profile) {
 
 /// Sets to 0 every figure that is not `wanted`.
 void keep_only(Profile& profile, const Measured& wanted) {
+    if (!wanted.natives) {
+        drop_natives(profile);
+    }
     for (const MetricRow& metric : metrics) {
         if (!wanted.has(metric.id)) {
             drop(profile, metric.id);
@@ -212,10 +212,16 @@ void drop_unshared_metrics(Builder& sum, Profile& part) {
                                  metric.figures));
         }
     }
+    if (sum.profile().measured.natives != part.measured.natives) {
+        sum.profile().measured.natives = false; // `finish` drops them.
+        sum.warn("only some of the runs name their natives, so those are left out");
+    }
 }
 
 /// The two are views of the same work, so the work's threads and processes are there only once.
 Profile mix(Profile counted, Profile sampled) {
+    drop_natives(counted); // They would have no times.
+    counted.processes.clear();
     Measured measured = sampled.measured;
     measured |= counted.measured;
     Builder sum = empty_sum(Mode::mixed, sampled.clock, measured);
@@ -253,7 +259,9 @@ Measured measured_by_all(const std::vector<Profile>& parts) {
         }
         all.calls = all.calls && part.measured.calls;
         all.op_time = times_add_up && all.op_time && part.measured.op_time;
+        all.natives = all.natives && part.measured.natives;
     }
+    all.natives = all.natives && all.has(Metric::ops); // Otherwise their sites are not kept.
     return all;
 }
 
@@ -325,6 +333,9 @@ Profile Merger::finish() && {
     parts.reserve(groups_.size());
     for (auto& [kind, group] : groups_) {
         parts.push_back(std::move(group.sum ? group.sum->profile() : group.first));
+        if (!parts.back().measured.natives) {
+            drop_natives(parts.back());
+        }
     }
     if (parts.empty()) {
         throw std::runtime_error("there is no profile to read");

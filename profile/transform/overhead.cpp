@@ -144,7 +144,7 @@ std::vector<std::uint64_t> overhead_of_sites(const Profile& run, double clock_ns
         const double for_calls =
             room[overheads.size()] *
             std::min(1.0, owed / std::max(1.0, room_in_function[site.function]));
-        overheads.push_back(at_most(for_ops + for_calls, site.self[Metric::time]));
+        overheads.push_back(at_most(for_ops + for_calls, site.self.plain_time()));
     }
     return overheads;
 }
@@ -176,7 +176,7 @@ std::vector<std::uint64_t> overhead_of_stubs(const Profile& run, const StubWork&
         const double count = i < work.dispatches.size() ? real(work.dispatches[i]) : 0;
         // A call's overhead may land on any op that runs as often.
         const double own = count * dispatch + std::min(count, crossed[site.function]) * half_call;
-        cheap_times.push_back(std::min(real(site.self[Metric::time]), spread * own + one_sample));
+        cheap_times.push_back(std::min(real(site.self.plain_time()), spread * own + one_sample));
         pools[site.function].owed += count * dispatch;
         pools[site.function].cheap_time += cheap_times.back();
     }
@@ -195,7 +195,7 @@ std::vector<std::uint64_t> overhead_of_stubs(const Profile& run, const StubWork&
         const Pool& pool = pools[site.function].owed < one_sample ? shared : pools[site.function];
         const double fraction = std::min(prices->most, pool.owed / std::max(1.0, pool.cheap_time));
         overheads.push_back(
-            at_most(fraction * cheap_times[overheads.size()], site.self[Metric::time]));
+            at_most(fraction * cheap_times[overheads.size()], site.self.plain_time()));
     }
     return overheads;
 }

@@ -21,8 +21,8 @@ double variance_of_sampling(const Profile& profile, const Cost& cost, Metric met
     if (!is_duration(metric) || !profile.measured.has(Metric::samples) || all == 0) {
         return 0;
     }
-    const double samples = std::max(1.0, static_cast<double>(cost[Metric::samples]));
-    const double each = cost[Metric::samples] == 0
+    const double samples = std::max(1.0, samples_behind(cost, metric));
+    const double each = samples_behind(cost, metric) == 0
                             ? static_cast<double>(profile.total[Metric::time]) / all
                             : static_cast<double>(cost[metric]) / samples;
     return each * each * std::max(1.0, samples * (1 - samples / all));
@@ -121,6 +121,24 @@ std::vector<Change> named_changes(const Question& question, Subject subject) {
     return rows;
 }
 
+/// A native counts with its caller, unless a pattern names it.
+Cost kept_cost_of_natives(const Profile& profile, const Filter& filter, const Kept& kept) {
+    const std::vector<bool> ignored = functions_matching(profile, filter.ignore, false);
+    Cost sum;
+    for (const profile::Node& node : profile.tree) {
+        if (node.function == no_index || !profile.functions[node.function].is_native) {
+            continue;
+        }
+        const Index caller =
+            node.parent == no_index ? no_index : profile.tree[node.parent].function;
+        const bool has_kept_caller = caller == no_index ? !filter.focus : kept[caller];
+        if (has_kept_caller ? !ignored[node.function] : filter.focus && kept[node.function]) {
+            sum += node.self;
+        }
+    }
+    return sum;
+}
+
 Cost kept_cost(const Profile& profile, const Question& question, Subject subject) {
     Cost sum;
     if (subject == Subject::pair) {
@@ -142,8 +160,9 @@ Cost kept_cost(const Profile& profile, const Question& question, Subject subject
     } else {
         const Kept kept = kept_in(profile, question.filter);
         for (std::size_t i = 0; i < kept.size(); ++i) {
-            sum += kept[i] ? profile.functions[i].self : Cost{};
+            sum += kept[i] && !profile.functions[i].is_native ? profile.functions[i].self : Cost{};
         }
+        sum += kept_cost_of_natives(profile, question.filter, kept);
     }
     return sum;
 }
@@ -154,10 +173,9 @@ void require_metric(const Question& question) {
     const MetricRow& metric = row_of(question.metric);
     for (const Profile* profile : {&question.before, &question.after}) {
         if (!profile->measured.has(metric.id)) {
-            throw std::runtime_error(
-                fmt::format("the {} profile is of {} mode, which has no {}: record both with -m {}",
-                            profile == &question.before ? "old" : "new", name_of(profile->mode),
-                            metric.figures, name_of(metric.best_mode)));
+            throw std::runtime_error(fmt::format(
+                "the {} profile {}: record both {}", profile == &question.before ? "old" : "new",
+                lack_of(*profile, metric.id), how_to_record(metric.id)));
         }
     }
 }

@@ -127,9 +127,9 @@ private:
     void gather() {
         std::vector<Cost> placed(root_);
         for (const Site& site : profile_.sites) {
-            if (site.self != Cost{}) {
-                blocks_[site.function].costs[{site.file, site.line, site.offset}] += site.self;
-                placed[site.function] += site.self;
+            if (const Cost cost = site.outside_natives(); cost != Cost{}) {
+                blocks_[site.function].costs[{site.file, site.line, site.offset}] += cost;
+                placed[site.function] += cost;
             }
         }
         for (Index index = 0; index < root_; ++index) {
@@ -222,7 +222,8 @@ private:
         out_ << "cfi=" << files_(callee.file) << "\ncfn=" << functions_(call.callee)
              << "\ncalls=" << std::max<std::uint64_t>(call.count, 1) << ' '
              << position(0, callee.line) << '\n'
-             << position(call.offset, call.line) << events(call.inclusive) << '\n';
+             << (call.behind == no_index ? position(call.offset, call.line) : position(0, 0))
+             << events(call.inclusive) << '\n';
     }
 
     const Profile& profile_;

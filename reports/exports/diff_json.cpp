@@ -26,6 +26,7 @@ void write_label(JsonWriter& json, Subject subject, const Profile& profile, cons
         text("name", function.name);
         text("file", profile.files[function.file].name);
         json.field("line", function.line);
+        json.field("native", function.is_native);
     } else if (subject == Subject::line) {
         text("function", profile.functions[row.line.function].name);
         text("file", profile.files[row.line.file].name);

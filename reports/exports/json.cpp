@@ -1,6 +1,7 @@
 #include "reports/exports/json.hpp"
 
 #include "profile/method.hpp"
+#include "profile/usage.hpp"
 #include "reports/json_writer.hpp"
 #include "reports/lines.hpp"
 #include "reports/text.hpp"
@@ -9,6 +10,33 @@
 
 namespace opscope::reports {
 namespace {
+
+/// The calls of a native from one site, or from all.
+struct NativeCalls {
+    std::uint64_t calls = 0;
+    Cost self;
+};
+
+struct Native {
+    std::string_view name;
+    NativeCalls all;
+    std::map<Index, NativeCalls> by_site;
+};
+
+std::vector<Native> natives_of(const Profile& profile) {
+    std::vector<Native> natives(profile.natives.size());
+    for (const profile::Node& node : profile.tree) {
+        if (node.is_native()) {
+            Native& native = natives[node.native];
+            native.name = profile.natives[node.native];
+            for (NativeCalls* sum : {&native.all, &native.by_site[node.site]}) {
+                sum->calls += node.calls;
+                sum->self += node.self;
+            }
+        }
+    }
+    return natives;
+}
 
 class Writer {
 public:
@@ -19,6 +47,10 @@ public:
         }
         for (const std::string& op : profile.ops) {
             ops_.push_back(valid_utf8(op));
+        }
+        Index listed = 0;
+        for (const profile::Site& site : profile.sites) {
+            listed_sites_.push_back(is_listed(site) ? listed++ : no_index);
         }
     }
 
@@ -35,6 +67,11 @@ public:
                 field_or_null(metric.json.total, measured_.has(metric.id),
                               profile_.total[metric.id]);
             }
+            const auto elapsed = elapsed_ns(profile_);
+            field_or_null("elapsed_ns", elapsed && measured_.has(Metric::time),
+                          elapsed.value_or(0));
+            const auto [peak, is_of_all] = peak_memory(profile_);
+            field_or_null("peak_memory_bytes", is_of_all && measured_.has(Metric::time), peak);
             field_or_null("overhead_ns", profile_.overhead_ns != 0, profile_.overhead_ns);
             json_.field("compensated", profile_.compensated);
             table("functions", profile_.functions);
@@ -44,6 +81,8 @@ public:
             table("sites", profile_.sites);
             table("pairs", profile_.pairs);
             table("threads", profile_.threads);
+            measured_.natives ? table("natives", natives_of(profile_))
+                              : json_.field("natives", nullptr);
         });
     }
 
@@ -65,6 +104,7 @@ private:
     }
 
     static bool is_listed(const profile::Site& site) { return site.self != Cost{}; }
+    static bool is_listed(const Native& native) { return !native.by_site.empty(); }
     static bool is_listed(const auto& /*row*/) { return true; }
 
     void inclusive_fields(const Cost& cost) {
@@ -133,6 +173,36 @@ private:
         });
     }
 
+    void fields(const NativeCalls& sum) {
+        json_.field("calls", sum.calls);
+        for (const MetricRow& metric : selectable_metrics) {
+            if (metric.uses_clock) {
+                field_or_null(metric.json.self, measured_.has(metric.id), sum.self[metric.id]);
+            }
+        }
+    }
+
+    void fields(const Native& native) {
+        json_.field("name", valid_utf8(native.name));
+        fields(native.all);
+        json_.key("sites").array([&] {
+            for (const auto& [site, sum] : native.by_site) {
+                if (listed_sites_[site] != no_index) {
+                    json_.value(listed_sites_[site]);
+                }
+            }
+        });
+        json_.key("callers").array([&] {
+            for (const auto& entry : native.by_site) {
+                json_.object([&] {
+                    json_.field("function", profile_.sites[entry.first].function);
+                    json_.field("line", profile_.sites[entry.first].line);
+                    fields(entry.second);
+                });
+            }
+        });
+    }
+
     void fields(const profile::Pair& pair) {
         json_.field("first", ops_[pair.first]);
         json_.field("second", ops_[pair.second]);
@@ -153,6 +223,7 @@ private:
     JsonWriter json_;
     std::vector<std::string> files_;
     std::vector<std::string> ops_;
+    std::vector<Index> listed_sites_; ///< Each site's index in the JSON.
 };
 
 } // namespace

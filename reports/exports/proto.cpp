@@ -79,7 +79,8 @@ struct Measure {
 std::vector<Measure> measures_of(const Profile& profile) {
     std::vector<Measure> measures;
     const auto add = [&](Metric metric) {
-        if (profile.measured.has(metric)) {
+        // On the CPU clock, the time itself is called `cpu`.
+        if (profile.measured.has(metric) && (metric != Metric::cpu || profile.clock != "cpu")) {
             measures.push_back(
                 {kind_of(profile, metric), is_duration(metric) ? "nanoseconds" : "count", metric});
         }

@@ -3,8 +3,11 @@
 
 #include "lineinfo/languages.hpp"
 #include "profile/transform/collapse.hpp"
+#include "profile/transform/natives.hpp"
+#include "profile/usage.hpp"
 #include "reports/compare/likeness.hpp"
 #include "reports/compare/match.hpp"
+#include "reports/headline.hpp"
 #include "reports/html/page.hpp"
 #include "reports/json_writer.hpp"
 #include "reports/scope.hpp"
@@ -73,11 +76,13 @@ public:
     }
 
 private:
-    void write_scope(const Profile& profile, const Profile* base) {
+    void write_scope(const Profile& new_one, const Profile* old_one) {
+        const Profile profile = natives_as_functions(new_one);
         json_.key("profile").object([&] { write_profile(profile, false); });
-        if (base != nullptr) {
-            json_.key("base").object([&] { write_profile(*base, true); });
-            list("matches", match_functions(*base, profile));
+        if (old_one != nullptr) {
+            const Profile base = natives_as_functions(*old_one);
+            json_.key("base").object([&] { write_profile(base, true); });
+            list("matches", match_functions(base, profile));
         }
     }
 
@@ -93,7 +98,7 @@ private:
         json_.key("functions").array([&] {
             for (const Function& function : profile.functions) {
                 row(function.name, function.file, function.line, function.calls, function.self,
-                    function.inclusive, telling_file(profile, function));
+                    function.inclusive, telling_file(profile, function), int{function.is_native});
             }
         });
         json_.key("sites").array([&] {
@@ -117,6 +122,16 @@ private:
         json_.field("runs", profile.runs);
         json_.key("total");
         item(profile.total);
+        json_.field("elapsed",
+                    profile.measured.has(Metric::time) ? elapsed_ns(profile).value_or(0) : 0);
+        json_.field("peak_memory",
+                    profile.measured.has(Metric::time) ? peak_memory_text(profile) : "");
+        json_.key("notable").object([&] {
+            for (const MetricRow& metric : metrics) {
+                json_.field(metric.name,
+                            is_notable(profile, metric.id) || profile.chosen_metric == metric.id);
+            }
+        });
         json_.field("trust", trust(profile));
         list("warnings", warnings);
         json_.field("enough_samples", enough_samples_for_a_figure);
@@ -205,7 +220,8 @@ private:
     }
 
     void item(const Call& call) {
-        row(reference(call.caller), call.callee, call.line, call.count, call.inclusive);
+        row(reference(call.caller), call.callee, call.line, call.count, call.inclusive,
+            reference(call.place()));
     }
 
     void item(const Node& node) {

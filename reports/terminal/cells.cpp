@@ -61,7 +61,9 @@ std::string Scale::phrase(const Cost& cost) const {
 std::vector<Column> Scale::columns(std::vector<Column> left, std::initializer_list<Column> right,
                                    bool show_others) const {
     for (const Metric other : others) {
-        left.push_back({std::string(name_of(other)), Column::Kind::extra, show_others});
+        const bool is_gc = other == Metric::gc;
+        left.push_back({is_gc ? "in gc" : std::string(name_of(other)), Column::Kind::extra,
+                        show_others || (is_gc && metric != Metric::wait)});
     }
     left.insert(left.end(), right);
     return left;
@@ -71,8 +73,10 @@ std::vector<Cell> Scale::cells(std::vector<Cell> left, const Cost& cost,
                                std::initializer_list<Cell> right) const {
     left.reserve(left.size() + others.size() + right.size());
     for (const Metric other : others) {
-        left.push_back(is_duration(other) ? cell_in(other, profile, cost)
-                                          : count_cell(cost[other]));
+        left.push_back(other == Metric::gc && cost[other] != 0
+                           ? Cell{percent(cost[other], cost[Metric::cpu])}
+                       : is_duration(other) ? cell_in(other, profile, cost)
+                                            : count_cell(cost[other]));
     }
     left.insert(left.end(), right);
     return left;
@@ -97,6 +101,9 @@ Cell function_cell(const Profile& profile, Index function) {
         return {"[truncated]"};
     }
     const profile::Function& shown = profile.functions[function];
+    if (shown.is_native) {
+        return {marked_name(shown)};
+    }
     const std::string file = telling_file(profile, shown);
     return {printable(file.empty() ? shown.name : shown.name + " of " + file)};
 }
@@ -109,8 +116,14 @@ Cell place_cell(const Profile& profile, Index file, std::uint32_t line) {
     return {place, Style::dim};
 }
 
+Cell place_cell(const Profile& profile, const profile::Call& call) {
+    return call.caller == no_index
+               ? Cell{}
+               : place_cell(profile, profile.functions[call.place()].file, call.line);
+}
+
 Cell place_cell(const Profile& profile, Index function) {
-    if (function == no_index) {
+    if (function == no_index || profile.functions[function].is_native) {
         return {};
     }
     return place_cell(profile, profile.functions[function].file, profile.functions[function].line);

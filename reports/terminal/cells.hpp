@@ -32,7 +32,8 @@ struct Scale {
     /// For use in a sentence: `1.25 ms (12.5%)`.
     [[nodiscard]] std::string phrase(const Cost& cost) const;
 
-    /// `left`, then a column or cell for each of `others`, then `right`.
+    /// `left`, then a column or cell for each of `others`, then `right`. That of garbage collection
+    /// is shown even without `show_others`, as a share of the row's running time.
     [[nodiscard]] std::vector<Column> columns(std::vector<Column> left,
                                               std::initializer_list<Column> right,
                                               bool show_others = true) const;
@@ -47,7 +48,8 @@ std::string format_amount(std::uint64_t amount, Metric metric);
 
 Cell count_cell(std::uint64_t count);
 
-/// A name such as `<module>` comes with its file. `no_index` is `[truncated]`.
+/// A name such as `<module>` comes with its file, and a native is marked. `no_index` is
+/// `[truncated]`.
 Cell function_cell(const Profile& profile, Index function);
 
 /// `file:line`, or the file alone for line 0.
@@ -56,6 +58,8 @@ Cell place_cell(const Profile& profile, Index file, std::uint32_t line);
 /// Where the function is defined.
 Cell place_cell(const Profile& profile, Index function);
 
+/// Where the call is made; empty if that is outside guest code.
+Cell place_cell(const Profile& profile, const profile::Call& call);
 /// The line's text, or failing that its function.
 Cell source_cell(const Profile& profile, Sources& sources, const Line& line);
 

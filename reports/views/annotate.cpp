@@ -27,19 +27,12 @@ class Page {
 public:
     Page(const Scale& scale, const AnnotateOptions& options, bool offsets)
         : scale_(scale), profile_(scale.profile), options_(options), offsets_(offsets),
-          table_({{"share"},
-                  {scale.title("self")},
-                  {has_sites(profile_) ? "hits" : "calls", Column::Kind::figure,
-                   profile_.measured.has(Metric::ops) || profile_.measured.calls},
-                  {"line"},
-                  {""},
-                  {"source", Column::Kind::text}}) {}
+          table_(columns()) {}
 
-    void add_gap() { table_.add({{}, {}, {}, {"⋮", Style::dim}}); }
+    void add_gap() { add_without_figures({{"⋮", Style::dim}}); }
 
     void add_idle_line(std::uint32_t number, std::string_view source) {
-        table_.add(
-            {{}, {}, {}, {std::to_string(number), Style::dim}, {}, {printable_source(source)}});
+        add_without_figures({{std::to_string(number), Style::dim}, {}, {printable_source(source)}});
     }
 
     void add_line(std::uint32_t number, std::string_view source, const ListedLine& line) {
@@ -52,12 +45,10 @@ public:
                                 Style::bold});
         }
         if (line.self != Cost{}) {
-            table_.add({scale_.share_cell(line.self),
-                        scale_.amount_cell(line.self),
-                        count_cell(line.hits),
-                        {number == 0 ? "?" : std::to_string(number), Style::dim},
-                        heat_cell(line.self),
-                        {text, scale_.heat(line.self)}});
+            table_.add(row(line.self, line.hits,
+                           {{number == 0 ? "?" : std::to_string(number), Style::dim},
+                            heat_cell(line.self),
+                            {text, scale_.heat(line.self)}}));
         } else if (number != 0) {
             add_idle_line(number, source);
         }
@@ -72,6 +63,28 @@ public:
     [[nodiscard]] const Table& table() const { return table_; }
 
 private:
+    [[nodiscard]] std::vector<Column> columns() const {
+        const bool has_counts = profile_.measured.has(Metric::ops) || profile_.measured.calls;
+        return scale_.columns(
+            {{"share"},
+             {scale_.title("self")},
+             {has_sites(profile_) ? "hits" : "calls", Column::Kind::figure, has_counts}},
+            {{"line"}, {""}, {"source", Column::Kind::text}});
+    }
+
+    /// `rest` is the line's number, its heat and its text.
+    [[nodiscard]] std::vector<Cell> row(const Cost& cost, std::uint64_t hits,
+                                        std::initializer_list<Cell> rest) const {
+        return scale_.cells({scale_.share_cell(cost), scale_.amount_cell(cost), count_cell(hits)},
+                            cost, rest);
+    }
+
+    void add_without_figures(std::initializer_list<Cell> rest) {
+        std::vector<Cell> cells(3 + scale_.others.size());
+        cells.insert(cells.end(), rest);
+        table_.add(std::move(cells));
+    }
+
     /// Heat that shows without colour too: each step up is twice the share, from 0.25%.
     [[nodiscard]] Cell heat_cell(const Cost& cost) const {
         constexpr std::array<std::string_view, 9> bars{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
@@ -91,18 +104,14 @@ private:
     }
 
     void add_site(std::string_view indent, const profile::Site& site) {
-        std::vector<Cell> row{
-            scale_.share_cell(site.self),
-            scale_.amount_cell(site.self),
-            count_cell(site.self[Metric::ops]),
-            {},
-            {},
-            {fmt::format("{}  @{} {}{}", indent, offsets_ ? std::to_string(site.offset) : "",
-                         op_cell(profile_, site).text, remarks_on(site))}};
-        for (Cell& cell : row) {
+        const std::string text =
+            fmt::format("{}  @{} {}{}", indent, offsets_ ? std::to_string(site.offset) : "",
+                        op_cell(profile_, site).text, remarks_on(site));
+        std::vector<Cell> cells = row(site.self, site.self[Metric::ops], {{}, {}, {text}});
+        for (Cell& cell : cells) {
             cell.style = cell.style == Style::plain ? Style::dim : cell.style;
         }
-        table_.add(std::move(row));
+        table_.add(std::move(cells));
     }
 
     void add_call(std::string_view indent, const profile::Call& call) {
@@ -113,14 +122,15 @@ private:
         if (call.inclusive[scale_.metric] != 0) {
             figures.push_back(scale_.phrase(call.inclusive));
         }
-        const std::string text = fmt::format("{}{}{}", function_cell(profile_, call.callee).text,
-                                             figures.empty() ? "" : ": ", joined(figures, ", "));
-        table_.add({{},
-                    {},
-                    {},
-                    {},
-                    {},
-                    {.text = text, .style = Style::dim, .lead = fmt::format("{}  → ", indent)}});
+        const std::string via =
+            call.behind == no_index
+                ? ""
+                : fmt::format(", by {}", printable(profile_.functions[call.caller].name));
+        const std::string text =
+            fmt::format("{}{}{}{}", function_cell(profile_, call.callee).text, via,
+                        figures.empty() ? "" : ": ", joined(figures, ", "));
+        add_without_figures(
+            {{}, {}, {.text = text, .style = Style::dim, .lead = fmt::format("{}  → ", indent)}});
     }
 
     const Scale& scale_;
@@ -135,6 +145,7 @@ public:
     Annotator(const Profile& profile, const AnnotateOptions& options)
         : scale_{profile, has_sites(profile) ? site_metric_of(profile) : metric_of(profile)},
           options_(options), sources_(profile) {
+        std::erase(scale_.others, Metric::samples);
         Kept kept(options.functions.empty() ? 0 : profile.functions.size());
         for (const Index function : options.functions) {
             kept[function] = true;
@@ -201,6 +212,10 @@ private:
             const auto& lines = files_[i].lines;
             if (options_.functions.empty()) {
                 choose(chosen[i], files_[i], 0, no_index);
+            } else if (scale_.profile.functions[options_.functions.front()].is_native) {
+                for (const auto& [number, line] : lines) {
+                    choose(chosen[i], files_[i], number, number);
+                }
             } else { // One line more: the one that closes a function often has no ops.
                 choose(chosen[i], files_[i], lines.begin()->first, lines.rbegin()->first + 1ULL);
             }

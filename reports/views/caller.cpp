@@ -30,24 +30,21 @@ std::string edges(const Scale& scale, const std::vector<profile::Call>& calls, I
     if (entries.empty()) {
         return incoming ? "It has no callers.\n" : "It calls nothing.\n";
     }
-    return ranking(
-        std::move(entries), scale, options,
-        {{"share"},
-         {scale.title("inclusive")},
-         {"calls", figure, profile.measured.calls},
-         {incoming ? "called by" : "callee", name},
-         {"called at", place}},
-        [&](const Entry& entry) -> std::vector<Cell> {
-            const profile::Call& call = calls[entry.item];
-            return {scale.share_cell(call.inclusive), scale.amount_cell(call.inclusive),
-                    count_cell(call.count),
-                    incoming && call.caller == no_index
-                        ? Cell{std::string(entry.name)}
-                        : function_cell(profile, incoming ? call.caller : call.callee),
-                    call.caller == no_index
-                        ? Cell{}
-                        : place_cell(profile, profile.functions[call.caller].file, call.line)};
-        });
+    return ranking(std::move(entries), scale, options,
+                   {{"share"},
+                    {scale.title("inclusive")},
+                    {"calls", figure, profile.measured.calls},
+                    {incoming ? "called by" : "callee", name},
+                    {"called at", place}},
+                   [&](const Entry& entry) -> std::vector<Cell> {
+                       const profile::Call& call = calls[entry.item];
+                       return {scale.share_cell(call.inclusive), scale.amount_cell(call.inclusive),
+                               count_cell(call.count),
+                               incoming && call.caller == no_index
+                                   ? Cell{std::string(entry.name)}
+                                   : function_cell(profile, incoming ? call.caller : call.callee),
+                               place_cell(profile, call)};
+                   });
 }
 
 } // namespace
@@ -61,8 +58,9 @@ std::string caller_view(const Profile& profile, Index function, const ViewOption
         }
     }
     const Terminal& terminal = options.terminal;
-    return terminal.paragraph(fmt::format("{} at {}", function_cell(profile, function).text,
-                                          place_cell(profile, function).text),
+    const std::string place = place_cell(profile, function).text;
+    return terminal.paragraph(function_cell(profile, function).text +
+                                  (place.empty() ? "" : " at " + place),
                               Style::bold) +
            terminal.paragraph(describe(scale, profile.functions[function])) + '\n' +
            edges(scale, calls, function, true, options) + '\n' +

@@ -2,6 +2,7 @@
 
 #include "reports/compare/gate.hpp"
 #include "reports/compare/likeness.hpp"
+#include "reports/headline.hpp"
 #include "reports/ranking.hpp"
 #include "reports/sources.hpp"
 #include "reports/text.hpp"

@@ -35,7 +35,7 @@ std::vector<Listing> listings(const Profile& profile, const Kept& kept) {
     }
     for (Index i = 0; i < profile.functions.size(); ++i) {
         const profile::Function& function = profile.functions[i];
-        if (!is_kept(i) || !ran(function)) {
+        if (!is_kept(i) || !ran(function) || function.is_native) {
             continue;
         }
         files[function.file].lines[function.line].definitions.push_back(i);
@@ -44,11 +44,17 @@ std::vector<Listing> listings(const Profile& profile, const Kept& kept) {
         }
     }
     for (const profile::Call& call : calls_by_line(profile)) {
-        if (is_kept(call.caller) && call.line != 0) {
-            const auto foreign = foreign_lines.find({call.caller, call.line});
-            const Index file = foreign == foreign_lines.end() ? profile.functions[call.caller].file
+        // A native has no source, so choosing it shows the lines that call it.
+        const bool is_chosen_native =
+            profile.functions[call.callee].is_native && is_kept(call.callee);
+        if ((is_kept(call.place()) || is_chosen_native) && call.line != 0) {
+            const auto foreign = foreign_lines.find({call.place(), call.line});
+            const Index file = foreign == foreign_lines.end() ? profile.functions[call.place()].file
                                                               : foreign->second;
             files[file].lines[call.line].calls.push_back(call);
+            if (!is_kept(call.place())) {
+                charge(files[file], call.line, call.inclusive, call.count);
+            }
         }
     }
     std::erase_if(files, [](const Listing& listing) { return listing.lines.empty(); });

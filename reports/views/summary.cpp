@@ -1,5 +1,7 @@
 #include "reports/views/summary.hpp"
 
+#include "profile/transform/natives.hpp"
+#include "reports/headline.hpp"
 #include "reports/lines.hpp"
 #include "reports/text.hpp"
 #include "reports/trust.hpp"
@@ -39,26 +41,45 @@ std::string operands(std::span<const std::string> paths) {
     return words;
 }
 
+std::string work_tables(const Profile& profile, ViewOptions options) {
+    std::string text = '\n' + function_view(profile, options);
+    if (has_sites(profile)) {
+        options.footnote = true;
+        text.append("\n").append(line_view(profile, options));
+    }
+    return text;
+}
+
+/// The work, and then the waits, which would otherwise take every row.
+std::string tables_apart(Profile& profile, const ViewOptions& options) {
+    const bool is_little = samples_behind(profile.total, Metric::cpu) < enough_samples_for_a_run;
+    profile.chosen_metric =
+        is_little && profile.measured.has(Metric::ops) ? Metric::ops : Metric::cpu;
+    const std::string work = work_tables(profile, options);
+    profile.chosen_metric = Metric::wait;
+    return work + '\n' + function_view(profile, options);
+}
+
 } // namespace
 
-std::string summary(const profile::Profile& profile, std::span<const std::string> paths,
+std::string summary(const Profile& whole, std::span<const std::string> paths,
                     const Terminal& terminal) {
+    Profile profile = natives_as_functions(whole);
     // On a terminal this follows the program's own output, which may not have ended its line.
     std::string text = terminal.width == 0 ? "" : "\n";
     text += terminal.paragraph("opscope: " + headline(profile), Style::bold);
     for (const std::string& caveat : caveats(profile)) {
         text += terminal.paragraph(caveat, Style::warm);
     }
-    if (profile.total != profile::Cost{}) {
-        ViewOptions options{.terminal = terminal, .limit = rows, .brief = true, .footnote = false};
-        text.append("\n").append(function_view(profile, options));
-        if (has_sites(profile)) {
-            options.footnote = true;
-            text.append("\n").append(line_view(profile, options));
-        }
+    const bool has_waits = is_notable(profile, Metric::wait) && !too_short_to_sample(profile);
+    if (profile.total != Cost{}) {
+        const ViewOptions options{
+            .terminal = terminal, .limit = rows, .brief = true, .footnote = false};
+        text += has_waits ? tables_apart(profile, options) : work_tables(profile, options);
     }
-    return fmt::format("{0}\nNext: opscope report{1}\n      opscope annotate{1}\n", text,
-                       operands(paths));
+    return fmt::format(
+        "{0}\nNext: opscope report{1}\n      opscope annotate{1}\n{2}", text, operands(paths),
+        has_waits ? "      Add --metric cpu or --metric wait to rank by one of the two.\n" : "");
 }
 
 } // namespace opscope::reports

@@ -22,7 +22,9 @@ struct ViewOptions {
 std::string header(const profile::Profile& profile, const Terminal& terminal);
 
 // A view throws `std::runtime_error`, naming a mode that would do, if the profile lacks its data.
+// The profile has been through `natives_as_functions`.
 std::string function_view(const profile::Profile& profile, const ViewOptions& options);
+std::string native_view(const profile::Profile& profile, const ViewOptions& options);
 std::string file_view(const profile::Profile& profile, const ViewOptions& options);
 std::string package_view(const profile::Profile& profile, const ViewOptions& options);
 std::string line_view(const profile::Profile& profile, const ViewOptions& options);

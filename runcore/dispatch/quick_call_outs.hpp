@@ -55,7 +55,7 @@ inline bool Tracker::try_enter(FrameKey caller, FrameKey key, Pc pc, unsigned op
     }
     if (call.escapes && self.frames_.top().ops_at_return != cursor.emitter->ops_in(*cursor.node))
         [[unlikely]] {
-        ++Totals::record_of(*from->site()).escapes;
+        ++totals::record_of(*from->site()).escapes;
     }
     Frame& frame = self.frames_.push<true>();
     frame.key = key;
@@ -66,6 +66,31 @@ inline bool Tracker::try_enter(FrameKey caller, FrameKey key, Pc pc, unsigned op
     cursor.node->ops += call.ops;
     ++*call.count;
     let_stubs_go_on<P>(cursor, key);
+    return true;
+}
+
+template <Plan P, class NativeOf>
+inline bool Tracker::try_call(FrameKey key, Pc pc, unsigned opcode, NativeOf native_of) {
+    Cursor& cursor = *thread_cursor;
+    if (cursor.frame.load(std::memory_order_relaxed) != key) [[unlikely]] {
+        return false;
+    }
+    const Step* step = cursor.at.load(std::memory_order_relaxed)->find(pc, opcode);
+    if (!step) [[unlikely]] {
+        return false;
+    }
+    Junction* to = step->to;
+    if (const NativeKey native = step->ops == 0 ? 0 : native_of(step->operand)) {
+        const KnownNative& known = cursor.tracker->known_native(to, native, cursor.node);
+        if (known.plain != to || known.key != native || known.node != cursor.node) [[unlikely]] {
+            return false;
+        }
+        ++*known.calls;
+        to = known.twin;
+    }
+    cursor.at.store(to, std::memory_order_release);
+    ++*step->count;
+    cursor.node->ops += step->ops;
     return true;
 }
 

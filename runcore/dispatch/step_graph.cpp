@@ -37,6 +37,27 @@ Junction& StepGraph::add(Pc pc, Pc op, Site* site) {
     return junction;
 }
 
+Junction& StepGraph::twin_of(Junction& plain, Site& twin) {
+    auto& twins = twins_[word(plain.dispatched())];
+    for (Junction* known : twins) {
+        if (known->site() == &twin) {
+            return *known;
+        }
+    }
+    Junction& added = *twins.emplace_back(&take());
+    added.place_at(plain.dispatched(), plain.op(), &twin);
+    return added;
+}
+
+void StepGraph::release_twins(std::uintptr_t pc) {
+    if (const auto* twins = twins_.find(pc)) {
+        for (Junction* twin : *twins) {
+            release(*twin);
+        }
+        twins_.erase(pc);
+    }
+}
+
 // Stubs try the steps in order. An op's new form goes before its old one, which may never run
 // again. Otherwise the way that was taken first is the likelier.
 Step& StepGraph::add_step(Junction& from, const Step& step) {
@@ -59,13 +80,17 @@ void StepGraph::forget(Pc begin, std::size_t size) {
     for (std::uintptr_t pc = word(begin); pc - word(begin) < size; pc += 2) {
         if (Junction** found = junctions_.find(pc)) {
             release(**found);
+            release_twins(pc);
             junctions_.erase(pc);
         }
     }
 }
 
 void StepGraph::forget_all() {
-    junctions_.for_each([this](Junction* junction) { release(*junction); });
+    junctions_.for_each([this](Junction* junction) {
+        release_twins(word(junction->dispatched()));
+        release(*junction);
+    });
     junctions_.clear();
 }
 

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <atomic>
+#include <boost/container/small_vector.hpp>
 #include <memory>
 
 namespace opscope {
@@ -44,7 +45,8 @@ struct alignas(32) Step {
     Junction* to = nullptr;
     std::uint64_t* count = nullptr; ///< In the profile.
     std::uint32_t opcode = 0;
-    std::uint32_t ops = 0; ///< How many ops it counts. Most steps count one.
+    std::uint16_t ops = 0;     ///< How many ops it counts. Most steps count one.
+    std::uint16_t operand = 0; ///< See `Path`.
 };
 
 /// Where a frame is between two dispatches.
@@ -86,6 +88,8 @@ public:
         return found ? *found : nullptr;
     }
     Junction& add(Pc pc, Pc op, Site* site);
+    /// The junction that stands for `plain` while its op is in a native, whose site is `twin`.
+    Junction& twin_of(Junction& plain, Site& twin);
     Step& add_step(Junction& from, const Step& step);
 
     /// Removes the junctions of the code in [begin, begin + size).
@@ -100,9 +104,11 @@ private:
     static_assert(offsetof(Block, details) == Step::distance_to_details);
 
     Junction& take();
+    void release_twins(std::uintptr_t pc);
     void release(Junction& junction);
 
     WordMap<Junction*> junctions_{1};
+    WordMap<boost::container::small_vector<Junction*, 1>> twins_{1}; ///< By the same pcs.
     std::vector<std::unique_ptr<Block>> blocks_;
     std::size_t used_ = Step::per_block; ///< Of the last block.
     Step* spare_ = nullptr;              ///< A list, linked by `other`.

@@ -65,9 +65,10 @@ void Tracker::unwind_to(std::size_t depth) {
     }
 }
 
-void Tracker::push_running(const StackSnapshot& snapshot) {
+void Tracker::push_running(const StackSnapshot& snapshot,
+                           const std::function<void(const StackSnapshot::Frame&)>& after_push) {
     catch_up();
-    match_stack(recorder_, snapshot, [this](const StackSnapshot::Frame& frame) {
+    match_stack(recorder_, snapshot, [&](const StackSnapshot::Frame& frame) {
         Routine& routine = *find_routine(frame.code);
         frames_.push() = {frame.key, nullptr, &routine, at()};
         move_to(routine.entry);
@@ -84,6 +85,12 @@ void Tracker::push_running(const StackSnapshot& snapshot) {
             recorder_.move_to(*at()->site());
         }
         catch_up();
+        if (after_push) {
+            after_push(frame);
+        }
+        if (recorder_.plan().counts_ops && recorder_.site().is_in_native()) {
+            move_to(&graph_.twin_of(*at(), recorder_.frames().site()));
+        }
     });
 }
 
@@ -101,6 +108,16 @@ void Tracker::remember_call(Pc pc, unsigned opcode, const Totals::Route& route, 
                    counted->parent) = {from,      pc,     step->to, step->count,
                                        step->ops, opcode, *counted, is_plain_op(*from->site()),
                                        routine};
+    }
+}
+
+void Tracker::move_into_native(NativeKey key, totals::NativeRecord& record) {
+    Junction* plain = at();
+    move_to(&graph_.twin_of(*plain, recorder_.frames().site()));
+    if (record.calls >= 2) { // As in `remember_call`.
+        const totals::Cost* node = &recorder_.meter().totals().node_cost();
+        frames_.top().routine->is_in_known_call = true;
+        known_native(plain, key, node) = {plain, key, node, at(), &record.calls};
     }
 }
 
@@ -160,16 +177,18 @@ Step* Tracker::add_step(Pc pc, unsigned opcode) {
     if (path.ops.empty() && !at()->op()) {
         return nullptr;
     }
-    Junction& to = junction_after(pc, path);
+    Junction& plain = junction_after(pc, path);
+    const bool stays_in_native = path.ops.empty() && at()->site() && at()->site()->is_in_native();
+    Junction& to = stays_in_native ? graph_.twin_of(plain, *at()->site()) : plain;
     return &graph_.add_step(*at(), {Step::key_of(pc, opcode), &to, &counter_of(path, to), opcode,
-                                    static_cast<std::uint32_t>(path.ops.size())});
+                                    static_cast<std::uint16_t>(path.ops.size()), path.operand});
 }
 
-void Tracker::stream(Pc pc, unsigned opcode) {
+bool Tracker::stream(Pc pc, unsigned opcode) {
     constexpr Plan plan = plans::stream;
     Step* step = at()->find(pc, opcode);
     if (!step && !(step = add_step(pc, opcode))) {
-        return;
+        return false;
     }
     if (step->ops > 0) {
         recorder_.end_op<plan>();
@@ -185,6 +204,7 @@ void Tracker::stream(Pc pc, unsigned opcode) {
         recorder_.begin_op<plan>(step->to->op());
     }
     move_to(step->to);
+    return step->ops > 0;
 }
 
 // What the recorder asks.
@@ -219,6 +239,10 @@ void Tracker::forget(Pc begin, std::size_t size) {
                    (call.routine == routine || word(call.from->dispatched()) - word(begin) < size);
         };
         std::ranges::replace_if(*calls_, is_stale, KnownCall{});
+        const auto is_in_routine = [&](const KnownNative& native) {
+            return native.plain && word(native.plain->dispatched()) - word(begin) < size;
+        };
+        std::ranges::replace_if(*natives_, is_in_routine, KnownNative{});
     }
     graph_.remove_entry(*routine->entry);
     graph_.forget(begin, size);
@@ -228,6 +252,7 @@ void Tracker::forget(Pc begin, std::size_t size) {
 void Tracker::forget_all() {
     unwind_to(0);
     calls_->fill({});
+    natives_->fill({});
     routines_.for_each([this](const Routine& routine) { graph_.remove_entry(*routine.entry); });
     routines_.clear();
     graph_.forget_all();

@@ -16,8 +16,9 @@ struct Path {
     boost::container::small_vector<Pc, 4> ops;
     /// The dispatched op, if `form` or `is_retry` says something about it.
     Pc subject = nullptr;
-    std::string_view form; ///< The specialised op that runs. The text must last for ever.
-    bool is_retry = false; ///< The VM tried to specialise the op, and dispatches it again.
+    std::string_view form;     ///< The specialised op that runs. The text must last for ever.
+    bool is_retry = false;     ///< The VM tried to specialise the op, and dispatches it again.
+    std::uint16_t operand = 0; ///< For the host's own use in `try_call`.
 };
 
 /// A call-out begins with `arrive`, brings the frames up to date, calls `step`, and ends with
@@ -53,9 +54,13 @@ public:
     /// Polls. Returns false if the recorder is off; then nothing else may follow.
     template <Plan P>
     [[gnu::always_inline]] bool arrive();
-    /// The top frame dispatches `opcode` at `pc`.
+    /// The top frame dispatches `opcode` at `pc`. Returns whether an op begins with that.
     template <Plan P>
-    [[gnu::always_inline]] void step(Pc pc, unsigned opcode);
+    [[gnu::always_inline]] bool step(Pc pc, unsigned opcode);
+
+    /// `Recorder::call_native`, for the op that has just begun.
+    template <Plan P, class Name>
+    void call_native(NativeKey key, Name name);
     /// The op that has just begun left its fast path, whether or not it goes on to run guest code.
     template <Plan P>
     void escape();
@@ -75,6 +80,8 @@ public:
     const Routine& top_routine() const { return *frames_.top().routine; }
     /// The pc of the top frame's last dispatch; null if it has had none.
     Pc last_dispatch() const { return at()->dispatched(); }
+    /// The op that it counted last.
+    Pc running_op() const { return at()->op(); }
     Pc last_dispatch_at(std::size_t depth) const {
         return (depth == frames_.depth() ? at() : frames_.at(depth + 1).callers_junction)
             ->dispatched();
@@ -97,6 +104,11 @@ public:
     template <Plan P>
     [[gnu::always_inline]] static bool try_enter(FrameKey caller, FrameKey key, Pc pc,
                                                  unsigned opcode);
+    /// `step` and `call_native`, for a call op. `native_of` is given the step's operand, and
+    /// returns the callee's key, or 0 if that is no native.
+    template <Plan P, class NativeOf>
+    [[gnu::always_inline]] static bool try_call(FrameKey key, Pc pc, unsigned opcode,
+                                                NativeOf native_of);
     /// `step` and `pop`, for a frame that `try_enter` pushed and that has made no other call-out.
     template <Plan P>
     [[gnu::always_inline]] static bool try_leave(FrameKey key, Pc pc, unsigned opcode);
@@ -109,7 +121,9 @@ public:
     void unwind_to(std::size_t depth);
     /// Pushes frames that began unseen. The snapshot starts above `depth()`, each frame's `code` is
     /// its routine's `begin`, and its `pc` is that of its last dispatch, or null.
-    void push_running(const StackSnapshot& snapshot);
+    /// `after_push` may call `Recorder::resume_native` for each.
+    void push_running(const StackSnapshot& snapshot,
+                      const std::function<void(const StackSnapshot::Frame&)>& after_push = {});
 
     /// For `Host::site_counted_inline`.
     const Site* site_counted_inline() const;
@@ -129,6 +143,16 @@ private:
         Routine* routine = nullptr;
     };
 
+    /// All that follows from a call of one native by the op that leads to the junction `plain`, in
+    /// one node of the call tree.
+    struct KnownNative {
+        Junction* plain = nullptr;
+        NativeKey key = 0;
+        const totals::Cost* node = nullptr;
+        Junction* twin = nullptr;
+        std::uint64_t* calls = nullptr;
+    };
+
     struct Frame {
         FrameKey key = 0;
         /// Null unless `try_enter` pushed the frame, and the recorder has yet to hear of it. Until
@@ -141,11 +165,17 @@ private:
     };
 
     static constexpr int call_bits = 10;
+    static constexpr int native_bits = 11;
 
     KnownCall& known_call(const Junction* from, Pc pc, const totals::Cost* node) {
         return (*calls_)[((word(from) + 2 * word(pc) + 4 * word(node)) * hash_multiplier) >>
                          (64 - call_bits)];
     }
+    KnownNative& known_native(const Junction* plain, NativeKey key, const totals::Cost* node) {
+        return (*natives_)[((word(plain) + 2 * key + 4 * word(node)) * hash_multiplier) >>
+                           (64 - native_bits)];
+    }
+    void move_into_native(NativeKey key, totals::NativeRecord& record);
     void remember_call(Pc pc, unsigned opcode, const Totals::Route& route, Entry entry);
     void tell_of_frames();
     template <Plan P>
@@ -158,7 +188,7 @@ private:
     // An op may run guest code several times, as a sort does. That is one escape.
     void count_escape(const Site& site) {
         if (frames_.top().ops_at_return != recorder_.meter().totals().ops()) {
-            ++Totals::record_of(site).escapes;
+            ++totals::record_of(site).escapes;
         }
     }
 
@@ -184,13 +214,15 @@ private:
     Junction& junction_after(Pc pc, const Path& path);
     std::uint64_t& counter_of(const Path& path, Junction& to);
     Site& site_of(Pc op);
-    void stream(Pc pc, unsigned opcode);
+    bool stream(Pc pc, unsigned opcode);
 
     Recorder& recorder_;
     Cursor& cursor_;
     Stack<Frame> frames_;
     using KnownCalls = std::array<KnownCall, std::size_t{1} << call_bits>;
     std::unique_ptr<KnownCalls> calls_ = std::make_unique<KnownCalls>(); ///< A cache.
+    using KnownNatives = std::array<KnownNative, std::size_t{1} << native_bits>;
+    std::unique_ptr<KnownNatives> natives_ = std::make_unique<KnownNatives>(); ///< Likewise.
     WordMap<Routine> routines_;
     StepGraph graph_;
     totals::Cost uncounted_;
@@ -224,13 +256,13 @@ inline bool Tracker::arrive() {
 }
 
 template <Plan P>
-inline void Tracker::step(Pc pc, unsigned opcode) {
+inline bool Tracker::step(Pc pc, unsigned opcode) {
     if constexpr (P.streams) {
         return stream(pc, opcode);
     }
     Step* step = at()->find(pc, opcode);
     if (!step && !(step = add_step(pc, opcode))) [[unlikely]] {
-        return;
+        return false;
     }
     move_to(step->to);
     if constexpr (P.counts_ops) {
@@ -239,6 +271,21 @@ inline void Tracker::step(Pc pc, unsigned opcode) {
         recorder_.meter().totals().node_cost().ops += step->ops;
         recorder_.move_to(*step->to->site());
         recorder_.meter().open_op();
+    } else if (step->ops > 0) {
+        recorder_.leave_native();
+    }
+    return step->ops > 0;
+}
+
+template <Plan P, class Name>
+inline void Tracker::call_native(NativeKey key, Name name) {
+    if constexpr (P.times_calls) {
+        recorder_.locate(running_op());
+        recorder_.call_native(key, name);
+    } else if constexpr (P.names_natives()) {
+        if (totals::NativeRecord* record = recorder_.call_native(key, name)) {
+            move_into_native(key, *record);
+        }
     }
 }
 
@@ -270,7 +317,9 @@ inline void Tracker::depart() {
     if (has_stubs<P>()) {
         cursor_.emitter = P.counts_ops ? &recorder_.meter().totals() : nullptr;
         cursor_.node = P.counts_ops ? &cursor_.emitter->node_cost() : &uncounted_;
-        let_stubs_go_on<P>(cursor_, top_key());
+        // Only the recorder can time a native.
+        const bool must_call_out = P.reads_clock() && recorder_.site().is_in_native();
+        let_stubs_go_on<P>(cursor_, must_call_out ? 0 : top_key());
     }
 }
 

@@ -12,7 +12,8 @@ namespace opscope {
 /// `Vm` has `dispatch(op)` and `sync<P>()` as in the public wrapper, and `pc_of<P>(op)`, the cache
 /// key of an op that is about to run. It implements `Host::rebuild_frames`, so it needs no `sync`
 /// while stopped or sampling. With `marks_watched_ops`, it needs neither `sync` nor `pc_of` between
-/// two ops that it has not described as `watched`.
+/// two ops that it has not described as `watched`. If it has `announce_native()`, that follows
+/// each `pc_of`, once the op has begun.
 template <Plan P, class Vm>
 struct InlineSteps {
     Recorder& recorder;
@@ -36,6 +37,9 @@ struct InlineSteps {
             }
             vm.template sync<P>();
             recorder.begin_op<P>(vm.template pc_of<P>(op));
+            if constexpr (P.names_natives() && requires { vm.announce_native(); }) {
+                vm.announce_native();
+            }
         }
     } catch (const std::bad_alloc&) {
         recorder.give_up_for_lack_of_memory();
@@ -48,6 +52,9 @@ struct InlineSteps {
         }
         if constexpr (!ends_ops_late) {
             recorder.end_op<P>();
+        }
+        if constexpr (P.times_calls) {
+            recorder.leave_native();
         }
         return true;
     } catch (const std::bad_alloc&) {

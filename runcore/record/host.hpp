@@ -24,6 +24,13 @@ public:
     /// recorder has yet to hear of it.
     virtual const Site* site_counted_inline() const { return nullptr; }
 
+    /// Called on the sampler's thread while this one is running: whether that is the VM's garbage
+    /// collector. A host that can tell sets the note `gc`.
+    virtual bool is_collecting() const { return false; }
+
+    /// Whether the VM may carry on in another of the system's threads without a word.
+    virtual bool moves_between_threads() const { return false; }
+
     /// Whether an op ends for good when its frame is popped. In mode `sample` most hosts pop frames
     /// that are still running, to rebuild them.
     virtual bool ops_end_with_frames() const { return false; }

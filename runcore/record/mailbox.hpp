@@ -1,11 +1,14 @@
 // How other threads reach a recorder, which checks one word per op and takes no lock.
 #pragma once
 
+#include "emitters/sample.hpp"
 #include "lineinfo/ids.hpp"
 
+#include <array>
 #include <atomic>
 #include <mutex>
 #include <optional>
+#include <pthread.h>
 #include <utility>
 #include <vector>
 
@@ -20,10 +23,8 @@ public:
         general_paths_only = 8, ///< It is never taken, so no fast path is: for tests.
     };
 
-    struct Sample {
-        Nanoseconds time;
-        std::uint64_t ticks;
-    };
+    /// What a thread was doing at a tick.
+    enum class Activity : std::uint8_t { working, waiting, collecting };
 
     using Ranges = std::vector<std::pair<Pc, std::size_t>>;
 
@@ -63,14 +64,29 @@ public:
     bool take(Flag flag) { return has(flag) && (flags_.fetch_and(~flag) & flag) != 0; }
 
     /// Ticks add up until they are taken, so an op that outlasts many gets them all.
-    void post_tick(Nanoseconds weight) {
-        time_ += weight;
+    void post_tick(Nanoseconds weight, Activity activity = Activity::working) {
+        add_time(weight, activity);
         ++ticks_;
         raise(sample_due);
     }
+    /// More time for the next tick.
+    void add_time(Nanoseconds time, Activity activity) {
+        times_[static_cast<std::size_t>(activity)] += time;
+    }
     std::uint64_t ticks() const { return ticks_; }
-    Sample waiting_sample() const { return {time_, ticks_}; }
-    Sample take_sample() { return {time_.exchange(0), ticks_.exchange(0)}; }
+    Sample waiting_sample() const { return sample_of(times_[0], times_[1], times_[2], ticks_); }
+    Sample take_sample() {
+        return sample_of(times_[0].exchange(0), times_[1].exchange(0), times_[2].exchange(0),
+                         ticks_.exchange(0));
+    }
+
+    /// The CPU clock of the thread that runs the recorder's code. Setting it says if it changed.
+    clockid_t cpu_clock() const { return cpu_clock_; }
+    bool set_cpu_clock_of(pthread_t thread) {
+        clockid_t clock{};
+        pthread_getcpuclockid(thread, &clock);
+        return cpu_clock_.exchange(clock) != clock;
+    }
 
     /// The session's mutex guards these two. No ranges means that there were too many to keep.
     void post_freed(Pc begin, std::size_t size) {
@@ -87,13 +103,19 @@ public:
 private:
     static constexpr std::uint32_t all_flags = 15;
 
+    static Sample sample_of(Nanoseconds working, Nanoseconds waiting, Nanoseconds collecting,
+                            std::uint64_t ticks) {
+        return {working + waiting + collecting, ticks, {waiting, collecting}};
+    }
+
     std::atomic<std::uint32_t> flags_{0};
     std::atomic<Listener*> listener_{nullptr};
     std::optional<Ranges> freed_{std::in_place};
     // A write to the flags' cache line stalls the recorder where it next checks them. If these lay
     // there, the flag would mostly come just after a check, and so seem to fall in our own code.
-    alignas(64) std::atomic<Nanoseconds> time_{0};
+    alignas(64) std::array<std::atomic<Nanoseconds>, 3> times_{}; ///< By `Activity`.
     std::atomic<std::uint64_t> ticks_{0};
+    std::atomic<clockid_t> cpu_clock_{};
 };
 
 } // namespace opscope

@@ -91,9 +91,8 @@ void OpMeter::reopen_op(const Site& site) {
     show_running(&site);
 }
 
-void OpMeter::charge_sample(const Site& site, Mailbox::Sample sample) {
-    target_.totals->charge(site, sample.time);
-    target_.totals->charge_samples(site, sample.ticks);
+void OpMeter::charge_sample(const Site& site, const Sample& sample) {
+    target_.totals->charge(site, sample);
     target_.totals->mark(sampled_ += sample.time);
 }
 

@@ -107,7 +107,7 @@ public:
             end_op<P>(site);
         } else if (plan.times_calls) {
             if (const Nanoseconds time = clock_.lap(); site.function) {
-                target_.totals->charge(site.function->entry, time);
+                target_.totals->charge(site.is_in_native() ? site : site.function->entry, time);
             }
         }
         if (plan.reads_clock() && !plan.streams) {
@@ -156,7 +156,7 @@ public:
 
     // Samples.
 
-    void charge_sample(const Site& site, Mailbox::Sample sample);
+    void charge_sample(const Site& site, const Sample& sample);
     /// Time that is on the timeline, but was no guest code's.
     void skip_sample(Nanoseconds time);
 

@@ -36,6 +36,7 @@ struct Plan : Policy {
     static constexpr int code_bits = 5;
 
     constexpr bool is_on() const { return code() != 0; }
+    constexpr bool names_natives() const { return follows_calls() && !streams; }
 
     /// A small number that tells the plans apart.
     constexpr std::uint32_t code() const {

@@ -72,7 +72,7 @@ Site& Recorder::count_rare_op(Pc pc) {
 void Recorder::look_up_pending_pc() {
     const Pc pc = frames_.pending_pc();
     locate(nullptr);
-    if (!frames_.empty()) {
+    if (!frames_.empty() && !(site().is_in_native() && site().pc == pc)) {
         frames_.set_site(site_after_last(pc, false));
     }
 }
@@ -184,7 +184,10 @@ void Recorder::take_sample() {
     if (!plan().samples || mailbox_.ticks() < ticks_to_await_) {
         return;
     }
-    const Mailbox::Sample sample = mailbox_.take_sample();
+    Sample sample = mailbox_.take_sample();
+    if (host_->moves_between_threads()) {
+        notice_change_of_thread(sample);
+    }
     const Pc sampled = frames_.pending_pc();
     const bool reads_stack = plan().only_samples();
     if (reads_stack) {
@@ -214,6 +217,16 @@ void Recorder::take_sample() {
     drop_sample();
 }
 
+// The sampler has been watching a thread that no longer runs our code.
+void Recorder::notice_change_of_thread(Sample& sample) {
+    if (session_.settings().clock == ClockKind::wall && mailbox_.set_cpu_clock_of(pthread_self())) {
+        sample.parts.wait_ns = 0;
+        if (!std::exchange(has_changed_thread_, true)) {
+            session_.note("changed_thread", "yes");
+        }
+    }
+}
+
 // The timeline shows time outside guest code, but like the totals it leaves out our own.
 void Recorder::drop_sample(bool in_guest) {
     if (mailbox_.take(Mailbox::sample_due)) {
@@ -240,6 +253,7 @@ void Recorder::close() {
         update_stamp();
         meter_.clock().forget_pauses();
         cache_.clear();
+        natives_.clear();
     });
 }
 

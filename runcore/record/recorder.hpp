@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lineinfo/catalog.hpp"
+#include "lineinfo/native_cache.hpp"
 #include "lineinfo/site_cache.hpp"
 #include "runcore/record/frame_stack.hpp"
 #include "runcore/record/host.hpp"
@@ -139,6 +140,29 @@ public:
     /// Puts what has been recorded where the death of the process cannot lose it.
     void flush() { meter_.flush(); }
 
+    // Natives, under a plan that names them. A host that tells of them sets the note `natives`.
+
+    /// The current op is about to call a native, and counts as being in it until the op ends.
+    /// `name` returns a `std::string`, and is called only for a new key.
+    template <class Name>
+    totals::NativeRecord* call_native(NativeKey key, Name name) {
+        Site* twin = twin_for(key, name);
+        return twin ? &begin_native(*twin) : nullptr;
+    }
+    /// The same, with no call counted, for a frame that was in the native before it was pushed.
+    template <class Name>
+    void resume_native(NativeKey key, Name name) {
+        if (Site* twin = twin_for(key, name)) {
+            frames_.set_site(*twin);
+        }
+    }
+    /// In mode `calls`, which does not see ops end: the top frame's native, if any, has returned.
+    [[gnu::always_inline]] void leave_native() {
+        if (site().is_in_native()) [[unlikely]] {
+            end_native();
+        }
+    }
+
     // Frames.
 
     std::size_t depth() const { return frames_.depth(); }
@@ -249,6 +273,22 @@ private:
     Site& count_rare_op(Pc pc);
     void look_up_pending_pc();
 
+    /// Null if the frame is at no op that could call.
+    template <class Name>
+    Site* twin_for(NativeKey key, Name name) {
+        if (!prepare_for_native()) [[unlikely]] {
+            return nullptr;
+        }
+        return &prepared(natives_.twin_of(site(), key, [&] {
+            const Untimed scope = untimed();
+            return name();
+        }));
+    }
+    bool prepare_for_native();
+    Site& prepared(Site& twin);
+    totals::NativeRecord& begin_native(Site& twin);
+    void end_native();
+
     void nest(std::uintptr_t stack);
     void unnest();
     void abandon_op_of(Level& level);
@@ -257,6 +297,7 @@ private:
 
     void read_mail();
     void take_sample();
+    void notice_change_of_thread(Sample& sample);
     void forget_own(Pc begin, std::size_t size);
     void forget_all();
 
@@ -266,7 +307,9 @@ private:
     LevelStack levels_;
     SiteCache cache_;
     Catalog catalog_;
+    NativeCache natives_{catalog_};
     std::uint64_t ticks_to_await_ = 0; ///< Before the next sample of a very deep stack.
+    bool has_changed_thread_ = false;
     Host* host_ = nullptr;
     Shortcuts* shortcuts_ = nullptr;
     Session& session_;

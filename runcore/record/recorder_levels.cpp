@@ -83,6 +83,8 @@ void Recorder::finish_op(std::size_t level) {
     }
     if (plan().counts_ops) {
         settle();
+    } else {
+        leave_native();
     }
 }
 
@@ -113,10 +115,15 @@ void Recorder::leave_fiber() {
 
 bool Recorder::continue_op(Pc pc) {
     mailbox_.raise(Mailbox::session_changed); // As in `leave_fiber`.
+    Site* known = pc ? cache_.find(site().function, pc) : nullptr;
+    Site* twin = known ? natives_.latest_twin_of(*known) : nullptr;
+    known = twin && twin->prepared ? twin : known;
+    if (known && plan().follows_calls()) {
+        frames_.set_site(*known);
+    }
     if (!plan().counts_ops) {
         locate(pc);
-    } else if (Site* known = pc ? cache_.find(site().function, pc) : nullptr) {
-        frames_.set_site(*known);
+    } else if (known) {
         meter_.reopen_op(*known);
     }
     return !plan().streams;

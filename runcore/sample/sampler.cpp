@@ -1,7 +1,7 @@
 #include "runcore/sample/sampler.hpp"
 
-#include "emitters/totals.hpp"
 #include "runcore/record/clock.hpp"
+#include "runcore/session/process_profile.hpp"
 
 #include <unistd.h>
 
@@ -68,16 +68,14 @@ void Sampler::suspend() {
 }
 
 void Sampler::add(Mailbox& mailbox, Host& host, const totals::LongOp* long_op, pthread_t thread) {
-    clockid_t clock = CLOCK_MONOTONIC;
-    if (clock_ == ClockKind::cpu) {
-        pthread_getcpuclockid(thread, &clock);
-    }
+    mailbox.set_cpu_clock_of(thread);
     const std::lock_guard control(control_);
     wanted_ = true;
     start_if_wanted();
     const std::lock_guard lock(mutex_);
-    const Nanoseconds now = read_system_clock(clock);
-    targets_.push_back({&mailbox, &host, long_op, clock, now, now});
+    const Nanoseconds cpu = read_system_clock(mailbox.cpu_clock());
+    const Nanoseconds now = clock_ == ClockKind::cpu ? cpu : read_system_clock(CLOCK_MONOTONIC);
+    targets_.emplace_back(Target{&mailbox, &host, long_op, now, cpu}).watch.look(cpu);
     changed_.notify_one();
 }
 
@@ -93,27 +91,46 @@ void Sampler::remove(const Mailbox& mailbox) {
     targets_.erase(found);
 }
 
-void Sampler::tick(Target& target, Nanoseconds interval) const {
-    const Nanoseconds now = read_system_clock(target.clock);
-    const Nanoseconds before = std::exchange(target.seen_at_last_tick, now);
-    if (now <= target.counted_until) {
+void Sampler::tick(Target& target) {
+    using enum Mailbox::Activity;
+    constexpr int ticks_to_look_closely = 20;
+    Mailbox& mailbox = *target.mailbox;
+    const CoreWatch::State state =
+        target.watch.state(slept_, [&] { return read_system_clock(mailbox.cpu_clock()); });
+    if (state == CoreWatch::State::probably_waiting) {
+        ticks_with_lead_ = ticks_to_look_closely;
+    }
+    const bool is_running = state == CoreWatch::State::running;
+    const Nanoseconds cpu = target.watch.seen();
+    const Nanoseconds ran = cpu - std::exchange(target.cpu_at_last_tick, cpu);
+    const Nanoseconds now = clock_ == ClockKind::cpu ? cpu : read_system_clock(CLOCK_MONOTONIC);
+    // CPU time must not go to the op that the thread has since fallen asleep in.
+    if (now <= target.counted_until || (clock_ == ClockKind::cpu && !is_running)) {
         return;
     }
-    // CPU time must not go to the op that the thread has since fallen asleep in. A thread is awake
-    // if its clock is moving, or if it ran until this thread took its core.
-    if (clock_ == ClockKind::cpu && now - before < interval * 9 / 10 &&
-        read_system_clock(target.clock) == now) {
-        return;
+    Nanoseconds weight = schedule_.weight(now - std::exchange(target.counted_until, now),
+                                          std::exchange(target.is_new, false));
+    if (clock_ == ClockKind::wall && is_running) {
+        // A tick that comes very late, as after the process was stopped, is not all work.
+        const Nanoseconds work = std::min(weight, std::max(ran, schedule_.longest_interval()));
+        mailbox.add_time(std::exchange(weight, work) - work, waiting);
     }
-    target.mailbox->post_tick(schedule_.weight(now - std::exchange(target.counted_until, now),
-                                               std::exchange(target.is_new, false)));
+    mailbox.post_tick(weight, !is_running                    ? waiting
+                              : target.host->is_collecting() ? collecting
+                                                             : working);
     target.host->request_poll();
     if (target.long_op) {
-        const Mailbox::Sample waiting = target.mailbox->waiting_sample();
-        const Site* newer = target.host->site_counted_inline();
-        target.long_op->show(waiting.time, waiting.ticks,
-                             newer ? &Totals::record_of(*newer) : nullptr);
+        target.long_op->show(mailbox.waiting_sample(), target.host->site_counted_inline());
     }
+}
+
+/// Returns false if the thread is to end.
+bool Sampler::sleep_until(std::unique_lock<std::mutex>& lock, Nanoseconds time) {
+    const Nanoseconds start = read_system_clock(CLOCK_MONOTONIC);
+    const std::chrono::steady_clock::time_point until{std::chrono::nanoseconds(time)};
+    const bool ends = changed_.wait_until(lock, until, [this] { return ending_; });
+    slept_ = read_system_clock(CLOCK_MONOTONIC) - start;
+    return !ends;
 }
 
 void Sampler::run() {
@@ -122,12 +139,18 @@ void Sampler::run() {
     changed_.notify_one();
     while (!ending_) {
         changed_.wait(lock, [this] { return ending_ || !targets_.empty(); });
-        const auto [due, interval] = schedule_.next(read_system_clock(CLOCK_MONOTONIC));
-        const std::chrono::steady_clock::time_point until{std::chrono::nanoseconds(due)};
-        if (!changed_.wait_until(lock, until, [this] { return ending_; })) {
+        const Nanoseconds due = schedule_.next(read_system_clock(CLOCK_MONOTONIC));
+        if (ticks_with_lead_ > 0 && sleep_until(lock, due - CoreWatch::lead)) {
+            --ticks_with_lead_;
             for (Target& target : targets_) {
-                tick(target, interval);
+                target.watch.look(read_system_clock(target.mailbox->cpu_clock()));
             }
+        }
+        if (sleep_until(lock, due)) {
+            for (Target& target : targets_) {
+                tick(target);
+            }
+            profile_.note_elapsed();
         }
     }
 }

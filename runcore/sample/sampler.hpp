@@ -5,6 +5,7 @@
 #include "emitters/long_op.hpp"
 #include "runcore/record/host.hpp"
 #include "runcore/record/mailbox.hpp"
+#include "runcore/sample/core_watch.hpp"
 #include "runcore/sample/tick_schedule.hpp"
 #include "runcore/session/settings.hpp"
 
@@ -14,9 +15,13 @@
 
 namespace opscope {
 
+class ProcessProfile;
+
 class Sampler {
 public:
-    Sampler(std::uint32_t rate, ClockKind clock) : schedule_(1'000'000'000 / rate), clock_(clock) {}
+    /// It keeps the elapsed time of `profile` up to date, in case the process is killed.
+    Sampler(std::uint32_t rate, ClockKind clock, ProcessProfile& profile)
+        : schedule_(1'000'000'000 / rate), clock_(clock), profile_(profile) {}
     Sampler(const Sampler&) = delete;
     Sampler& operator=(const Sampler&) = delete;
     ~Sampler() { suspend(); }
@@ -36,18 +41,25 @@ private:
         Mailbox* mailbox;
         Host* host;
         const totals::LongOp* long_op;
-        clockid_t clock;
-        Nanoseconds counted_until;
-        Nanoseconds seen_at_last_tick;
+        Nanoseconds counted_until; ///< On the clock that is sampled.
+        Nanoseconds cpu_at_last_tick;
+        CoreWatch watch{};
         bool is_new = true;
     };
 
     void start_if_wanted();
     void run();
-    void tick(Target& target, Nanoseconds interval) const;
+    bool sleep_until(std::unique_lock<std::mutex>& lock, Nanoseconds time);
+    void tick(Target& target);
 
-    TickSchedule schedule_; ///< Only the sampler's thread uses it.
+    // Only the sampler's thread uses these three.
+    TickSchedule schedule_;
+    Nanoseconds slept_ = 0; ///< Since it last read the threads' clocks.
+    int ticks_with_lead_ =
+        0; ///< For so many more, it also reads them just before: see `CoreWatch`.
+
     ClockKind clock_;
+    ProcessProfile& profile_;
 
     std::mutex control_; ///< Held to start or end the thread, which never takes it.
     std::optional<pthread_t> thread_;

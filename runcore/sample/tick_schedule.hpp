@@ -12,21 +12,17 @@ namespace opscope {
 /// thread that is shorter than the period still gets its true time, on average.
 class TickSchedule { // NOLINT(cert-msc32-c,cert-msc51-cpp): any random sequence will do.
 public:
-    struct Tick {
-        Nanoseconds due = 0;
-        Nanoseconds interval = 0;
-    };
-
     explicit TickSchedule(Nanoseconds period) : period_(period) {}
 
-    Tick next(Nanoseconds now) {
+    /// When the next tick is due.
+    Nanoseconds next(Nanoseconds now) {
         // Uneven intervals cannot fall into step with a loop in the program.
         const Nanoseconds interval = between(period_ * 3 / 4, period_ * 5 / 4);
         due_ += interval;
         if (due_ < now) { // The sampler was late, or had nothing to sample.
             due_ = now + between(0, interval);
         }
-        return {due_, interval};
+        return due_;
     }
 
     /// A tick weighs the time that has `passed` since the last, however late it comes. A
@@ -34,6 +30,9 @@ public:
     Nanoseconds weight(Nanoseconds passed, bool is_first) const {
         return is_first ? std::max(passed, period_) : passed;
     }
+
+    /// Of a sampler that is not held up.
+    Nanoseconds longest_interval() const { return period_ * 3 / 2; }
 
 private:
     Nanoseconds between(Nanoseconds least, Nanoseconds most) {

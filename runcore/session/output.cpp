@@ -51,6 +51,7 @@ Output::Output(const Settings& settings, const Destination& destination,
         {"pid", std::to_string(getpid())},
         {"start_time", std::to_string(read_system_clock(CLOCK_REALTIME))},
         {"rate", takes_samples(settings.mode) ? std::to_string(settings.rate) : ""},
+        {"waits", takes_samples(settings.mode) && settings.clock == ClockKind::wall ? "yes" : ""},
         {"annotations", settings.annotations ? "1" : ""},
         {"canonical", settings.canonical ? "1" : ""}};
     first_notes.insert(first_notes.end(), notes.begin(), notes.end());
@@ -84,6 +85,12 @@ void Output::warn(std::string_view text) {
 void Output::set_ending(container::Ending ending) {
     if (container_) {
         container_->status().set_ending(ending);
+    }
+}
+
+void Output::note_elapsed() {
+    if (container_) {
+        container_->status().note_elapsed();
     }
 }
 

@@ -37,6 +37,7 @@ public:
 
     /// These three allocate nothing, and the first is safe in a signal handler.
     void set_ending(container::Ending ending);
+    void note_elapsed();
     void set_loss(container::Loss loss);
     /// In a forked child, on its parent's output: the child could not open a profile of its own.
     void note_lost_child(int error);

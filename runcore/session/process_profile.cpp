@@ -109,6 +109,12 @@ void ProcessProfile::set_ending(container::Ending ending) {
     }
 }
 
+void ProcessProfile::note_elapsed() {
+    if (output_) {
+        output_->note_elapsed();
+    }
+}
+
 bool ProcessProfile::finish() {
     needs_output_ = false;
     try {

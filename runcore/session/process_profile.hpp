@@ -30,8 +30,9 @@ public:
     /// nothing.
     bool lose(container::Loss loss);
 
-    /// These two are safe in a signal handler, and need no mutex.
+    /// These three are safe in a signal handler, and need no mutex.
     void set_ending(container::Ending ending);
+    void note_elapsed();
     void mark_terminated(pid_t child) const { destination_.mark_terminated(child); }
 
     /// Returns whether all was written.

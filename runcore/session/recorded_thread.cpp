@@ -29,6 +29,8 @@ void RecordedThread::adopt() {
     if (session_.settings().clock == ClockKind::cpu) {
         recorder_.skip_lap();
         interrupt();
+    } else {
+        recorder_.mailbox().set_cpu_clock_of(owner_);
     }
 }
 

@@ -37,7 +37,7 @@ Session::Session(const Settings& settings, std::string_view language, std::optio
       recording_(!settings.paused), regions_(!settings.paused),
       profile_(settings_,
                first_notes(language, !clock && plan().reads_clock() ? &clock_ : nullptr)),
-      sampler_(settings.rate, settings.clock) {
+      sampler_(settings.rate, settings.clock, profile_) {
     ProcessHooks::add(*this);
 }
 
@@ -200,8 +200,10 @@ bool Session::prepare_output(ThreadOutput& output, std::string_view name, bool i
 }
 
 void Session::note(std::string_view key, std::string_view value) {
-    const std::lock_guard lock(mutex_);
-    profile_.note(key, value);
+    guard([&] {
+        const std::lock_guard lock(mutex_);
+        profile_.note(key, value);
+    });
 }
 
 void Session::warn(std::string_view text) {
@@ -269,7 +271,7 @@ void Session::after_fork(bool in_child) {
     profile_.after_fork(in_child);
     if (in_child) {
         // Its thread did not come with us, and may have held its mutex: it cannot be destroyed.
-        std::construct_at(&sampler_, settings_.rate, settings_.clock);
+        std::construct_at(&sampler_, settings_.rate, settings_.clock, profile_);
         ++forks_;
         tell_threads();
     }

@@ -40,6 +40,10 @@ def profile(sh, name, program, mode="count"):
 def test_json_has_null_for_exactly_what_a_mode_does_not_measure(sh, mode, unmeasured):
     program = PROGRAM + "work() while (times)[0] < 0.05;"
     functions = sh.report(profile(sh, "app", program, mode))["functions"]
+    # Only samples tell work from waiting, and Perl has no collector.
+    unmeasured = (
+        unmeasured | {"gc_ns"} | ({"cpu_ns", "wait_ns"} if "samples" in unmeasured else set())
+    )
     assert {key for row in functions for key, value in row.items() if value is None} == unmeasured
 
 

@@ -4,6 +4,9 @@ import hashlib
 import re
 from pathlib import PurePath
 
+# Not every format has them, and the trees of all must agree.
+WITHOUT_NATIVES = ["--collapse", r"^\[native\]$"]
+
 
 def function_labels(report):
     return [
@@ -70,12 +73,26 @@ def counts(sh, profile):
         "pairs": [(each["first"], each["second"], each["count"]) for each in report["pairs"] or []],
     }
     if report["mode"] != "mixed":  # There the view shows only the paths that a sample fell in.
-        view = sh.run("opscope", "report", "--raw", "--by", "tree", "--limit", "0", profile).stdout
+        flags = ["--raw", "--by", "tree", "--limit", "0", *WITHOUT_NATIVES]
+        view = sh.run("opscope", "report", *flags, profile).stdout
         parts["tree"] = [row for row in tree(view) if row[1]]
     if report["mode"] == "count":
-        folded = sh.run("opscope", "convert", "-t", "folded", "-o", "-", profile).stdout
+        folded = sh.run(
+            "opscope", "convert", "-t", "folded", "-o", "-", *WITHOUT_NATIVES, profile
+        ).stdout
         parts["tree ops"] = ops_of_paths(folded)
     return {name: sorted(rows, key=repr) for name, rows in parts.items()}
+
+
+def natives(sh, profile):
+    """The calls of each native from each line."""
+    report = sh.report(profile)
+    labels = function_labels(report)
+    return sorted(
+        (native["name"], labels[caller["function"]], caller["line"], caller["calls"])
+        for native in report["natives"] or []
+        for caller in native["callers"]
+    )
 
 
 def digest_lines(way, parts):

@@ -19,6 +19,10 @@ class Profile:
     def calls(self, name):
         return sum(each["calls"] for each in self.functions(name))
 
+    @property
+    def native_calls(self):
+        return {each["name"]: each["calls"] for each in self["natives"]}
+
     def sites(self, name):
         functions = self["functions"]
         return [each for each in self["sites"] if functions[each["function"]]["name"] == name]

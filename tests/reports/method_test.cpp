@@ -1,5 +1,6 @@
 #include "reports/compare/gate.hpp"
 #include "reports/compare/likeness.hpp"
+#include "reports/headline.hpp"
 #include "reports/specialisation.hpp"
 #include "reports/trust.hpp"
 #include "reports/views/annotate.hpp"

@@ -4,8 +4,10 @@
 #include "reports/exports/callgrind.hpp"
 #include "reports/exports/exports.hpp"
 #include "reports/exports/json.hpp"
+#include "reports/headline.hpp"
 #include "reports/html/html.hpp"
 #include "reports/terminal/cells.hpp"
+#include "reports/text.hpp"
 #include "reports/views/view.hpp"
 #include "tests/reports/shop.hpp"
 
@@ -49,8 +51,11 @@ TEST_CASE("the headline and the flat views show every metric") {
     const Profile p = with_every_metric();
     for (const MetricRow& metric : metrics) {
         CAPTURE(metric.name);
-        const std::string amount = format_amount(figure_of(metric), metric.id);
-        CHECK(contains(headline(p), amount));
+        // The headline gives time in its parts. Collections are a share of the running time.
+        const std::string amount = metric.id == Metric::gc
+                                       ? percent(figure_of(metric), p.total[Metric::cpu])
+                                       : format_amount(figure_of(metric), metric.id);
+        CHECK(contains(headline(p), amount) == (metric.id != Metric::time));
         for (const auto view : {function_view, line_view, op_view, site_view, thread_view}) {
             CHECK(contains(view(p, {}), amount));
         }

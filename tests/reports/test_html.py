@@ -308,8 +308,10 @@ def test_the_switch_to_my_code_shows_what_the_terminal_does_with_mine(sh, page):
         )
 
     switch_to("My code")
-    mine = {each["name"]: each for each in sh.report("--mine", profile)["functions"]}
-    assert len(page.texts("#view a.name")) == len(mine)
+    report = sh.report("--mine", profile)
+    mine = {each["name"]: each for each in report["functions"]}
+    natives = {f"{each['name']} [native]" for each in report["natives"]}
+    assert set(page.texts("#view a.name")) == mine.keys() | natives
     page.click("#view a.name", "main::show")
     assert f"{mine['main::show']['ops']:,}" in " ".join(page.figures().values())
     switch_to("All code")

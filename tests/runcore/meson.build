@@ -2,6 +2,7 @@ test(
   'runcore',
   executable(
     'runcore_test',
+    'breakdown_test.cpp',
     'clock_test.cpp',
     'dispatch_table_test.cpp',
     'fork_test.cpp',

@@ -16,8 +16,8 @@ double sampled_over_true(Nanoseconds length, Nanoseconds gap) {
     Nanoseconds sampled = 0;
     for (Nanoseconds i = 1; i <= regions; ++i) {
         const Nanoseconds start = i * (length + gap);
-        due = due < start ? schedule.next(start).due : due;
-        for (Nanoseconds last = start; due < start + length; due = schedule.next(due).due) {
+        due = due < start ? schedule.next(start) : due;
+        for (Nanoseconds last = start; due < start + length; due = schedule.next(due)) {
             sampled += schedule.weight(due - last, last == start);
             last = due;
         }

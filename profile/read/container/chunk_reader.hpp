@@ -38,6 +38,8 @@ public:
     /// What the run that has just ended lacks, in words for the user; nothing if it is whole.
     [[nodiscard]] std::vector<std::string> shortfalls() const;
 
+    [[nodiscard]] const container::Status& status() const { return status_; }
+
 private:
     bool skip_padding();
     void verify(std::string_view end_mark) const;

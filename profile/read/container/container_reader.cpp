@@ -5,6 +5,7 @@
 #include "profile/read/container/totals_reader.hpp"
 #include "profile/read/container/trace_reader.hpp"
 #include "profile/transform/compensate.hpp"
+#include "profile/transform/merge.hpp"
 #include "profile/transform/overhead.hpp"
 
 #include <fmt/core.h>
@@ -32,7 +33,7 @@ public:
         }
     }
 
-    Profile finish(const std::vector<std::string>& shortfalls) && {
+    Profile finish(const std::vector<std::string>& shortfalls, const container::Status& status) && {
         const auto method = noted_method(profile());
         for (auto& [number, reader] : totals_) {
             reader.finish(number);
@@ -47,6 +48,10 @@ public:
             builder_.warn(reading_.about(shortfall));
         }
         apply_notes();
+        const auto start =
+            static_cast<std::uint64_t>(std::max<std::int64_t>(start_time(profile()), 0));
+        profile().processes.push_back(
+            {start, std::min(status.elapsed_ns, largest_figure), status.peak_bytes});
         return std::move(profile());
     }
 
@@ -102,10 +107,36 @@ private:
         profile().measured |= measured_in(*mode);
         profile().command = note("command");
         profile().clock = note("clock", "wall");
+        note_what_was_measured();
         account_for_overhead();
+        work_out_running_times();
         for (Thread& thread : profile().threads) {
             thread.pid = number_noted("pid");
             thread.name = thread_names_[thread.number];
+        }
+    }
+
+    void note_what_was_measured() {
+        Measured& measured = profile().measured;
+        const bool has_waits = !note("waits").empty();
+        measured.metrics.set(Metric::wait, has_waits);
+        measured.metrics.set(Metric::cpu,
+                             measured.has(Metric::time) && (has_waits || profile().clock == "cpu"));
+        measured.metrics.set(Metric::gc, measured.has(Metric::samples) && !note("gc").empty());
+        measured.natives = measured.calls && note("format") == "totals" && !note("natives").empty();
+        if (!measured.op_time) { // Such a run times a site only while that is in a native.
+            for (Site& site : profile().sites) {
+                site.self[Metric::time] = 0;
+            }
+        }
+    }
+
+    void work_out_running_times() {
+        if (profile().measured.has(Metric::cpu)) {
+            for_each_cost(profile(), [](Cost& cost) {
+                cost[Metric::cpu] = cost.plain_time() + cost[Metric::gc];
+            });
+            fit_to_self_costs(profile());
         }
     }
 
@@ -144,7 +175,7 @@ void read_container(const Reading& reading) {
         while (const auto chunk = chunks.next()) {
             run.read(*chunk);
         }
-        reading.runs.add(std::move(run).finish(chunks.shortfalls()));
+        reading.runs.add(std::move(run).finish(chunks.shortfalls(), chunks.status()));
     }
 }
 

@@ -14,6 +14,14 @@ Cost cost_of(const totals::Cost& stored) {
     return {stored.ops, stored.ns, stored.samples};
 }
 
+/// As far as they fit into the time of `whole` that is in no part yet.
+Cost parts_within(const totals::Parts& stored, const Cost& whole) {
+    Cost parts;
+    parts[Metric::wait] = std::min(stored.wait_ns, whole.plain_time());
+    parts[Metric::gc] = std::min(stored.gc_ns, whole.plain_time() - parts[Metric::wait]);
+    return parts;
+}
+
 /// An open call is stored less the thread's total at its start, plus 1.
 std::uint64_t closed(std::uint64_t stored, std::uint64_t total) {
     const std::uint64_t figure = is_open(stored) ? stored + total + 1 : stored;
@@ -38,6 +46,27 @@ auto& TotalsReader::numbered(Rows& rows, std::uint32_t number) const {
         fail_at_byte(offset_, "a record refers to one that has not been defined");
     }
     return rows[number - 1];
+}
+
+/// All zeros if the record has none.
+template <class Tail>
+Tail TotalsReader::tail_of(std::string_view record, std::size_t fixed_size) const {
+    return record.size() < fixed_size + sizeof(Tail) ? Tail{}
+                                                     : fields_of<Tail>(record.substr(fixed_size));
+}
+
+std::uint32_t TotalsReader::checked_node(std::uint32_t number) const {
+    if (number == 0 || number > tree_.size()) {
+        fail_at_byte(offset_, "a record refers to one that has not been defined");
+    }
+    return number;
+}
+
+TreeReader::Native TotalsReader::native_at(totals::Origin origin) {
+    if (origin.native == 0) {
+        return {};
+    }
+    return {builder_.native(numbered(texts_, origin.native)), numbered(sites_, origin.site).first};
 }
 
 Index TotalsReader::function_or_none(std::uint32_t number) {
@@ -94,6 +123,15 @@ void TotalsReader::read_record(std::string_view record) {
         return;
     case Kind::pace:
         return read_pace(record);
+    case Kind::native:
+        return read_native(record);
+    case Kind::place_parts:
+        return charge_parts(fields_of<totals::PlacePartsRecord>(record));
+    case Kind::call_parts:
+        return read_call_parts(record);
+    case Kind::long_op_parts:
+        long_op_parts_ = fields_of<totals::LongOpPartsRecord>(record);
+        return;
     case Kind::long_op:
         long_op_ = fields_of<totals::LongOpRecord>(record);
     }
@@ -143,8 +181,8 @@ void TotalsReader::read_function(std::string_view record) {
     function.name = numbered(texts_, stored.name);
     function.file = builder_.file(numbered(texts_, stored.file));
     function.line = stored.line;
-    charge(functions_.emplace_back(Tally{builder_.add(function), {}, {}}),
-           cost_of(stored.unplaced));
+    const Cost unplaced = cost_of(stored.unplaced);
+    charge(functions_.emplace_back(Tally{builder_.add(function), {}, {}, unplaced}), unplaced);
 }
 
 void TotalsReader::read_site(std::string_view record) {
@@ -174,17 +212,49 @@ void TotalsReader::read_call(std::string_view record) {
     const auto stored = fields_of<totals::CallRecord>(record);
     builder_.profile().functions[numbered(functions_, stored.callee).function].calls +=
         stored.count;
+    const std::uint32_t via =
+        stored.caller == 0 ? 0 : tail_of<totals::CallTail>(record, sizeof stored).native;
     calls_.push_back({function_or_none(stored.caller), stored.callee - 1, stored.line,
-                      stored.offset, stored.count, cost_of(stored.inclusive)});
+                      stored.offset, stored.count, cost_of(stored.inclusive),
+                      via == 0 ? no_index : builder_.native(numbered(texts_, via))});
 }
 
 void TotalsReader::read_node(std::string_view record) {
     const auto stored = fields_of<totals::NodeRecord>(record);
-    if (stored.parent != 0) {
-        numbered(nodes_, stored.parent);
+    tree_.add_node(
+        stored.parent == 0 ? 0 : checked_node(stored.parent),
+        native_at(tail_of<totals::Origin>(record, sizeof stored)),
+        {no_index, function_or_none(stored.function), stored.calls, cost_of(stored.self)});
+}
+
+void TotalsReader::read_native(std::string_view record) {
+    const auto stored = fields_of<totals::NativeRecord>(record);
+    numbered(texts_, stored.origin.native);
+    tree_.add_native(checked_node(stored.node), native_at(stored.origin), stored.calls,
+                     {0, stored.ns, stored.samples});
+}
+
+void TotalsReader::charge_parts(const totals::PlacePartsRecord& stored) {
+    if (stored.origin.site != 0) {
+        charge_site(stored.origin.site,
+                    parts_within(stored.parts, site_numbered(stored.origin.site).self));
+    } else {
+        Tally& tally = numbered(functions_, stored.function);
+        const Cost parts = parts_within(stored.parts, tally.unplaced);
+        tally.unplaced += parts;
+        charge(tally, parts);
     }
-    nodes_.push_back({stored.parent == 0 ? no_index : stored.parent - 1,
-                      function_or_none(stored.function), stored.calls, cost_of(stored.self)});
+    if (stored.node != 0) {
+        Cost& node = tree_.cost_of(checked_node(stored.node), native_at(stored.origin));
+        node += parts_within(stored.parts, node);
+    }
+}
+
+void TotalsReader::read_call_parts(std::string_view record) {
+    const auto stored = fields_of<totals::CallPartsRecord>(record);
+    Cost& cost = numbered(calls_, stored.call).inclusive;
+    cost[Metric::wait] = std::min(stored.parts.wait_ns, largest_figure);
+    cost[Metric::gc] = std::min(stored.parts.gc_ns, largest_figure);
 }
 
 void TotalsReader::add_pair(const Pair& pair) {
@@ -281,13 +351,19 @@ void TotalsReader::finish_long_op() {
     if (long_op_.site == 0 || long_op_.site > sites_.size()) {
         return;
     }
-    const Cost cost{0, long_op_.ns, long_op_.samples};
+    Cost cost{0, long_op_.ns, long_op_.samples};
+    const Cost parts = parts_within(long_op_parts_.parts, cost);
+    cost += parts;
     charge_site(long_op_.site, cost);
-    if (long_op_.node != 0 && long_op_.node <= nodes_.size()) {
-        nodes_[long_op_.node - 1].self += cost;
+    if (long_op_.node != 0 && long_op_.node <= tree_.size()) {
+        const std::uint32_t native =
+            long_op_parts_.native <= texts_.size() ? long_op_parts_.native : 0;
+        tree_.cost_of(long_op_.node, native_at({long_op_.site, native})) += cost;
     }
     for (Call& call : calls_) {
-        if (is_open(call.inclusive[Metric::ops]) && !is_open(call.inclusive[Metric::time])) {
+        if (is_open(call.inclusive[Metric::time])) {
+            call.inclusive += parts; // Closing the call adds the rest.
+        } else if (is_open(call.inclusive[Metric::ops])) {
             call.inclusive += cost;
         }
     }
@@ -322,20 +398,6 @@ void TotalsReader::finish_calls() {
     }
 }
 
-void TotalsReader::finish_tree() {
-    std::vector<Index> placed;
-    placed.reserve(nodes_.size());
-    Cost left = thread_.self;
-    for (Node node : nodes_) {
-        for (const MetricRow& metric : metrics) {
-            node.self[metric.id] = std::min(node.self[metric.id], left[metric.id]);
-            left[metric.id] -= node.self[metric.id];
-        }
-        node.parent = node.parent == no_index ? no_index : placed[node.parent];
-        placed.push_back(builder_.add(node));
-    }
-}
-
 void TotalsReader::finish_pairs() {
     for (const auto& [text, site, count] : usual_pairs_) {
         if (text <= texts_.size()) {
@@ -352,7 +414,7 @@ void TotalsReader::finish_pairs() {
 void TotalsReader::finish(std::uint32_t number) {
     finish_long_op();
     finish_calls();
-    finish_tree();
+    tree_.finish(builder_, thread_.self);
     finish_pairs();
     for (Span& span : thread_.timeline) {
         span.function = function_or_none(span.function > functions_.size() ? 0 : span.function);

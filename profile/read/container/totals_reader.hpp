@@ -5,6 +5,7 @@
 #include "profile/builder.hpp"
 #include "profile/read/container/chunk_reader.hpp"
 #include "profile/read/container/neighbours.hpp"
+#include "profile/read/container/tree_reader.hpp"
 #include "profile/transform/overhead.hpp"
 
 namespace opscope::profile {
@@ -28,6 +29,7 @@ private:
         Index function;
         Cost self;
         Cost inclusive;
+        Cost unplaced{}; ///< The part of `self` that belongs to none of its sites.
     };
 
     struct UsualPair {
@@ -47,6 +49,9 @@ private:
     void read_timeline(std::string_view record);
     void read_step(std::string_view record);
     void read_pace(std::string_view record);
+    void read_native(std::string_view record);
+    void read_call_parts(std::string_view record);
+    void charge_parts(const totals::PlacePartsRecord& stored);
     void count_dispatches(std::uint32_t site, std::uint64_t count);
     void read_form(const totals::StepRecord& step, std::uint64_t count);
     void add_pair(const Pair& pair);
@@ -54,13 +59,16 @@ private:
     void charge(Tally& tally, const Cost& cost);
     void finish_long_op();
     void finish_calls();
-    void finish_tree();
     void finish_pairs();
 
     template <class Record>
     Record fields_of(std::string_view record) const;
     template <class Rows>
     auto& numbered(Rows& rows, std::uint32_t number) const;
+    template <class Tail>
+    Tail tail_of(std::string_view record, std::size_t fixed_size) const;
+    std::uint32_t checked_node(std::uint32_t number) const;
+    TreeReader::Native native_at(totals::Origin origin);
     Index function_or_none(std::uint32_t number);
     Site& site_numbered(std::uint32_t number);
 
@@ -75,10 +83,11 @@ private:
     std::vector<std::pair<Index, std::uint32_t>>
         sites_; ///< Each one's row, and its function's number.
     totals::LongOpRecord long_op_{};
+    totals::LongOpPartsRecord long_op_parts_{};
     totals::StepCountsRecord step_counts_{};
     std::size_t steps_counted_ = step_counts_.counts.size(); ///< How many of those have been used.
     std::vector<Call> calls_;                                ///< `callee` indexes `functions_`.
-    std::vector<Node> nodes_;                                ///< `parent` indexes `nodes_`.
+    TreeReader tree_;
     std::vector<UsualPair> usual_pairs_;
     Neighbours neighbours_;
 };

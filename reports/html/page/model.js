@@ -40,13 +40,14 @@ export function linesOf(sites) {
 }
 
 function loadFunctions(data, files) {
-  return data.functions.map(([ownName, fileId, line, calls, self, inclusive, tellingFile], id) => {
-    const file = files[fileId];
-    const name = tellingFile ? `${ownName} of ${tellingFile}` : ownName;
+  return data.functions.map((row, id) => {
+    const [ownName, fileId, line, calls, self, inclusive, tellingFile, isNative] = row;
+    const file = Object.assign(files[fileId], { isNative: isNative === 1 });
+    const name = ownName + (isNative ? " [native]" : tellingFile && ` of ${tellingFile}`);
     const fn = { id, name, file, line, calls, self: cost(self), inclusive: cost(inclusive) };
     add(file.self, fn.self);
     file.functions.push(fn);
-    return Object.assign(fn, { sites: [], callers: [], callees: [] });
+    return Object.assign(fn, { sites: [], callers: [], callees: [], callsOnLines: [] });
   });
 }
 
@@ -72,9 +73,11 @@ function loadSites(data, { files, functions, opcodes }) {
 }
 
 function linkCalls(data, functions) {
-  for (const [callerId, calleeId, line, count, inclusive] of data.calls) {
-    const [caller, callee] = [functions[callerId], functions[calleeId]];
-    const call = { caller, callee, line, count, inclusive: cost(inclusive) };
+  for (const [callerId, calleeId, line, count, inclusive, placeId] of data.calls) {
+    // A native's call is on the line of the function that called the native.
+    const [caller, callee, place] = [functions[callerId], functions[calleeId], functions[placeId]];
+    const call = { caller, callee, place, line, count, inclusive: cost(inclusive) };
+    place?.callsOnLines.push(call);
     caller?.callees.push(call);
     callee.callers.push(call);
   }

@@ -46,7 +46,9 @@ export function measures({ measured, total }, { name, isDuration }) {
 }
 
 /** The metrics that the reader can choose from. */
-export const metrics = allMetrics.filter((by) => by.selectable && measures(profile, by));
+export const metrics = allMetrics.filter(
+  (by) => by.selectable && measures(profile, by) && profile.notable[by.name],
+);
 
 export function metric() {
   const wanted = route().params.metric ?? embedded.first_metric;

@@ -25,7 +25,7 @@ function partners(calls, end) {
 function callTable(id, calls, end) {
   const show = ({ fn, line }) => {
     if (!fn) return h("span.remark", {}, "outside guest code");
-    return functionLink(fn, { line: (end === "caller" && line) || undefined });
+    return functionLink(fn, { line: (end === "caller" && !fn.file.isNative && line) || undefined });
   };
   const [amount, part] = costColumns("cost", metric().label, (row) => row.inclusive);
   // A call made while its callee was already running has its cost in the outer call.
@@ -57,7 +57,7 @@ function functionFigures(fn) {
     costFigure("With callees", fn.inclusive),
     measured.calls && ["Calls", count(fn.calls)],
     fn.calls > 0 && ["Per call", by.format(Math.round(fn.inclusive[by.key] / fn.calls))],
-    measured.ops && by.key !== "ops" && ["Self ops", count(fn.self.ops)],
+    measured.ops && by.key !== "ops" && !fn.file.isNative && ["Self ops", count(fn.self.ops)],
     base && measures(base, by) && ["Change in self", signed(change, by.format)],
   );
 }
@@ -87,7 +87,7 @@ function functionSource(fn) {
   for (const site of fn.sites) entry(files, site.file, () => []).push(site);
   return [...files].map(([file, sites]) => {
     const own = file === fn.file;
-    const [calls, start] = own ? [fn.callees, fn.line] : [[], undefined];
+    const [calls, start] = own ? [fn.callsOnLines, fn.line] : [[], undefined];
     return sourceCard({ key: `${fn.id}/${file.id}`, file, sites, calls, start, secondary: !own });
   });
 }
@@ -114,7 +114,7 @@ export function functionView({ id }) {
 export function fileView({ id }) {
   const file = profile.files[Number(id)];
   if (!file) return undefined;
-  const calls = file.functions.flatMap((fn) => fn.callees);
+  const calls = file.functions.flatMap((fn) => fn.callsOnLines);
   const numbers = figures(costFigure(`Self ${metric().name}`, file.self), [
     "Functions",
     count(file.functions.length),

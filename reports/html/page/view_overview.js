@@ -3,7 +3,7 @@
 import { costColumns, functionColumn, placeColumn, sourceColumn } from "./columns.js";
 import { card, figures, h } from "./dom.js";
 import { flameGraph } from "./flame.js";
-import { count } from "./format.js";
+import { count, time } from "./format.js";
 import { allMetrics, byTime, measures, profile, siteMetric } from "./report.js";
 import { address } from "./route.js";
 import { table } from "./table.js";
@@ -14,16 +14,21 @@ const filesInLegend = 8;
 
 function totals() {
   const { measured, total, functions } = profile;
-  const label = (by) => (by === byTime && profile.clock === "cpu" ? "CPU time" : by.label);
+  const summed = profile.threads.length > 1 ? "Time in all threads" : byTime.label;
+  const timeLabel = profile.clock === "cpu" ? "CPU time" : summed;
+  const label = (by) => (by === byTime ? timeLabel : by.label);
   const totalsOf = (selectable) =>
     allMetrics
       .filter((by) => by.selectable === selectable && measures(profile, by))
+      .filter((by) => profile.notable[by.name])
       .map((by) => [label(by), by.format(total[by.key])]);
   return figures(
+    profile.elapsed > 0 && ["Elapsed", time(profile.elapsed)],
     ...totalsOf(true),
     measured.calls && ["Calls", count(functions.reduce((sum, fn) => sum + fn.calls, 0))],
     ...totalsOf(false),
     ["Functions", count(functions.length)],
+    profile.peak_memory !== "" && ["Peak memory", profile.peak_memory],
     profile.runs > 1 && ["Processes", count(profile.runs)],
   );
 }

@@ -25,6 +25,7 @@ export function functionLink(fn, params) {
 }
 
 export function placeLink(file, line) {
+  if (file.isNative) return "";
   const href = address("file", { id: file.id, line: line || undefined });
   return h("a.place", { href, title: file.name }, file.shortName, line > 0 && `:${line}`);
 }

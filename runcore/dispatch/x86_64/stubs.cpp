@@ -150,7 +150,7 @@ private:
         mov(ptr[rcx + offsetof(Cursor, at)], rdx);
         mov(rdx, ptr[rax + offsetof(Step, count)]);
         inc(qword[rdx]);
-        mov(eax, dword[rax + offsetof(Step, ops)]);
+        movzx(eax, CodeGenerator::word[rax + offsetof(Step, ops)]);
         mov(rcx, ptr[rcx + offsetof(Cursor, node)]);
         CodeGenerator::add(ptr[rcx + offsetof(totals::Cost, ops)], rax);
     }

@@ -46,3 +46,7 @@ def test_the_op_that_hung_is_in_the_inclusive_time_of_its_callers(host):
     assert not report["complete"]
     assert functions["outer"]["calls"] == functions["inner"]["calls"] == 2000
     assert functions["outer"]["inclusive_ns"] >= functions["inner"]["self_ns"] > 0.25e9
+    assert functions["inner"]["wait_ns"] > 0.25e9 and report["elapsed_ns"] > 0.25e9
+    natives = {each["name"]: each["wait_ns"] for each in report["natives"]}
+    if host.name in ("lua", "python"):
+        assert natives["os.execute" if host.name == "lua" else "posix.system"] > 0.25e9

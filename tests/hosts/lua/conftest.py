@@ -20,6 +20,10 @@ class Profile:
     def calls(self):
         return {name: each["calls"] for name, each in self.functions.items()}
 
+    @property
+    def native_calls(self):
+        return {each["name"]: each["calls"] for each in self.json["natives"]}
+
     def callers(self, name):
         return {
             (self.name(call["caller"]), call["line"])

@@ -1,0 +1,50 @@
+#include "hosts/lua/collector.hpp"
+
+#include <cstdlib>
+#include <cstring>
+
+namespace opscope::lua {
+namespace {
+
+/// The start of a `global_State`.
+struct Global {
+    const void* unused[6];
+    const void* strings[2];
+    Value registry;
+    Value nil;
+    unsigned seed;
+    std::uint8_t white;
+    std::uint8_t phase;
+    std::uint8_t is_generational;
+    std::uint8_t is_in_step;
+    std::uint8_t settings[7];
+    const Object* newest;
+    const void* sweeps_next;
+};
+
+enum Phase : std::uint8_t { marking = 0, atomic = 2, sweeping = 3 };
+
+const volatile Global& global_of(const Fiber& main) {
+    return *static_cast<const Global*>(main.global);
+}
+
+} // namespace
+
+bool is_collector_visible(Fiber& main) {
+    const char* const ident = lua_ident;
+    const char* release = is_5_4 && ident ? std::strstr(ident, "Lua 5.4.") : nullptr;
+    return release && std::strtol(release + std::strlen("Lua 5.4."), nullptr, 10) >= 3 &&
+           global_of(main).registry.pointer == lua_topointer(main.state(), LUA_REGISTRYINDEX);
+}
+
+// An incremental collector rests in any phase but the atomic one, and has a flag for its steps. A
+// generational one rests only while marking, and sweeps in one go, with no place to go on from.
+[[gnu::no_sanitize_thread]] bool is_collecting(const Fiber& main) {
+    const volatile Global& global = global_of(main);
+    const std::uint8_t phase = global.phase;
+    return global.is_in_step != 0 || phase == atomic ||
+           (global.is_generational != 0 && phase != marking) ||
+           (phase == sweeping && !global.sweeps_next);
+}
+
+} // namespace opscope::lua
