@@ -26,18 +26,22 @@ struct Prices {
     double lone_call;  ///< The same in mode `calls`, less two reads of the clock.
     double slowest;    ///< Past this multiple of the usual floor, the ops themselves are slow.
     std::string_view entry_op; ///< Runs whenever a frame starts or resumes, if the VM has one.
+    double timed_native = 0;   ///< The overhead of a call of a native.
 };
 
 /// For a VM whose prices were not fitted: Perl's, except that it may have no cheap ops at all.
 inline constexpr Prices default_prices{2.5, 0.7, 4.8, 80, 55, 4, {}};
 
-/// What the stubs of a wrapped dispatch table add. The first two are nanoseconds on a core that
+/// What the stubs of a wrapped dispatch table add. All but `most` are nanoseconds on a core that
 /// runs the loop of `measure_pace` in `usual_pace_ns`.
 struct StubPrices {
     double dispatch;
     double call;    ///< The part of the call-outs for a call and its return that is still sampled.
     double most;    ///< The stubs' share of the time of the cheapest code.
     Prices clocked; ///< For modes `timed` and `calls`.
+    double native;  ///< As `call`, for a call of a native.
+    double yield = 0; ///< What a yield and its resume add to that, if a native makes them.
+    std::string_view yielding_native{};
 };
 
 inline constexpr double usual_pace_ns = 400;
@@ -87,8 +91,8 @@ inline constexpr std::array languages{
              .libraries = "/(share|lib|lib64)/lua/5\\.[0-9]/",
              .common_names = "^main chunk$",
              .common_files = "/init\\.lua$",
-             .prices = {13, 5, 4.4, 100, 70, 16, {}},
-             .stub_prices = StubPrices{1.3, 9, 0.45, {2, 1, 3.6, 80, 30, 16, {}}}},
+             .prices = {13, 5, 4.4, 100, 70, 16, {}, 20},
+             .stub_prices = StubPrices{1.3, 13, 0.45, {2, 1, 3.6, 85, 30, 16, {}, 5}, 4}},
     Language{.name = "python",
              .title = "Python",
              .unnoted_method = Method::hook,
@@ -101,8 +105,8 @@ inline constexpr std::array languages{
              .libraries = "^<frozen |^.*/(site|dist)-packages/|^.*/lib(64)?/python3[0-9.]*t?/",
              .common_names = "^<[a-z]+>$",
              .common_files = "/__(init|main)__\\.py$",
-             .prices = {14.5, 11, 5.2, 125, 100, 16, "RESUME"},
-             .stub_prices = StubPrices{2.6, 6, 0.6, {2, 1, 2.6, 85, 30, 16, "RESUME"}}},
+             .prices = {14.5, 11, 5.2, 125, 100, 16, "RESUME", 20},
+             .stub_prices = StubPrices{2.6, 6, 0.6, {2, 1, 2.6, 85, 30, 16, "RESUME", 5}, 3}},
     Language{.name = "parrot",
              .title = "Parrot",
              .unnoted_method = Method::wrapper,

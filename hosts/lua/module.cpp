@@ -14,6 +14,7 @@ namespace {
 /// One for the process, made by the first call and finished at exit.
 Session& session(std::string_view options) {
     static Session* const instance = [&] {
+        TableWrapper& kept = table_wrapper(); // Nothing may fail once the profile is open.
         TableWrapper wrapper;
         const Settings settings = wrapper.prepare(
             [&](Mode mode) {
@@ -26,7 +27,7 @@ Session& session(std::string_view options) {
         }
         auto* opened = new Session(settings, "lua");
         wrapper.note_method(*opened, "hook");
-        table_wrapper() = std::move(wrapper);
+        kept = std::move(wrapper);
         opened->set_recording(false); // Each state that starts is a region.
         return opened;
     }();

@@ -55,9 +55,8 @@ OPSCOPE_QUICK_CALL_OUT bool replace(Pc pc, FrameKey key, unsigned opcode, void* 
            Tracker::try_leave<P>(key, pc, opcode);
 }
 
-template <Plan P>
 OPSCOPE_QUICK_CALL_OUT bool make_call(Pc pc, FrameKey key, unsigned opcode, void* /*state*/) {
-    return Tracker::try_call<P>(key, pc, opcode, [&](std::uint16_t /*operand*/) {
+    return Tracker::try_call(key, pc, opcode, [&](std::uint16_t /*operand*/) {
         return native_key(callee_of(call_at(key), static_cast<const Instruction*>(pc) - 1));
     });
 }
@@ -73,7 +72,7 @@ QuickCallOut quick_return(Plan plan) {
 }
 
 QuickCallOut quick_call(Plan plan) {
-    return choose_quick_call_out(plan, []<Plan P>() -> QuickCallOut { return make_call<P>; });
+    return choose_quick_call(plan, make_call);
 }
 
 QuickCallOut quick_tail_call(Plan plan) {

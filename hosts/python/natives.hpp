@@ -24,7 +24,7 @@ inline WordMap<Identity>* identities = nullptr;
 /// Of a plain function's two, one is null.
 inline PyObject* callee_in(const Frame& frame, std::uint16_t callee_slot) {
     const auto* slots = &frame.localsplus[0] + callee_slot;
-    PyObject* callee = object_in(slots[-1]) ? object_in(slots[-1]) : object_in(slots[0]);
+    PyObject* callee = object_in(slots[object_in(slots[-1]) ? -1 : 0]);
     return PyMethod_Check(callee) ? reinterpret_cast<PyMethodObject*>(callee)->im_func : callee;
 }
 

@@ -18,9 +18,8 @@ OPSCOPE_QUICK_CALL_OUT bool leave(Pc pc, FrameKey key, unsigned opcode, void* /*
     return Tracker::try_leave<P>(key, pc, opcode) || is_init_shim(frame_at(key));
 }
 
-template <Plan P>
 OPSCOPE_QUICK_CALL_OUT bool call(Pc pc, FrameKey key, unsigned opcode, void* /*state*/) {
-    return Tracker::try_call<P>(key, pc, opcode, [key](std::uint16_t slot) {
+    return Tracker::try_call(key, pc, opcode, [key](std::uint16_t slot) {
         return slot == 0 ? 0 : known_native_key(callee_in(frame_at(key), slot));
     });
 }
@@ -42,7 +41,7 @@ QuickCallOut quick_leave(Plan plan) {
 }
 
 QuickCallOut quick_call(Plan plan) {
-    return choose_quick_call_out(plan, []<Plan P>() -> QuickCallOut { return call<P>; });
+    return choose_quick_call(plan, call);
 }
 
 QuickCallOut quick_prologue(Plan plan) {

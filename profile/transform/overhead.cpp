@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 namespace opscope::profile {
 namespace {
@@ -105,6 +106,17 @@ std::vector<double> executions_or_calls(const Profile& run) {
     return counts;
 }
 
+/// For each site, how often it called a native.
+std::vector<double> native_calls(const Profile& run) {
+    std::vector<double> counts(run.sites.size());
+    for (const Node& node : run.tree) {
+        if (node.is_native()) {
+            counts[node.site] += real(node.calls);
+        }
+    }
+    return counts;
+}
+
 std::uint64_t at_most(double estimate, std::uint64_t limit) {
     return std::min(static_cast<std::uint64_t>(std::clamp(estimate, 0.0, real(limit))), limit);
 }
@@ -133,7 +145,7 @@ std::vector<std::uint64_t> overhead_of_sites(const Profile& run, double clock_ns
         room_in_function[run.sites[i].function] += room[i];
     }
     const std::vector<double> crossed = crossings(run, prices);
-
+    const std::vector<double> natives = native_calls(run);
     std::vector<std::uint64_t> overheads;
     overheads.reserve(run.sites.size());
     for (const Site& site : run.sites) {
@@ -144,7 +156,9 @@ std::vector<std::uint64_t> overhead_of_sites(const Profile& run, double clock_ns
         const double for_calls =
             room[overheads.size()] *
             std::min(1.0, owed / std::max(1.0, room_in_function[site.function]));
-        overheads.push_back(at_most(for_ops + for_calls, site.self.plain_time()));
+        const double for_natives = std::min(natives[overheads.size()] * scale * prices.timed_native,
+                                            real(site.self[Metric::time]) - under_knee - for_calls);
+        overheads.push_back(at_most(for_ops + for_calls + for_natives, site.self.plain_time()));
     }
     return overheads;
 }
@@ -162,6 +176,7 @@ std::vector<std::uint64_t> overhead_of_stubs(const Profile& run, const StubWork&
     const double half_call = scale * prices->call / 2;
     const double one_sample = real(run.total[Metric::time]) / real(run.total[Metric::samples]);
     const std::vector<double> crossed = crossings(run, prices->clocked);
+    const std::vector<double> natives = native_calls(run);
 
     struct Pool {
         double owed = 0;
@@ -175,9 +190,10 @@ std::vector<std::uint64_t> overhead_of_stubs(const Profile& run, const StubWork&
         const std::size_t i = cheap_times.size();
         const double count = i < work.dispatches.size() ? real(work.dispatches[i]) : 0;
         // A call's overhead may land on any op that runs as often.
-        const double own = count * dispatch + std::min(count, crossed[site.function]) * half_call;
+        const double at_site = count * dispatch + natives[i] * scale * prices->native;
+        const double own = at_site + std::min(count, crossed[site.function]) * half_call;
         cheap_times.push_back(std::min(real(site.self.plain_time()), spread * own + one_sample));
-        pools[site.function].owed += count * dispatch;
+        pools[site.function].owed += at_site;
         pools[site.function].cheap_time += cheap_times.back();
     }
     Pool shared;
@@ -206,6 +222,8 @@ std::uint64_t overhead_of_calls(const Profile& run, double clock_ns) {
     for (const Function& function : run.functions) {
         calls += real(function.calls);
     }
+    const std::vector<double> natives = native_calls(run);
+    calls += std::reduce(natives.begin(), natives.end());
     const double estimate = calls * (2 * clock_ns + prices_for(run).lone_call);
     return at_most(std::min(estimate, most * real(run.total[Metric::time])),
                    run.total[Metric::time]);

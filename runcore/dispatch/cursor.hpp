@@ -27,6 +27,7 @@ struct Cursor {
 
     // For stubs that time ops: see `ThreadClock::lap`.
     Nanoseconds* last_lap = nullptr;
+    totals::NativeRecord* native = nullptr; ///< While the site of `at` is in one.
     std::uint64_t clock_scale = 0;
 };
 

@@ -30,6 +30,11 @@ QuickCallOut choose_quick_call_out(Plan plan, Choose choose) {
                         : choose.template operator()<plans::count>();
 }
 
+/// The same for the one that uses `try_call`, which serves more plans.
+inline QuickCallOut choose_quick_call(Plan plan, QuickCallOut call) {
+    return OPSCOPE_HAS_QUICK_CALL_OUTS && plan.names_natives() ? call : nullptr;
+}
+
 // The cursor has a frame only while the plan is the session's, and loses it soon after mail comes.
 // A sample that came in that moment is the last op's, and `let_stubs_go_on` would drop it as ours.
 template <Plan P>
@@ -69,7 +74,7 @@ inline bool Tracker::try_enter(FrameKey caller, FrameKey key, Pc pc, unsigned op
     return true;
 }
 
-template <Plan P, class NativeOf>
+template <class NativeOf>
 inline bool Tracker::try_call(FrameKey key, Pc pc, unsigned opcode, NativeOf native_of) {
     Cursor& cursor = *thread_cursor;
     if (cursor.frame.load(std::memory_order_relaxed) != key) [[unlikely]] {
@@ -80,12 +85,13 @@ inline bool Tracker::try_call(FrameKey key, Pc pc, unsigned opcode, NativeOf nat
         return false;
     }
     Junction* to = step->to;
-    if (const NativeKey native = step->ops == 0 ? 0 : native_of(step->operand)) {
+    if (const NativeKey native = native_of(step->operand)) {
         const KnownNative& known = cursor.tracker->known_native(to, native, cursor.node);
         if (known.plain != to || known.key != native || known.node != cursor.node) [[unlikely]] {
             return false;
         }
-        ++*known.calls;
+        ++known.record->calls;
+        cursor.native = known.record;
         to = known.twin;
     }
     cursor.at.store(to, std::memory_order_release);

@@ -117,7 +117,7 @@ void Tracker::move_into_native(NativeKey key, totals::NativeRecord& record) {
     if (record.calls >= 2) { // As in `remember_call`.
         const totals::Cost* node = &recorder_.meter().totals().node_cost();
         frames_.top().routine->is_in_known_call = true;
-        known_native(plain, key, node) = {plain, key, node, at(), &record.calls};
+        known_native(plain, key, node) = {plain, key, node, at(), &record};
     }
 }
 

@@ -18,7 +18,7 @@ struct Path {
     Pc subject = nullptr;
     std::string_view form;     ///< The specialised op that runs. The text must last for ever.
     bool is_retry = false;     ///< The VM tried to specialise the op, and dispatches it again.
-    std::uint16_t operand = 0; ///< For the host's own use in `try_call`.
+    std::uint16_t operand = 0; ///< For `try_call`. It must not lead to a native if `ops` is empty.
 };
 
 /// A call-out begins with `arrive`, brings the frames up to date, calls `step`, and ends with
@@ -105,8 +105,9 @@ public:
     [[gnu::always_inline]] static bool try_enter(FrameKey caller, FrameKey key, Pc pc,
                                                  unsigned opcode);
     /// `step` and `call_native`, for a call op. `native_of` is given the step's operand, and
-    /// returns the callee's key, or 0 if that is no native.
-    template <Plan P, class NativeOf>
+    /// returns the callee's key, or 0 if that is no native. It serves a plan that times ops too,
+    /// whose stubs time the last op first.
+    template <class NativeOf>
     [[gnu::always_inline]] static bool try_call(FrameKey key, Pc pc, unsigned opcode,
                                                 NativeOf native_of);
     /// `step` and `pop`, for a frame that `try_enter` pushed and that has made no other call-out.
@@ -150,7 +151,7 @@ private:
         NativeKey key = 0;
         const totals::Cost* node = nullptr;
         Junction* twin = nullptr;
-        std::uint64_t* calls = nullptr;
+        totals::NativeRecord* record = nullptr;
     };
 
     struct Frame {
@@ -171,9 +172,18 @@ private:
         return (*calls_)[((word(from) + 2 * word(pc) + 4 * word(node)) * hash_multiplier) >>
                          (64 - call_bits)];
     }
+    /// Most ops always call the same native. Its entry is found without the key, so the processor
+    /// can fetch that while it works the key out. Other natives of the op are found with theirs.
     KnownNative& known_native(const Junction* plain, NativeKey key, const totals::Cost* node) {
-        return (*natives_)[((word(plain) + 2 * key + 4 * word(node)) * hash_multiplier) >>
-                           (64 - native_bits)];
+        const auto entry = [&](NativeKey part) -> KnownNative& {
+            return (*natives_)[((word(plain) + 2 * word(node) + part) * hash_multiplier) >>
+                               (64 - native_bits)];
+        };
+        KnownNative& first = entry(0);
+        if (first.key != key && first.plain == plain && first.node == node) [[unlikely]] {
+            return entry(key);
+        }
+        return first;
     }
     void move_into_native(NativeKey key, totals::NativeRecord& record);
     void remember_call(Pc pc, unsigned opcode, const Totals::Route& route, Entry entry);
@@ -317,9 +327,12 @@ inline void Tracker::depart() {
     if (has_stubs<P>()) {
         cursor_.emitter = P.counts_ops ? &recorder_.meter().totals() : nullptr;
         cursor_.node = P.counts_ops ? &cursor_.emitter->node_cost() : &uncounted_;
-        // Only the recorder can time a native.
-        const bool must_call_out = P.reads_clock() && recorder_.site().is_in_native();
-        let_stubs_go_on<P>(cursor_, must_call_out ? 0 : top_key());
+        const bool is_in_native = P.reads_clock() && recorder_.site().is_in_native();
+        if (P.times_ops && is_in_native) {
+            cursor_.native = &cursor_.emitter->native_at(recorder_.site());
+        }
+        // In mode `calls`, the next dispatch must tell the recorder that the native has returned.
+        let_stubs_go_on<P>(cursor_, P.times_calls && is_in_native ? 0 : top_key());
     }
 }
 

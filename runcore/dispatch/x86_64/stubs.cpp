@@ -74,6 +74,10 @@ public:
             test(rax, rax);
             jnz(again);
         }
+        if (times_ops_ && treatment.quick) {
+            check_cursor(call_out, T_NEAR);
+            time_last_op();
+        }
         L(call_out);
         if (treatment.filter) {
             jump_unless_in(*treatment.filter, done);
@@ -171,10 +175,15 @@ private:
         js(done);
         mov(rax, ptr[rcx + offsetof(Cursor, at)]);
         mov(rax, ptr[rax + Step::distance_to_details + offsetof(Step::Details, site)]);
+        mov(rsi, ptr[rax + offsetof(Site, traits)]);
         mov(rax, ptr[rax + offsetof(Site, prepared)]);
         CodeGenerator::add(ptr[rax + offsetof(totals::Cost, ns)], rdx);
         mov(rax, ptr[rcx + offsetof(Cursor, node)]);
         CodeGenerator::add(ptr[rax + offsetof(totals::Cost, ns)], rdx);
+        cmp(dword[rsi + offsetof(Traits, prepared_native)], 0);
+        je(done);
+        mov(rax, ptr[rcx + offsetof(Cursor, native)]);
+        CodeGenerator::add(ptr[rax + offsetof(totals::NativeRecord, ns)], rdx);
         L(done);
         pop(rsi);
         pop(rax);
