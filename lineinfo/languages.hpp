@@ -40,8 +40,6 @@ struct StubPrices {
     double most;    ///< The stubs' share of the time of the cheapest code.
     Prices clocked; ///< For modes `timed` and `calls`.
     double native;  ///< As `call`, for a call of a native.
-    double yield = 0; ///< What a yield and its resume add to that, if a native makes them.
-    std::string_view yielding_native{};
 };
 
 inline constexpr double usual_pace_ns = 400;
@@ -92,7 +90,7 @@ inline constexpr std::array languages{
              .common_names = "^main chunk$",
              .common_files = "/init\\.lua$",
              .prices = {13, 5, 4.4, 100, 70, 16, {}, 20},
-             .stub_prices = StubPrices{1.3, 13, 0.45, {2, 1, 3.6, 85, 30, 16, {}, 5}, 4}},
+             .stub_prices = StubPrices{1.3, 16, 0.45, {2, 1, 3.6, 85, 30, 16, {}, 5}, 4}},
     Language{.name = "python",
              .title = "Python",
              .unnoted_method = Method::hook,
@@ -106,7 +104,7 @@ inline constexpr std::array languages{
              .common_names = "^<[a-z]+>$",
              .common_files = "/__(init|main)__\\.py$",
              .prices = {14.5, 11, 5.2, 125, 100, 16, "RESUME", 20},
-             .stub_prices = StubPrices{2.6, 6, 0.6, {2, 1, 2.6, 85, 30, 16, "RESUME", 5}, 3}},
+             .stub_prices = StubPrices{2.2, 3, 0.6, {2, 1, 2.6, 85, 30, 16, "RESUME", 5}, 3}},
     Language{.name = "parrot",
              .title = "Parrot",
              .unnoted_method = Method::wrapper,
