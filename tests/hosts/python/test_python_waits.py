@@ -1,5 +1,8 @@
 """Running time, waits for the GIL and garbage collection, beside what Python itself measures."""
 
+import os
+import re
+
 import pytest
 
 
@@ -25,6 +28,29 @@ def test_threads_that_share_the_gil_run_only_as_long_as_their_cpu_clocks_say(eac
     assert spin["cpu_ns"] / 1e9 == pytest.approx(float(profile.process.stdout), rel=0.4)
     assert spin["wait_ns"] > spin["cpu_ns"]
     assert profile["elapsed_ns"] < profile["total_ns"] / 2
+
+
+@pytest.mark.unsanitized
+@pytest.mark.skipif(
+    [*map(int, re.findall(r"\d+", os.uname().release)[:2])] < [6, 12],
+    reason="the sampler cannot preempt a short burst of work on its own core",
+)
+@pytest.mark.parametrize("mode", ["mixed", "sample"])
+def test_short_bursts_of_work_are_seen_on_the_samplers_own_core(each_python, mode):
+    program = each_python.script(
+        """
+        import time
+        def work():
+            end = time.thread_time() + 0.0003
+            while time.thread_time() < end: sum(range(200))
+        for _ in range(1000): work(); time.sleep(0.0003)
+        """
+    )
+    one_core = {min(os.sched_getaffinity(0))}
+    profile = each_python.profile(
+        program, mode=mode, preexec_fn=lambda: os.sched_setaffinity(0, one_core)
+    )
+    assert profile.function("work")["cpu_ns"] == pytest.approx(0.3e9, rel=0.5)
 
 
 @pytest.mark.parametrize("mode", ["mixed", "sample"])
