@@ -32,14 +32,15 @@ struct FileHeader {
 };
 
 enum class ChunkType : std::uint32_t {
-    /// A key, a NUL and a value; a later one replaces an earlier. `thread` (its name) is about the
+    /// A key, a NUL and a value; a later one replaces an earlier. `thread` (its name) and
+    /// `thread_start` are about the
     /// chunk's thread, `warning` may repeat, and the others are about the run: `format`, `mode`,
     /// `clock`, `command`, `language`, `pid`, `run`, `rate`, `annotations` and `canonical` (1 if
     /// pprof text would have been so), `clock_read_ps` (what a read of the clock cost), `method`
     /// (`wrapper`, `hook`, or `none` if no op is watched) and `no_wrapper` (why the hook took
     /// over).
     note = 1,
-    source = 2, ///< A file's name, a NUL and its text.
+    source = 2, ///< A file's name, a NUL and its text. A later one replaces an earlier.
     totals = 3, ///< Whole records of totals_records.hpp. Ids carry on from the thread's last chunk.
     trace = 4,  ///< Whole events of trace.hpp. State carries on from the thread's last chunk.
     /// The run ended in good order. It may hold the sum of `checksum` over the run's notes,

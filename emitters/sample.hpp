@@ -10,6 +10,7 @@ struct Sample {
     Nanoseconds time = 0;
     std::uint64_t ticks = 0;
     totals::Parts parts{}; ///< Of `time`.
+    Nanoseconds until = 0; ///< The time of all ticks so far, of those that were dropped too.
 };
 
 } // namespace opscope

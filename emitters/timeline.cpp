@@ -3,7 +3,7 @@
 namespace opscope::totals {
 
 void Timeline::fill(Nanoseconds elapsed, std::uint32_t function) {
-    constexpr Nanoseconds first_slot_ns = 125'000;
+    constexpr Nanoseconds first_slot_ns = 125;
     if (!record_) {
         record_ = &arena_.add(TimelineRecord{{}, first_slot_ns, 0, {}});
     }

@@ -42,8 +42,8 @@ std::uint32_t Totals::annotations(const Annotations& set) {
 }
 
 void Totals::define(Function& function) {
-    FunctionRecord& record = arena_.add(
-        FunctionRecord{{}, {}, text(function.name), text(function.file), function.line, 0});
+    FunctionRecord& record = arena_.add(FunctionRecord{
+        {}, {}, text(function.name), text(function.file), function.line, function.variant});
     function.entry.prepared = &record.unplaced;
     function.prepared =
         &functions_.emplace_back(Tally{static_cast<std::uint32_t>(functions_.size() + 1), 0});

@@ -92,7 +92,7 @@ struct FunctionRecord {
     std::uint32_t name;
     std::uint32_t file;
     std::uint32_t line;
-    std::uint32_t reserved;
+    std::uint32_t variant; ///< See `FunctionInfo`.
 };
 
 struct SiteRecord {

@@ -98,6 +98,9 @@ std::uint64_t TraceEmitter::distance_to(const Site& site) const {
 }
 
 void TraceEmitter::define(Function& function) {
+    if (function.variant != 0) {
+        event(Tag::variant, function.variant);
+    }
     event(Tag::function, raw(function.id), function.line, function.name, function.file,
           function.ns);
     function.prepared = this;

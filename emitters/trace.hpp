@@ -23,6 +23,7 @@ enum class Tag : std::uint8_t {
     /// Its id, function, offset, line, op and file (empty for the function's); then the number
     /// of its annotations, and a name and a value for each.
     site = 13,
+    variant = 15, ///< That of the function which is defined next, if it is not 0.
 };
 
 constexpr std::uint64_t zigzag(std::int64_t value) {

@@ -13,6 +13,8 @@ namespace opscope {
 
 namespace {
 
+constexpr std::size_t most_variants = 200;
+
 Words<3> identity(const Site& site) {
     return {word(site.function), word(site.traits), std::uint64_t{site.offset} << 32 | site.line};
 }
@@ -45,6 +47,7 @@ struct Catalog::Tables {
     tsl::robin_map<std::string_view, OpId> opcodes;
     Blocks<Function> functions;
     tsl::robin_map<Words<3>, Function*, WordsHash, WordsEqual> function_index;
+    tsl::robin_map<Words<3>, std::size_t, WordsHash, WordsEqual> variants;
     Blocks<Traits> all_traits;
     tsl::robin_map<Words<3>, Traits*, WordsHash, WordsEqual> traits_index;
     /// Of ops with no file or annotations of their own, by where the host keeps the op's name.
@@ -72,14 +75,20 @@ struct Catalog::Tables {
     Function* function(const FunctionInfo& info, bool grow) {
         const std::string_view name = text(info.name, grow);
         const std::string_view file = text(info.file, grow);
-        const Words<3> key{word(name.data()), word(file.data()), info.line};
+        const Words<3> place{word(name.data()), word(file.data()), info.line};
+        const Words<3> key{place[0], place[1], std::uint64_t{info.variant} << 32 | info.line};
         if (const auto found = function_index.find(key); found != function_index.end()) {
             return found->second;
         }
         if (!grow) {
             return nullptr;
         }
+        // A program may compile new code under one name without end.
+        if (info.variant != 0 && ++variants[place] > most_variants) {
+            return function({info.name, info.file, info.line, info.ns}, grow);
+        }
         Function& added = functions.add();
+        added.variant = info.variant;
         added.entry.function = &added;
         added.id = static_cast<FunctionId>(functions.size());
         added.line = info.line;

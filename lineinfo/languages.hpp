@@ -57,6 +57,11 @@ struct Language {
     std::string_view extensions; ///< Of its scripts, with spaces between.
     std::string_view comment;    ///< Starts a comment that ends with the line.
     std::string_view keywords;   ///< For the HTML report to colour, with spaces between.
+    /// What ends a line of its source besides LF and CRLF, with spaces between. The longer comes
+    /// first.
+    std::string_view other_line_ends{};
+    /// A function's first line holds its name or one of these words. Empty if it need not.
+    std::string_view defining_words{};
     // These three are POSIX extended expressions.
     /// A folder of installed libraries. What follows the match in a path names the package.
     std::string_view libraries{};
@@ -86,6 +91,7 @@ inline constexpr std::array languages{
              .comment = "--",
              .keywords = "and break do else elseif end for function goto if in local not or repeat "
                          "return then until while",
+             .other_line_ends = "\n\r \r",
              .libraries = "/(share|lib|lib64)/lua/5\\.[0-9]/",
              .common_names = "^main chunk$",
              .common_files = "/init\\.lua$",
@@ -100,6 +106,8 @@ inline constexpr std::array languages{
              .comment = "#",
              .keywords = "and break class continue def elif else except finally for from if import "
                          "in lambda not or raise return try while with yield",
+             .other_line_ends = "\r",
+             .defining_words = "def class lambda @",
              .libraries = "^<frozen |^.*/(site|dist)-packages/|^.*/lib(64)?/python3[0-9.]*t?/",
              .common_names = "^<[a-z]+>$",
              .common_files = "/__(init|main)__\\.py$",
@@ -122,6 +130,19 @@ static_assert(std::ranges::none_of(languages,
                                               row.comment.empty() || row.prices.hook <= 0;
                                    }),
               "a language needs a title, extensions, a comment marker and prices");
+
+/// Whether `test` holds for any word of one of a row's lists.
+template <class Test>
+constexpr bool any_word_of(std::string_view list, Test test) {
+    while (!list.empty()) {
+        const std::string_view word = list.substr(0, list.find(' '));
+        if (test(word)) {
+            return true;
+        }
+        list.remove_prefix(std::min(list.size(), word.size() + 1));
+    }
+    return false;
+}
 
 /// Null for a language with no row, such as an embedder's.
 constexpr const Language* find_language(std::string_view name) {

@@ -18,6 +18,9 @@ struct FunctionInfo {
     std::string_view file;
     std::uint32_t line = 0;
     std::string_view ns{}; ///< As pprof text spells it: `perl;Foo;bar`. Empty means `name`.
+    /// Tells apart different code that has the same name, file and line. It is the same in every
+    /// run.
+    std::uint32_t variant = 0;
 };
 
 /// What the recorder needs to know about an op's behaviour.
@@ -86,6 +89,7 @@ struct Function {
     std::string_view name;
     std::string_view file;
     std::string_view ns;
+    std::uint32_t variant = 0;
 };
 
 } // namespace opscope

@@ -16,6 +16,9 @@ void SiteCache::link(Site& previous, Site& next, bool may_be_usual) {
 
 Site* SiteCache::find(const Function* function, Pc pc) const {
     Site** found = sites_.find(word(pc));
+    if (found && (*found)->function != function) {
+        found = shared_.find(shared_key(function, word(pc)));
+    }
     if (!found || (*found)->function != function) {
         return nullptr;
     }
@@ -25,7 +28,12 @@ Site* SiteCache::find(const Function* function, Pc pc) const {
 }
 
 void SiteCache::insert(Pc pc, Site& site) {
-    if (Site* old = std::exchange(sites_[word(pc)], &site); old && old->pc == pc) {
+    Site* old = std::exchange(sites_[word(pc)], &site);
+    if (old && old->function != site.function && old->function->variant != 0 &&
+        old->function->variant == site.function->variant) {
+        shared_[shared_key(old->function, word(pc))] = old;
+        sharers_[word(pc)].push_back(old);
+    } else if (old && old->pc == pc) {
         old->pc = nullptr;
     }
     site.pc = pc;
@@ -37,12 +45,27 @@ void SiteCache::insert(Pc code, Function& function) {
     address_bits_ |= word(code);
 }
 
+std::uintptr_t SiteCache::shared_key(const Function* function, std::uintptr_t pc) {
+    return WordsHash{}(Words<2>{word(function), pc}) | 1;
+}
+
+void SiteCache::drop_sharers(std::uintptr_t pc) {
+    if (const std::vector<Site*>* sharers = sharers_.find(pc)) {
+        for (Site* site : *sharers) {
+            shared_.erase(shared_key(site->function, pc));
+            site->pc = word(site->pc) == pc ? nullptr : site->pc;
+        }
+        sharers_.erase(pc);
+    }
+}
+
 void SiteCache::drop(std::uintptr_t pc) {
     if (Site** found = sites_.find(pc)) {
         if (word((*found)->pc) == pc) {
             (*found)->pc = nullptr;
         }
         sites_.erase(pc);
+        drop_sharers(pc);
     }
     functions_.erase(pc);
 }
@@ -64,7 +87,10 @@ void SiteCache::forget(Pc begin, std::size_t size) {
 
 void SiteCache::clear() {
     sites_.for_each([](Site* site) { site->pc = nullptr; });
+    shared_.for_each([](Site* site) { site->pc = nullptr; });
     sites_.clear();
+    shared_.clear();
+    sharers_.clear();
     functions_.clear();
 }
 

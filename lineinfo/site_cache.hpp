@@ -45,9 +45,15 @@ public:
     void clear();
 
 private:
+    static std::uintptr_t shared_key(const Function* function, std::uintptr_t pc);
     void drop(std::uintptr_t pc);
+    void drop_sharers(std::uintptr_t pc);
 
     WordMap<Site*> sites_;
+    // One piece of code may run under several names, which are functions of one variant. These have
+    // the sites of a pc other than its latest: by function and pc, and by pc.
+    WordMap<Site*> shared_;
+    WordMap<std::vector<Site*>> sharers_;
     WordMap<Function*> functions_;
     std::uintptr_t address_bits_ = 0; ///< All pcs, or-ed: it shows how they are aligned.
 };

@@ -55,7 +55,7 @@ struct Builder::Indexes {
     tsl::robin_map<std::string, Index> natives;
     tsl::robin_map<std::string, Index> names;
     std::map<Annotations, Index> annotations{{{}, 0}};
-    KeyIndex<3> functions;
+    KeyIndex<4> functions;
     KeyIndex<6> sites;
     KeyIndex<5> calls;
     KeyIndex<4> nodes;
@@ -91,8 +91,8 @@ Index Builder::add(const Function& function) {
     auto& names = indexes_->names;
     const Index name =
         names.try_emplace(function.name, static_cast<Index>(names.size())).first->second;
-    return accumulate(indexes_->functions, {name, function.file, function.line}, profile_.functions,
-                      function, [&](Function& row) {
+    return accumulate(indexes_->functions, {name, function.file, function.line, function.variant},
+                      profile_.functions, function, [&](Function& row) {
                           row.calls += function.calls;
                           row.self += function.self;
                           row.inclusive += function.inclusive;

@@ -21,6 +21,8 @@ profile_sources = files(
   'read/pprof/run.cpp',
   'read/pprof/stack.cpp',
   'read/read.cpp',
+  'source_text.cpp',
+  'thread_starts.cpp',
   'transform/collapse.cpp',
   'transform/compensate.cpp',
   'transform/merge.cpp',

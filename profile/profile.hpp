@@ -25,8 +25,10 @@ struct Function {
     std::uint32_t line = 0;
     std::uint64_t calls = 0; ///< Starts, not resumes: 0 if it was running when recording began.
     Cost self;
-    Cost inclusive;         ///< Counts a recursive function once.
-    bool is_native = false; ///< Only after `natives_as_functions`.
+    Cost inclusive;                 ///< Counts a recursive function once.
+    bool is_native = false;         ///< Only after `natives_as_functions`.
+    std::uint32_t variant = 0;      ///< See `opscope::FunctionInfo`.
+    std::uint32_t twins_before = 0; ///< How many others differ from it only by a lower `variant`.
 };
 
 /// The specialised ops that ran in place of a site's plain op, and how often each did.
@@ -110,9 +112,12 @@ struct Thread {
     std::uint32_t number = 0;
     std::string name;
     Cost self;
-    std::vector<Span> timeline; ///< Empty where there is none.
+    std::vector<Span> timeline; ///< From its own start. Empty where there is none.
     /// Activations, which nest, in the order in which they began. See `ReadOptions::keep_frames`.
     std::vector<Span> frames{};
+    std::uint64_t slot_ns = 0;  ///< The shortest stretch that its timeline can show.
+    std::uint64_t start_ns = 0; ///< Since the epoch; 0 if unknown. See `thread_starts`.
+    std::string run{};          ///< The same in all threads of one `opscope run`.
 };
 
 /// A figure is 0 if it is unknown.
@@ -120,11 +125,13 @@ struct Process {
     std::uint64_t start_ns = 0; ///< Since the epoch.
     std::uint64_t elapsed_ns = 0;
     std::uint64_t peak_bytes = 0;
+    std::string run{};
 };
 
 struct File {
     std::string name;
-    std::string source; ///< As it was when it ran; empty if it was not kept.
+    std::string source;         ///< As it was when it ran; empty if it was not kept.
+    bool is_other_text = false; ///< What goes by this name is not what ran, so none is kept.
 };
 
 using Annotations = std::map<std::string, std::string>;

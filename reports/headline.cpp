@@ -18,9 +18,14 @@ void add_times(const Profile& profile, std::vector<std::string>& parts) {
     const profile::Cost& total = profile.total;
     const char* summed = profile.threads.size() > 1 ? " over all threads" : "";
     if (profile.measured.has(Metric::wait)) {
-        parts.push_back(fmt::format("{} running and {} waiting{}", duration(total[Metric::cpu]),
-                                    total[Metric::wait] == 0 ? "no" : duration(total[Metric::wait]),
-                                    summed));
+        std::vector<std::string> kinds;
+        for (const auto& [metric, word] :
+             {std::pair(Metric::cpu, "running"), {Metric::wait, "waiting"}}) {
+            if (total[metric] != 0) {
+                kinds.push_back(fmt::format("{} {}", duration(total[metric]), word));
+            }
+        }
+        parts.push_back(joined(kinds, " and ") + summed);
     } else if (profile.clock == "wall" && profile.threads.size() > 1) {
         parts.push_back(duration(total[Metric::time]) + summed);
     } else {

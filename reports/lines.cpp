@@ -13,7 +13,8 @@ bool counts(const profile::Site& site, const Kept& kept) {
     return site.self != Cost{} && (kept.empty() || kept[site.function]);
 }
 
-std::vector<Line> sum_lines(const Profile& profile, const Kept& kept, bool functions_apart) {
+std::vector<Line> sum_lines(const Profile& profile, const Kept& kept, bool functions_apart,
+                            bool with_natives) {
     std::vector<Line> lines;
     for (const Index index : sites_by_line(profile, kept)) {
         const profile::Site& site = profile.sites[index];
@@ -22,7 +23,7 @@ std::vector<Line> sum_lines(const Profile& profile, const Kept& kept, bool funct
             lines.push_back({site.file, site.line, site.function, 0, {}});
         }
         Line& line = lines.back();
-        line.self += functions_apart ? site.outside_natives() : site.self;
+        line.self += with_natives ? site.self : site.outside_natives();
         if (const std::uint64_t hits = hits_of(profile, site); hits > line.hits) {
             line.hits = hits;
             line.function = site.function;
@@ -34,11 +35,11 @@ std::vector<Line> sum_lines(const Profile& profile, const Kept& kept, bool funct
 } // namespace
 
 std::vector<Line> by_line(const Profile& profile, const Kept& kept) {
-    return sum_lines(profile, kept, false);
+    return sum_lines(profile, kept, false, true);
 }
 
-std::vector<Line> by_line_and_function(const Profile& profile) {
-    return sum_lines(profile, {}, true);
+std::vector<Line> by_line_and_function(const Profile& profile, bool with_natives) {
+    return sum_lines(profile, {}, true, with_natives);
 }
 
 std::vector<Opcode> by_opcode(const Profile& profile, const Kept& kept) {
@@ -65,26 +66,6 @@ std::vector<Index> sites_by_line(const Profile& profile, const Kept& kept) {
         return std::tie(site.file, site.line, site.function, site.offset);
     });
     return order;
-}
-
-std::vector<profile::Call> calls_by_line(const Profile& profile) {
-    const auto key = [](const profile::Call& call) {
-        return std::tie(call.caller, call.callee, call.line, call.behind);
-    };
-    std::vector<profile::Call> calls = profile.calls;
-    std::erase_if(calls, [](const profile::Call& call) { return call.caller == no_index; });
-    std::ranges::stable_sort(calls, {}, key);
-
-    std::vector<profile::Call> sums;
-    for (const profile::Call& call : calls) {
-        if (sums.empty() || key(sums.back()) != key(call)) {
-            sums.push_back(call);
-        } else {
-            sums.back().count += call.count;
-            sums.back().inclusive += call.inclusive;
-        }
-    }
-    return sums;
 }
 
 void require_tree(const Profile& profile) {

@@ -1,4 +1,4 @@
-// Sums a profile's sites by line and by opcode, and its calls by calling line.
+// Sums a profile's sites by line and by opcode.
 #pragma once
 
 #include "profile/profile.hpp"
@@ -31,18 +31,15 @@ using Kept = std::vector<bool>;
 /// The lines that ran, in order of file index and line.
 std::vector<Line> by_line(const Profile& profile, const Kept& kept = {});
 
-/// As `by_line`, but a line comes once for each function that has code on it, and leaves out
-/// natives.
-std::vector<Line> by_line_and_function(const Profile& profile);
+/// As `by_line`, but a line comes once for each function that has code on it. It leaves out
+/// natives, unless it is `with_natives`.
+std::vector<Line> by_line_and_function(const Profile& profile, bool with_natives = false);
 
 /// The opcodes that ran, in order of index.
 std::vector<Opcode> by_opcode(const Profile& profile, const Kept& kept = {});
 
 /// The sites that ran, in order of file index, line, function and offset.
 std::vector<Index> sites_by_line(const Profile& profile, const Kept& kept = {});
-
-/// The calls that have a caller, summed per caller, callee and line, and in that order.
-std::vector<profile::Call> calls_by_line(const Profile& profile);
 
 /// False where the mode knows only functions.
 inline bool has_sites(const Profile& profile) {

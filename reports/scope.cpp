@@ -95,8 +95,15 @@ std::vector<std::string> packages_of_functions(const Profile& profile) {
     return packages;
 }
 
-std::string marked_name(const Function& function) {
+std::string numbered_name(const Function& function) {
     std::string name = printable(function.name);
+    return function.twins_before == 0
+               ? name
+               : name.append(" #").append(std::to_string(function.twins_before + 1));
+}
+
+std::string marked_name(const Function& function) {
+    std::string name = numbered_name(function);
     return function.is_native ? name.append(" ").append(profile::native_file) : name;
 }
 

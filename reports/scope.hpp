@@ -14,7 +14,10 @@ std::vector<bool> library_functions(const profile::Profile& profile);
 /// For each function: the package in its name, or else the library or the folder of its file.
 std::vector<std::string> packages_of_functions(const profile::Profile& profile);
 
-/// Its printable name, and ` [native]` after that of a native.
+/// Its printable name, with `#2` after that of the second one on its line.
+std::string numbered_name(const profile::Function& function);
+
+/// The same, with ` [native]` after that of a native.
 std::string marked_name(const profile::Function& function);
 
 /// The end of the function's path, if every file has a function of that name, as with `<module>`.

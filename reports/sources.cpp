@@ -1,5 +1,6 @@
 #include "reports/sources.hpp"
 
+#include "profile/source_text.hpp"
 #include "reports/text.hpp"
 
 #include <filesystem>
@@ -23,17 +24,27 @@ std::string read_source(const std::string& path) {
     return text.find('\0') == std::string::npos ? text : std::string();
 }
 
+const Language* language_of(std::string_view path) {
+    const auto* found = std::ranges::find_if(languages, [&](const Language& language) {
+        return any_word_of(language.extensions,
+                           [&](std::string_view ending) { return path.ends_with(ending); });
+    });
+    return found == languages.end() ? nullptr : found;
+}
+
 } // namespace
 
 void add_sources_from_disk(profile::Profile& profile) {
     for (profile::File& file : profile.files) {
-        if (file.source.empty()) {
-            file.source = read_source(file.name);
+        if (file.source.empty() && !file.is_other_text) {
+            file.source =
+                profile::with_usual_line_ends(read_source(file.name), language_of(file.name));
             if (!file.source.empty()) {
                 profile.notes[disk_note] = "yes";
             }
         }
     }
+    drop_texts_that_did_not_run(profile);
 }
 
 bool has_sources_from_disk(const profile::Profile& profile) {

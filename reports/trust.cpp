@@ -98,6 +98,10 @@ bool is_rough(const Profile& profile, const profile::Cost& cost, Metric metric) 
            samples_behind(cost, metric) < enough_samples_for_a_figure;
 }
 
+bool is_unsampled(const Profile& profile, const profile::Cost& cost, Metric metric) {
+    return is_duration(metric) && profile.measured.has(Metric::samples) && cost[Metric::time] == 0;
+}
+
 std::string kind_of(const Profile& profile, Metric metric) {
     return metric == Metric::time ? printable(profile.clock) : std::string(name_of(metric));
 }
@@ -177,6 +181,14 @@ std::vector<std::string> caveats(const Profile& profile) {
     if (profile.inclusive_only) {
         sentences.emplace_back("The profile has no self times. Its total is the longest "
                                "inclusive time.");
+    }
+    if (const auto other = std::ranges::find(profile.files, true, &profile::File::is_other_text);
+        other != profile.files.end()) {
+        const auto more =
+            std::ranges::count(profile.files, true, &profile::File::is_other_text) - 1;
+        sentences.push_back(fmt::format(
+            "The text of {}{} is not the code that ran, and is not shown.", printable(other->name),
+            more > 0 ? fmt::format(" and of {}", counted(more, "other file")) : ""));
     }
     if (has_sources_from_disk(profile)) {
         sentences.emplace_back("Sources that the profile did not keep are shown as they are now.");

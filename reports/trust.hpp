@@ -38,6 +38,9 @@ std::string how_to_record(Metric metric);
 /// Whether this figure of `cost` is a time that rests on too few samples.
 bool is_rough(const profile::Profile& profile, const profile::Cost& cost, Metric metric);
 
+/// Whether it is a time that no sample fell in, which is not the same as none.
+bool is_unsampled(const profile::Profile& profile, const profile::Cost& cost, Metric metric);
+
 /// The metric's name, but for time that of the profile's clock: `wall` or `cpu`.
 std::string kind_of(const profile::Profile& profile, Metric metric);
 

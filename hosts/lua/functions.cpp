@@ -5,6 +5,7 @@
 #include "runcore/session/session.hpp"
 
 #include <algorithm>
+#include <span>
 
 namespace opscope::lua {
 namespace {
@@ -38,6 +39,21 @@ std::string name_of(Fiber& fiber, const Call& call, std::string_view line) {
         return each.name.substr(each.name.find_last_of(".:") + 1) == called_as;
     });
     return same == fitting.end() ? std::string(called_as) : same->name;
+}
+
+/// Lua keeps no columns, and stripped code has not even a file, so this goes by what the code does.
+std::uint32_t variant_of(const Proto& proto) {
+    const std::hash<std::string_view> hash;
+    std::uint64_t sum =
+        hash({reinterpret_cast<const char*>(proto.code), proto.size * sizeof(Instruction)});
+    for (const Value& constant : std::span(proto.constants, proto.constant_count)) {
+        const std::uint64_t part =
+            constant.is(LUA_TSTRING)   ? hash(static_cast<const String*>(constant.pointer)->text())
+            : constant.is(LUA_TNUMBER) ? static_cast<std::uint64_t>(constant.integer)
+                                       : 0;
+        sum = WordsHash{}(Words<2>{sum, part});
+    }
+    return static_cast<std::uint32_t>(sum) | 1;
 }
 
 std::string anonymous_name(std::string_view file, int line) {
@@ -94,7 +110,11 @@ Function& Functions::define(Fiber& fiber, const Call& call) {
         name = anonymous_name(chunk.file, proto.first_line);
     }
     Function& function =
-        recorder_.function({name, chunk.file, static_cast<std::uint32_t>(proto.first_line)});
+        recorder_.function({name,
+                            chunk.file,
+                            static_cast<std::uint32_t>(proto.first_line),
+                            {},
+                            chunk.file.ends_with(truncated_name) ? 0 : variant_of(proto)});
     known_[proto.code] = {&proto, &function};
     return function;
 }

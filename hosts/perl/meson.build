@@ -31,6 +31,7 @@ endif
 perl_sources = files(
   'coro.cpp',
   'fibers.cpp',
+  'line_directives.cpp',
   'module.cpp',
   'names.cpp',
   'op_table.cpp',

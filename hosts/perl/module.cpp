@@ -83,8 +83,9 @@ OP* on_sub_compiled(pTHX_ OP* root) {
     const HoldSignals hold;
     const KeepErrno keep;
     session->guard([&] {
-        OpTable::instance().define(
-            root, {file_being_compiled(aTHX_ * session), static_cast<std::uint32_t>(PL_subline)});
+        OpTable::instance().define(root,
+                                   {file_being_compiled(aTHX_ * session, root),
+                                    static_cast<std::uint32_t>(PL_subline), ending_of_sub(aTHX)});
     });
     return root;
 }

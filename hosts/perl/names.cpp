@@ -1,5 +1,6 @@
 #include "hosts/perl/names.hpp"
 
+#include "hosts/perl/line_directives.hpp"
 #include "hosts/perl/op_table.hpp"
 #include "hosts/perl/op_tree.hpp"
 
@@ -35,8 +36,10 @@ std::string file_of_eval(Session& session, const PERL_CONTEXT* eval) {
     }
     const std::string file(or_empty(CopFILE(eval->blk_oldcop)));
     const std::string line = std::to_string(CopLINE(eval->blk_oldcop));
-    return session.name_source(
+    std::string name = session.name_source(
         "(eval at " + (is_eval_name(file) ? "eval" : file) + ":" + line + ")", text);
+    keep_redirected_lines(session, name, text, true);
+    return name;
 }
 
 std::string first_file_in(const OP* root) {
@@ -44,21 +47,32 @@ std::string first_file_in(const OP* root) {
     return std::string(statement ? or_empty(CopFILE(statement)) : "");
 }
 
-Function& define_sub(pTHX_ Recorder& recorder, CV* code) {
-    const std::string name = name_of_sub(aTHX_ code);
-    auto definition = OpTable::instance().definition(CvROOT(code));
-    if (!definition) { // It was compiled before we were loaded.
-        const COP* first = place_ops(CvROOT(code)).front().statement;
-        definition = {std::string(or_empty(CvFILE(code))), first ? CopLINE(first) : 0};
-    }
+Function& sub_named(Recorder& recorder, const std::string& name, std::string_view file,
+                    std::uint32_t line, std::uint32_t variant) {
     std::string ns = "perl;" + name;
     for (std::size_t at = 0; (at = ns.find("::", at)) != std::string::npos;) {
         ns.replace(at, 2, ";");
     }
     if (name.ends_with("::__ANON__")) { // pprof text has no other place for a function's line.
-        ns += "[" + std::to_string(definition->line) + "]";
+        ns += "[" + std::to_string(line) + "]";
     }
-    return recorder.function({name, definition->file, definition->line, ns});
+    return recorder.function({name, file, line, ns, variant});
+}
+
+Function& define_sub(pTHX_ Recorder& recorder, CV* code) {
+    auto definition = OpTable::instance().definition(CvROOT(code));
+    if (!definition) { // It was compiled before we were loaded.
+        const COP* first = place_ops(CvROOT(code)).front().statement;
+        definition = {std::string(or_empty(CvFILE(code))), first ? CopLINE(first) : 0};
+    }
+    std::string name = name_of_sub(aTHX_ code);
+    if (is_named_closure(code)) {
+        const HEK* package = CvSTASH(code) ? HvNAME_HEK(CvSTASH(code)) : nullptr;
+        name = (package ? utf8_of(package) : "__ANON__") + "::__ANON__";
+    }
+    const bool is_anonymous = name.ends_with("::__ANON__");
+    return sub_named(recorder, name, definition->file, definition->line,
+                     is_anonymous ? definition->ending : 0);
 }
 
 } // namespace
@@ -73,23 +87,54 @@ std::string name_of_sub(pTHX_ CV* code) {
     return (package ? utf8_of(package) : "__ANON__") + "::" + (name ? utf8_of(name) : "__ANON__");
 }
 
-std::string file_being_compiled(pTHX_ Session& session) {
-    const std::string_view file = or_empty(CopFILE(&PL_compiling));
-    for (const PERL_SI* stack = PL_curstackinfo; stack && is_eval_name(file);
-         stack = stack->si_prev) {
+std::string file_being_compiled(pTHX_ Session& session, const OP* root) {
+    // By the end of the sub, a `#line` may have named another file than the one that it starts in.
+    const OP* first = root;
+    while ((first->op_flags & OPf_KIDS) != 0) {
+        first = cUNOPx(first)->op_first;
+    }
+    const bool is_statement = first->op_type == OP_NEXTSTATE || first->op_type == OP_DBSTATE;
+    const std::string_view file = or_empty(CopFILE(is_statement ? cCOPx(first) : &PL_compiling));
+    for (const PERL_SI* stack = PL_curstackinfo; stack; stack = stack->si_prev) {
         for (I32 index = stack->si_cxix; index >= 0; --index) {
-            if (CxREALEVAL(&stack->si_cxstack[index])) {
-                return file_of_eval(session, &stack->si_cxstack[index]);
+            const PERL_CONTEXT* context = &stack->si_cxstack[index];
+            if (CxREALEVAL(context)) {
+                std::string name = file_of_eval(session, context);
+                return is_eval_name(file) ? name : std::string(file); // `#line` may name another.
+            }
+            if (CxTYPE(context) == CXt_EVAL && !CxEVALBLOCK(context) && !is_eval_name(file)) {
+                return std::string(file); // It is being required.
             }
         }
     }
     return std::string(file);
 }
 
+std::uint32_t ending_of_sub(pTHX) {
+    const yy_parser* parser = PL_parser;
+    if (!parser || !parser->bufptr || !parser->linestart) {
+        return 1;
+    }
+    const auto lines = static_cast<std::uint32_t>(CopLINE(PL_curcop) - PL_subline);
+    return (lines << 17 | static_cast<std::uint16_t>(parser->bufptr - parser->linestart) << 1) + 1;
+}
+
+Words<3> name_key(pTHX_ CV* code) {
+    const GV* glob = CvNAMED(code) ? nullptr : CvGV(code);
+    const HEK* name = glob ? GvNAME_HEK(glob) : CvNAME_HEK(code);
+    return {word(name), name ? HEK_HASH(name) : 0, word(glob ? GvSTASH(glob) : CvSTASH(code))};
+}
+
+Function& define_closure(pTHX_ Recorder& recorder, const Function& anonymous, CV* code) {
+    return sub_named(recorder, name_of_sub(aTHX_ code), anonymous.file, anonymous.line,
+                     anonymous.variant);
+}
+
 Function& define_function(pTHX_ Recorder& recorder, const FrameWalk& frame) {
     OpTable::instance().add_tree(frame.root());
     const PERL_CONTEXT* context = frame.context();
     if (!context) {
+        keep_redirected_lines(recorder.session(), or_empty(PL_origfilename));
         return recorder.function({"(top level)", or_empty(PL_origfilename), 1});
     }
     if (CxTYPE(context) != CXt_EVAL) {
@@ -100,6 +145,7 @@ Function& define_function(pTHX_ Recorder& recorder, const FrameWalk& frame) {
     }
     const std::string how = CxOLD_OP_TYPE(context) == OP_DOFILE ? "(do " : "(require ";
     const std::string file = first_file_in(frame.root());
+    keep_redirected_lines(recorder.session(), file);
     const std::string_view asked = text_of(context->blk_eval.old_namesv);
     return recorder.function({how + (asked.empty() ? file : std::string(asked)) + ")", file, 1});
 }

@@ -18,6 +18,7 @@ namespace opscope::perl {
 struct Definition {
     std::string file;
     std::uint32_t line;
+    std::uint32_t ending = 1; ///< Never 0. It differs between the subs that start on one line.
 };
 
 /// It looks ops up by address alone, so it may be asked about one that has been freed.

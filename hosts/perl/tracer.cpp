@@ -26,6 +26,12 @@ namespace {
     return SvTYPE(target) == SVt_PVCV ? reinterpret_cast<CV*>(target) : nullptr;
 }
 
+/// Closures with different names may still be the same code.
+bool is_same_code(const Function* one, const Function* other) {
+    return one == other || (one && other && one->variant != 0 && one->variant == other->variant &&
+                            one->line == other->line && one->file == other->file);
+}
+
 bool leaves_frame(OPCODE type) {
     return type == OP_LEAVESUB || type == OP_LEAVESUBLV || type == OP_RETURN || type == OP_GOTO ||
            type == OP_DIE || type == OP_LEAVEEVAL || type == OP_LEAVEWRITE;
@@ -124,7 +130,8 @@ void Tracer::continue_op(Pc pc, std::size_t depth) {
         match_frames(frames());
         recorder_.unwind_to(depth); // A sort sub keeps its frame between comparisons.
     }
-    if (recorder_.plan().times_calls && pc && owner_of(pc) != recorder_.site().function) {
+    if (recorder_.plan().times_calls && pc &&
+        !is_same_code(owner_of(pc), recorder_.site().function)) {
         pc = nullptr; // The runloop outlived the op's frame. Other modes check this themselves.
     }
     if (!recorder_.continue_op(pc)) {
@@ -132,20 +139,29 @@ void Tracer::continue_op(Pc pc, std::size_t depth) {
     }
 }
 
+[[gnu::noinline]] Function& Tracer::closure_of(Function& anonymous, CV* code) {
+    Function*& named = closures_[(WordsHash{}(name_key(aTHX_ code)) + word(&anonymous)) | 1];
+    named = named ? named : &define_closure(aTHX_ recorder_, anonymous, code);
+    return *named;
+}
+
 inline Function& Tracer::function_of(const FrameWalk& frame) {
-    return recorder_.function_at(
-        frame.root(), [&]() -> Function& { return define_function(aTHX_ recorder_, frame); });
+    return as_named(
+        recorder_.function_at(
+            frame.root(), [&]() -> Function& { return define_function(aTHX_ recorder_, frame); }),
+        frame.context());
 }
 
 /// Also keeps the function at its first op. `follow_frames` looks for it there, and so never takes
 /// a sub that is entered in its middle for a call.
 inline Function& Tracer::function_starting(const FrameWalk& frame) {
     if (Function* known = recorder_.known_function(frame.entrance())) {
-        return *known;
+        return as_named(*known, frame.context());
     }
     Function& function = function_of(frame);
     if (OpTable::instance().mark_cached(frame.entrance())) {
-        recorder_.function_at(frame.entrance(), [&]() -> Function& { return function; });
+        Function& of_code = *recorder_.known_function(frame.root());
+        recorder_.function_at(frame.entrance(), [&]() -> Function& { return of_code; });
     }
     return function;
 }
@@ -165,7 +181,7 @@ inline void Tracer::follow_frames() {
             }
         } else if (CxTYPE(&context) == CXt_SUB && context.blk_sub.old_cxsubix == before) {
             if (Function* callee = recorder_.known_function(CvSTART(context.blk_sub.cv))) {
-                recorder_.push<P>(key, *callee);
+                recorder_.push<P>(key, as_named(*callee, &context));
                 return;
             }
         }
@@ -216,7 +232,8 @@ void Tracer::match_frames(FrameWalk walk, const PERL_CONTEXT* callee) {
         Function& function = function_of(stack[i]);
         // Perl keeps only the statement that made a call, and not the op.
         const PERL_CONTEXT* call = i > 0 ? stack[i - 1].context() : callee;
-        const Pc pc = call && owner_of(call->blk_oldcop) == &function ? call->blk_oldcop : nullptr;
+        const Pc pc = call && is_same_code(owner_of(call->blk_oldcop), &function) ? call->blk_oldcop
+                                                                                  : nullptr;
         snapshot_.add_callee({.key = stack[i].key(), .function = &function, .pc = pc});
     }
     match_stack(recorder_, snapshot_);
@@ -248,16 +265,17 @@ void Tracer::place_sample(Pc sampled) {
     if (!owner) {
         return;
     }
-    if (owner != recorder_.site().function) {
+    if (!is_same_code(owner, recorder_.site().function)) {
         std::size_t depth =
             leaves_frame(OpTable::instance().owner(sampled).type) ? 0 : recorder_.depth();
-        while (depth > 0 && &recorder_.function_in(depth - 1) != owner) {
+        while (depth > 0 && !is_same_code(&recorder_.function_in(depth - 1), owner)) {
             --depth;
         }
         if (depth > 0) {
             recorder_.unwind_to(depth);
         } else {
-            if (owner_of(PL_curcop) == recorder_.site().function) { // The call that has returned.
+            if (is_same_code(owner_of(PL_curcop),
+                             recorder_.site().function)) { // The call that has returned.
                 recorder_.locate(PL_curcop);
             }
             recorder_.push(word(sampled), *owner, Entry::resume);

@@ -6,6 +6,7 @@
 #include "runcore/session/session.hpp"
 
 #include "hosts/perl/fibers.hpp"
+#include "hosts/perl/names.hpp"
 #include "hosts/perl/other_runloops.hpp"
 #include "hosts/perl/stack_reader.hpp"
 
@@ -113,6 +114,13 @@ private:
     void continue_op(Pc pc, std::size_t depth);
     Function& function_of(const FrameWalk& frame);
     Function& function_starting(const FrameWalk& frame);
+    Function& closure_of(Function& anonymous, CV* code);
+    /// `function` is that of the code which runs in `context`.
+    [[gnu::always_inline]] Function& as_named(Function& function, const PERL_CONTEXT* context) {
+        const bool is_renamed =
+            context && CxTYPE(context) == CXt_SUB && is_named_closure(context->blk_sub.cv);
+        return is_renamed ? closure_of(function, context->blk_sub.cv) : function;
+    }
     Function* owner_of(Pc op) const;
     template <Plan P>
     [[gnu::always_inline]] void follow_frames();
@@ -133,7 +141,8 @@ private:
     Fibers fibers_;
     CallbackProbe probe_;
     std::array<XsCall, 256> xs_calls_{};
-    CV* xs_callee_ = nullptr; ///< Of the op that is beginning, if that calls an XS function.
+    WordMap<Function*> closures_; ///< By a hash of their code and their name.
+    CV* xs_callee_ = nullptr;     ///< Of the op that is beginning, if that calls an XS function.
     StackSnapshot snapshot_;
 };
 

@@ -1,5 +1,7 @@
 #include "hosts/python/code.hpp"
 
+#include "hosts/python/names.hpp"
+
 #include <algorithm>
 
 namespace opscope::python {
@@ -52,6 +54,25 @@ void Code::describe(const Unit* pc, SiteInfo& site) const {
     site.line = op.line;
     site.op = opcodes[op.opcode].name;
     site.kind = op.kind;
+}
+
+std::uint32_t Code::variant() const {
+    const std::string name = text_of(object_->co_name);
+    if (!name.starts_with('<') || name == "<module>") {
+        return 0;
+    }
+    for (const Unit* pc = start() + 1; pc < end(); pc += std::max<int>(at(pc).size, 1)) {
+        int line = 0;
+        int column = 0;
+        int end_line = 0;
+        int end_column = 0;
+        PyCode_Addr2Location(object_, static_cast<int>((pc - begin()) * sizeof(Unit)), &line,
+                             &column, &end_line, &end_column);
+        if (column > 0 || end_column > 0) {
+            return static_cast<std::uint32_t>((line - object_->co_firstlineno) << 16) + column + 1;
+        }
+    }
+    return 0;
 }
 
 bool Code::leads_to(const Unit* from, const Unit* to) const {

@@ -52,6 +52,9 @@ public:
     /// Whether the op at `from` can go straight on to `to`, with no exception.
     bool leads_to(const Unit* from, const Unit* to) const;
 
+    /// For `FunctionInfo`: where on its line a lambda or a comprehension is. 0 for other code.
+    std::uint32_t variant() const;
+
     void describe(const Unit* pc, SiteInfo& site) const;
 
 private:

@@ -24,9 +24,6 @@ void CompiledTexts::compiling(PyObject* source, PyObject* file) {
         return;
     }
     const std::string name = text_of(file);
-    if (!name.starts_with('<')) { // The convention for what is not on disk.
-        return;
-    }
     if (!PyBytes_Check(source)) { // A syntax tree, whose text may have come just before.
         return;
     }
@@ -34,6 +31,11 @@ void CompiledTexts::compiling(PyObject* source, PyObject* file) {
         by_file_.clear();
     }
     Latest& latest = by_file_[name];
+    // The importer of zip files compiles each module twice.
+    latest.untaken -= latest.untaken > 0 && latest.text.text == PyBytes_AS_STRING(source) &&
+                              !name.starts_with('<')
+                          ? 1
+                          : 0;
     latest.frame = caller();
     latest.pc = latest.frame ? pc_of(*latest.frame) : nullptr;
     latest.text = {latest.frame ? name + " (" + place_of(*latest.frame) + ")" : name,

@@ -2,6 +2,7 @@
 #include "hosts/python/vm.hpp"
 // Python's header must come first.
 #include "hosts/python/known_program.hpp"
+#include "hosts/python/unrecorded.hpp"
 #include "lineinfo/hash.hpp"
 
 #include <dlfcn.h>
@@ -57,15 +58,6 @@ bool has_jit() {
     return jit && Owned(PyObject_CallMethod(jit, "is_enabled", nullptr)).get() == Py_True;
 }
 
-/// The program's own trace functions and monitoring tools must not hear of ours.
-class NoTracing {
-public:
-    NoTracing() { PyThreadState_EnterTracing(PyThreadState_Get()); }
-    NoTracing(const NoTracing&) = delete;
-    NoTracing& operator=(const NoTracing&) = delete;
-    ~NoTracing() { PyThreadState_LeaveTracing(PyThreadState_Get()); }
-};
-
 class PythonProgram final : public KnownProgram {
 public:
     const void* interpreter() const override {
@@ -75,9 +67,7 @@ public:
     std::size_t table_size() const override { return opcodes.size(); }
 
     std::vector<Count> run() override {
-        const KeepException keep;
-        const NoCollection no_collection;
-        const NoTracing no_tracing;
+        const Unrecorded unrecorded;
         if (has_jit()) {
             throw std::runtime_error("Python's JIT is on");
         }

@@ -17,6 +17,7 @@ python_sources = files(
   'profiler.cpp',
   'quick_calls.cpp',
   'sampling.cpp',
+  'sources.cpp',
   'stack_reader.cpp',
   'stack_slots.cpp',
   'thread.cpp',

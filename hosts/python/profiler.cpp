@@ -3,9 +3,28 @@
 #include "hosts/python/forks.hpp"
 #include "hosts/python/known_program.hpp"
 #include "hosts/python/names.hpp"
+#include "hosts/python/sources.hpp"
+#include "hosts/python/unrecorded.hpp"
 #include "runcore/session/process_hooks.hpp"
 
 namespace opscope::python {
+namespace {
+
+/// But for the ends of lines, which a program may have changed as it read the file.
+bool is_same_text(std::string one, std::string other) {
+    for (std::string* text : {&one, &other}) {
+        text->erase(0, text->starts_with("\xef\xbb\xbf") ? 3 : 0);
+        std::erase_if(*text, [](char letter) { return letter == '\r' || letter == '\n'; });
+    }
+    return one == other;
+}
+
+bool is_utf8(const std::string& bytes) {
+    const KeepException keep;
+    return Owned(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), nullptr)) != nullptr;
+}
+
+} // namespace
 
 Profiler::Profiler(const Settings& settings, TableWrapper wrapper)
     : wrapper_(std::move(wrapper)), session_(settings, "python") {
@@ -39,6 +58,9 @@ void Profiler::open(std::string_view options, const std::function<void(Settings&
     }
     std::unique_ptr<Profiler> made(new Profiler(settings, std::move(wrapper)));
     made->session_.guard([&] {
+        for (const std::string& file : files_of_modules()) {
+            made->text_of_file(file);
+        }
         made->driver_ = made->wrapper_.works() ? make_wrapping(made->wrapper_)
                         : made->uses_hooks()   ? make_hooks(made->session_.plan())
                                                : make_sampling();
@@ -98,15 +120,18 @@ void Profiler::change_regions(Change change) {
 }
 
 void Profiler::audit(std::string_view event, PyObject* arguments) {
-    if (!session_.recording()) {
+    if (Unrecorded::is_open()) {
         return;
     }
-    // The program can raise events of these names too, with any arguments.
+    // The program can raise events of these names too, with any arguments. Code that is compiled
+    // before a region may run in it.
     const Py_ssize_t count = PyTuple_GET_SIZE(arguments);
     if (event == "compile" && count == 2) {
         texts_.compiling(PyTuple_GET_ITEM(arguments, 0), PyTuple_GET_ITEM(arguments, 1));
     } else if (event == "exec" && count == 1 && PyCode_Check(PyTuple_GET_ITEM(arguments, 0))) {
         name_text(reinterpret_cast<PyCodeObject*>(PyTuple_GET_ITEM(arguments, 0)));
+    } else if (!session_.recording()) {
+        return;
     } else if (module_imported(event, arguments) == "greenlet._greenlet") {
         driver_->follow_greenlets();
     } else if (event == "sys.addaudithook" && uses_hooks()) {
@@ -117,14 +142,45 @@ void Profiler::audit(std::string_view event, PyObject* arguments) {
     }
 }
 
+/// Empty if there is no such file.
+std::string Profiler::text_of_file(const std::string& file) {
+    std::string text = session_.source_text(file);
+    if (auto decoded = decoded_files_.contains(file) ? std::nullopt : decoded_by_compiler(text)) {
+        decoded_files_.insert(file);
+        session_.keep_source(file, text = std::move(*decoded));
+    }
+    return text;
+}
+
 void Profiler::name_text(PyCodeObject* code) {
-    const std::lock_guard lock(mutex_);
-    if (codes_.has_own_file(code) || codes_.find(code) != nullptr) {
+    if (const std::lock_guard lock(mutex_);
+        codes_.has_own_file(code) || codes_.find(code) != nullptr) {
         return;
     }
-    if (const auto found = texts_.take(code)) {
-        codes_.set_file(code, session_.name_source(found->origin, found->text));
+    const std::string file = text_of(code->co_filename);
+    const bool is_no_file = file.starts_with('<'); // By convention.
+    const std::string known = is_no_file ? "" : text_of_file(file);
+    auto found = texts_.take(code);
+    auto text =
+        found ? std::optional(std::move(found->text)) : text_in_linecache(code->co_filename);
+    text = text || is_no_file || !known.empty() ? text : text_from_loader();
+    if (!text || is_same_text(*text, known)) {
+        return;
     }
+    // The compiler may have been given bytes to decode, or a string, which comes here as UTF-8.
+    if (const auto decoded = found ? decoded_by_compiler(*text) : std::nullopt) {
+        if (is_same_text(*decoded, known)) {
+            return;
+        }
+        text = is_utf8(*text) ? text : decoded;
+    }
+    // A template engine compiles its own code under the name of the template.
+    const std::string origin = is_no_file && found ? found->origin
+                               : known.empty()     ? file
+                                                   : file + " (generated)";
+    const std::string name = session_.name_source(origin, *text);
+    const std::lock_guard lock(mutex_);
+    codes_.set_file(code, name);
 }
 
 void Profiler::free_code(PyObject* object) {

@@ -8,6 +8,8 @@
 #include "hosts/python/thread.hpp"
 #include "runcore/session/session.hpp"
 
+#include <set>
+
 namespace opscope::python {
 
 /// It is never destroyed, since threads and hooks may outlast any exit handler.
@@ -41,6 +43,7 @@ private:
     template <class Change>
     void change_regions(Change change);
     void name_text(PyCodeObject* code);
+    std::string text_of_file(const std::string& file);
     void finish(bool other_threads_ended);
     static void free_code(PyObject* object);
 
@@ -50,6 +53,7 @@ private:
     CodeTable codes_;
     std::vector<Thread*> threads_;
     CompiledTexts texts_;
+    std::set<std::string> decoded_files_;
     Collector collector_;
     TableWrapper wrapper_;
     std::unique_ptr<Driver> driver_; ///< Null if there was no memory for it.

@@ -31,8 +31,11 @@ std::mutex& Thread::mutex() {
 
 Function& Thread::define(const Code& code) {
     const PyCodeObject* object = code.object();
-    return recorder_.function({text_of(object->co_qualname), profiler().codes().file_of(object),
-                               static_cast<std::uint32_t>(object->co_firstlineno)});
+    return recorder_.function({text_of(object->co_qualname),
+                               profiler().codes().file_of(object),
+                               static_cast<std::uint32_t>(object->co_firstlineno),
+                               {},
+                               code.variant()});
 }
 
 } // namespace opscope::python

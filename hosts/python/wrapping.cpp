@@ -5,6 +5,7 @@
 #include "hosts/python/paths.hpp"
 #include "hosts/python/profiler.hpp"
 #include "hosts/python/quick_calls.hpp"
+#include "hosts/python/unrecorded.hpp"
 
 namespace opscope::python {
 namespace {
@@ -202,6 +203,9 @@ private:
 
 template <Plan P, void (WrappedThread::*handle)(Frame&, const Unit*, unsigned)>
 void call_out(Pc pc, FrameKey key, unsigned opcode, void* /*state*/) {
+    if (Unrecorded::is_open()) [[unlikely]] {
+        return;
+    }
     Frame& frame = frame_at(key);
     bool is_on = true;
     const bool has_memory = guard([&]() __attribute__((always_inline)) {

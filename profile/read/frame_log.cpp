@@ -8,7 +8,7 @@ namespace opscope::profile {
 
 void FrameLog::define(opscope::Function& function) {
     functions_[raw(function.id)] = {std::string(function.name), std::string(function.file),
-                                    function.line};
+                                    function.line, function.variant};
     next_.define(function);
 }
 
@@ -59,8 +59,14 @@ std::vector<Span> FrameLog::finish(Builder& builder) {
     }
     std::map<Index, Index> indexes;
     for (const auto& [id, defined] : functions_) {
-        indexes[id] = builder.add(
-            Function{defined.name, builder.file(defined.file), defined.line, 0, {}, {}});
+        indexes[id] = builder.add(Function{defined.name,
+                                           builder.file(defined.file),
+                                           defined.line,
+                                           0,
+                                           {},
+                                           {},
+                                           false,
+                                           defined.variant});
     }
     std::ranges::sort(closed_, {}, &Frame::serial);
     std::vector<Span> spans;

@@ -36,6 +36,7 @@ private:
         std::string name;
         std::string file;
         std::uint32_t line;
+        std::uint32_t variant;
     };
 
     void close();

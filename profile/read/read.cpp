@@ -5,6 +5,7 @@
 #include "profile/read/container/container_reader.hpp"
 #include "profile/read/decode.hpp"
 #include "profile/read/pprof/reader.hpp"
+#include "profile/source_text.hpp"
 
 #include <fmt/core.h>
 #include <sys/stat.h>
@@ -58,11 +59,29 @@ std::string modification_time(const std::string& path) {
                : "";
 }
 
+void number_variants(Profile& profile) {
+    std::vector<Function*> functions;
+    functions.reserve(profile.functions.size());
+    for (Function& function : profile.functions) {
+        functions.push_back(&function);
+    }
+    const auto place = [](const Function* of) { return std::tie(of->file, of->line, of->name); };
+    std::ranges::sort(functions, {},
+                      [&](const Function* of) { return std::pair(place(of), of->variant); });
+    for (std::size_t i = 1; i < functions.size(); ++i) {
+        if (place(functions[i]) == place(functions[i - 1])) {
+            functions[i]->twins_before = functions[i - 1]->twins_before + 1;
+        }
+    }
+}
+
 Profile finish(Merger runs, const ReadOptions& options) {
     Profile profile = std::move(runs).finish();
     if (options.thread && profile.threads.empty()) {
         throw std::runtime_error(fmt::format("the profile has no thread {}", *options.thread));
     }
+    number_variants(profile);
+    drop_texts_that_did_not_run(profile);
     validate(profile);
     return profile;
 }

@@ -3,6 +3,8 @@
 #include "profile/transform/collapse.hpp"
 
 #include "profile/builder.hpp"
+#include "profile/call_files.hpp"
+#include "profile/share_out.hpp"
 #include "profile/transform/natives.hpp"
 
 #include <algorithm>
@@ -12,24 +14,9 @@
 namespace opscope::profile {
 namespace {
 
-/// Splits `whole` in proportion to `weights`, or evenly if those are all 0. Nothing is lost.
-std::vector<std::uint64_t> share_out(std::uint64_t whole, std::vector<std::uint64_t> weights) {
-    if (std::ranges::count(weights, 0) == std::ssize(weights)) {
-        std::ranges::fill(weights, 1);
-    }
-    long double rest = std::accumulate(weights.begin(), weights.end(), 0.0L);
-    for (std::uint64_t& part : weights) {
-        const auto weight = static_cast<long double>(part);
-        part = weight < rest ? static_cast<std::uint64_t>(whole * weight / rest) : whole;
-        whole -= part;
-        rest -= weight;
-    }
-    return weights;
-}
-
 /// Splits a call's figures as those of `models` are split. A cost that they lack goes by their
 /// counts. The parts have the models' ends and places.
-std::vector<Call> share_out(const Call& whole, std::vector<Call> models) {
+std::vector<Call> split_call(const Call& whole, std::vector<Call> models) {
     std::vector<std::uint64_t> counts(models.size());
     std::ranges::transform(models, counts.begin(), &Call::count);
     for (const MetricRow& metric : metrics) {
@@ -88,8 +75,8 @@ private:
 
     Index file(Index old) {
         const Index added = to_.file(from_.files[old].name);
-        if (std::string& source = to_.profile().files[added].source; source.empty()) {
-            source = from_.files[old].source;
+        if (File& kept = to_.profile().files[added]; kept.source.empty()) {
+            kept = from_.files[old];
         }
         return added;
     }
@@ -221,7 +208,7 @@ private:
             const Index function = owner(way_in);
             to_.profile().functions[function].self += cost;
             if (way_in.first != no_index) {
-                for (const Call& part : share_out({.inclusive = cost}, calls_[way_in])) {
+                for (const Call& part : split_call({.inclusive = cost}, calls_[way_in])) {
                     add_site(function, part);
                 }
             }
@@ -234,8 +221,8 @@ private:
             cost[metric.id] = from_.measured.sites_have(metric.id) ? part.inclusive[metric.id] : 0;
         }
         if (cost != Cost{}) {
-            to_.add(Site{function, to_.profile().functions[function].file, to_.op(collapsed_name),
-                         0, part.offset, part.line, cost});
+            to_.add(Site{function, file(call_files_.of(part)), to_.op(collapsed_name), 0,
+                         part.offset, part.line, cost});
         }
     }
 
@@ -245,7 +232,7 @@ private:
                 continue;
             }
             for (Call part :
-                 is_chosen(call.caller) ? share_out(call, ways_of(call)) : std::vector{call}) {
+                 is_chosen(call.caller) ? split_call(call, ways_of(call)) : std::vector{call}) {
                 part.caller = is_chosen(call.caller) ? part.caller : moved(call.caller);
                 part.callee = moved_[call.callee];
                 if (part.count != 0 || part.inclusive != Cost{}) {
@@ -316,6 +303,7 @@ private:
     const std::vector<bool>& chosen_;
     std::map<Edge, std::vector<Call>> calls_;
 
+    CallFiles call_files_{from_};
     Builder to_;
     Index stand_in_ = no_index;
     std::vector<Index> moved_; ///< Each function's new number, if it stays.

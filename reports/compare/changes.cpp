@@ -36,6 +36,11 @@ Change change_of(const Question& question, const Cost& was, const Cost& is) {
                                        variance_of_sampling(after, is, metric));
     constexpr double deviations = 2; // Chance stays within this 19 times in 20.
     change.is_noise = static_cast<double>(change.size()) < deviations * deviation;
+    const auto may_have_run = [](const Profile& profile, const Cost& cost) {
+        return cost != Cost{} || !profile.measured.has(Metric::ops);
+    };
+    change.is_unsampled_before = is_unsampled(before, was, metric) && may_have_run(before, was);
+    change.is_unsampled_after = is_unsampled(after, is, metric) && may_have_run(after, is);
     return change;
 }
 
@@ -62,6 +67,13 @@ std::vector<Change> function_changes(const Question& question) {
     for (const auto [was, is] : match_functions(question.before, question.after)) {
         Change& row = rows.emplace_back(change_of(question, cost(question.before, old_kept, was),
                                                   cost(question.after, new_kept, is)));
+        // A native that ran has no ops to show for it.
+        row.is_unsampled_before |=
+            was != no_index &&
+            is_unsampled(question.before, cost(question.before, old_kept, was), question.metric);
+        row.is_unsampled_after |=
+            is != no_index &&
+            is_unsampled(question.after, cost(question.after, new_kept, is), question.metric);
         row.is_gone = is == no_index;
         row.item = row.is_gone ? was : is;
     }

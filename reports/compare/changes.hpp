@@ -20,6 +20,9 @@ struct Change {
     std::uint64_t after = 0;
     bool is_rough = false; ///< Both figures rest on few samples.
     bool is_noise = false; ///< Chance in sampling could well have made a change of this size.
+    /// The figure is 0 only because no sample fell there, though the code may have run.
+    bool is_unsampled_before = false;
+    bool is_unsampled_after = false;
     /// Where to find what changed: in the new profile, unless it is gone.
     bool is_gone = false;
     Index item = 0; ///< A function, an op or a pair.

@@ -27,6 +27,9 @@ std::string flaw_of(const Profile& profile, std::string_view side, Metric metric
 } // namespace
 
 std::string relative_change(const Change& change, int decimals) {
+    if (change.is_unsampled_before || change.is_unsampled_after) {
+        return "?";
+    }
     if (change.before == 0 || change.after == 0) {
         return change.grew() ? "new" : "gone";
     }

@@ -13,7 +13,7 @@ struct Verdict {
 /// Whether the total grew by no more than `allowed_percent`. Profiles that cannot show it fail.
 Verdict gate(const Question& question, double allowed_percent, Subject subject = Subject::function);
 
-/// `+12.5%`, `new` or `gone`.
+/// `+12.5%`, `new` or `gone`; `?` if one side is unsampled.
 std::string relative_change(const Change& change, int decimals = 1);
 
 /// `ops 1,000 → 1,100, +10.00%`.

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <numeric>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 namespace opscope::reports {
@@ -20,6 +21,7 @@ struct Side {
     std::vector<Index> unmatched{}; ///< In source order.
     std::vector<Line> lines{};
     std::vector<Index> match_of_function{};
+    std::vector<bool> unchanged{}; ///< For each file, whether the other profile has its text too.
 };
 
 using Pairs = std::vector<FunctionMatch>;
@@ -89,14 +91,15 @@ Side functions_of(const Profile& profile) {
             side.unmatched.push_back(i);
         }
     }
-    std::ranges::stable_sort(side.unmatched, {},
-                             [&](Index i) { return profile.functions[i].line; });
+    std::ranges::stable_sort(side.unmatched, {}, [&](Index i) {
+        return std::pair(profile.functions[i].line, profile.functions[i].variant);
+    });
     return side;
 }
 
 Side lines_of(const Profile& profile, const Pairs& functions, Index FunctionMatch::*which) {
     Side side{profile};
-    side.lines = by_line_and_function(profile);
+    side.lines = by_line_and_function(profile, true);
     side.unmatched.resize(side.lines.size());
     std::iota(side.unmatched.begin(), side.unmatched.end(), 0);
     side.match_of_function.resize(profile.functions.size(), no_index);
@@ -108,10 +111,49 @@ Side lines_of(const Profile& profile, const Pairs& functions, Index FunctionMatc
     return side;
 }
 
+std::vector<bool> texts_shared(const Profile& profile, const Profile& other) {
+    std::unordered_set<std::string_view> texts;
+    for (const profile::File& file : other.files) {
+        texts.insert(file.source);
+    }
+    std::vector<bool> shared;
+    shared.reserve(profile.files.size());
+    for (const profile::File& file : profile.files) {
+        shared.push_back(!file.source.empty() && texts.contains(file.source));
+    }
+    return shared;
+}
+
 std::string text_key(Side& side, Index index) {
     const Line& line = side.lines[index];
     const std::string_view text = trimmed(side.sources.line(line.file, line.line));
     return text.empty() ? "" : fmt::format("{} {}", side.match_of_function[line.function], text);
+}
+
+/// The same, for lines whose text comes more than once in their function: with that of `context`
+/// lines on each side, and how often all that has come before, whether or not it ran there.
+std::string twin_key(Side& side, Index index, std::uint32_t context) {
+    constexpr std::uint32_t longest_function = 5000;
+    const Line& line = side.lines[index];
+    const profile::Function& function = side.profile.functions[line.function];
+    const auto text = [&](std::uint32_t number) {
+        return trimmed(side.sources.line(line.file, number));
+    };
+    const auto is_twin = [&](std::uint32_t number) {
+        return text(number) == text(line.line) &&
+               text(number - context) == text(line.line - context) &&
+               text(number + context) == text(line.line + context);
+    };
+    std::uint32_t first = function.file == line.file ? function.line : 0;
+    first = std::max(first, line.line - std::min(line.line, longest_function));
+    std::size_t before = 0;
+    for (std::uint32_t number = first; number < line.line && !text(line.line).empty(); ++number) {
+        before += is_twin(number) ? 1 : 0;
+    }
+    const std::string key = text_key(side, index);
+    return key.empty() ? ""
+                       : fmt::format("{}\n{}\n{}\n{}", key, text(line.line - context),
+                                     text(line.line + context), before);
 }
 
 /// An edited line keeps its place among its neighbours, so this keys each line by its distance
@@ -166,8 +208,17 @@ std::vector<LineMatch> match_lines(const Profile& before, const Profile& after,
                                    const std::vector<FunctionMatch>& functions) {
     Side old_side = lines_of(before, functions, &FunctionMatch::before);
     Side new_side = lines_of(after, functions, &FunctionMatch::after);
+    old_side.unchanged = texts_shared(before, after);
+    new_side.unchanged = texts_shared(after, before);
     Pairs pairs;
-    pair_by(old_side, new_side, pairs, text_key);
+    for (const std::uint32_t context : {1, 0}) {
+        pair_by(old_side, new_side, pairs,
+                [&](Side& side, Index index) { return twin_key(side, index, context); });
+    }
+    // In a file that is the same, a line that is left over has no other place.
+    pair_by(old_side, new_side, pairs, [&](Side& side, Index index) {
+        return side.unchanged[side.lines[index].file] ? "" : text_key(side, index);
+    });
     for (const bool upwards : {true, false}) {
         const auto old_keys = neighbour_keys(old_side, pairs, &FunctionMatch::before, upwards);
         const auto new_keys = neighbour_keys(new_side, pairs, &FunctionMatch::after, upwards);

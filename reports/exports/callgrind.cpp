@@ -1,7 +1,9 @@
 #include "reports/exports/callgrind.hpp"
 
+#include "profile/call_files.hpp"
 #include "reports/lines.hpp"
 #include "reports/text.hpp"
+#include "reports/trust.hpp"
 
 #include <fmt/format.h>
 
@@ -94,15 +96,21 @@ public:
     }
 
 private:
-    [[nodiscard]] std::tuple<std::string_view, std::uint32_t, std::string_view>
+    [[nodiscard]] std::tuple<std::string_view, std::uint32_t, std::string_view, std::uint32_t>
     sort_key(Index index) const {
         const Function& function = profile_.functions[index];
-        return {profile_.files[function.file].name, function.line, function.name};
+        return {profile_.files[function.file].name, function.line, function.name, function.variant};
     }
 
     [[nodiscard]] Index file_of(Index function) const {
         return function == root_ ? static_cast<Index>(profile_.files.size())
                                  : profile_.functions[function].file;
+    }
+
+    [[nodiscard]] Index file_of(const Call& call) const {
+        return call.caller == no_index   ? file_of(root_)
+               : call.behind == no_index ? call_files_.of(call)
+                                         : file_of(call.caller);
     }
 
     void name_things() {
@@ -117,8 +125,9 @@ private:
         }
         for (const Function& function : profile_.functions) {
             const bool shared = uses[{function.file, function.name}] > 1;
-            functions_.add(spelled(function.name) +
-                           (shared ? fmt::format(" (line {})", function.line) : ""));
+            functions_.add(
+                spelled(function.name) + (shared ? fmt::format(" (line {})", function.line) : "") +
+                (function.twins_before > 0 ? fmt::format(" #{}", function.twins_before + 1) : ""));
         }
         // Readers take the calls into a function as its inclusive cost, so all need a caller.
         functions_.add("(root)");
@@ -165,6 +174,9 @@ private:
         if (!profile_.complete) {
             out_ << "desc: Warning: the profile is incomplete\n";
         }
+        if (too_short_to_sample(profile_)) {
+            out_ << "desc: Warning: the run was too short to sample, so its times say little\n";
+        }
         out_ << (with_offsets_ ? "positions: instr line\n" : "positions: line\n");
         std::string keys;
         for (const Metric event : events_) {
@@ -194,10 +206,13 @@ private:
             return std::tuple(call->line, call->offset, sort_key(call->callee));
         });
         write_costs(block, own_file);
-        for (const Call* call : block.calls) {
-            write_call(*call);
-        }
+        write_calls(block, own_file);
         std::map<std::string_view, Index> other_files;
+        for (const Call* call : block.calls) {
+            if (const Index file = file_of(*call); file != own_file) {
+                other_files.try_emplace(profile_.files[file].name, file);
+            }
+        }
         for (const auto& [at, cost] : block.costs) {
             if (at.file != own_file) {
                 other_files.try_emplace(profile_.files[at.file].name, at.file);
@@ -206,6 +221,7 @@ private:
         for (const auto& [name, file] : other_files) {
             out_ << "fi=" << files_(file) << '\n';
             write_costs(block, file);
+            write_calls(block, file);
         }
     }
 
@@ -213,6 +229,14 @@ private:
         for (auto at = block.costs.lower_bound({file, 0, 0});
              at != block.costs.end() && at->first.file == file; ++at) {
             out_ << position(at->first.offset, at->first.line) << events(at->second) << '\n';
+        }
+    }
+
+    void write_calls(const Block& block, Index file) {
+        for (const Call* call : block.calls) {
+            if (file_of(*call) == file) {
+                write_call(*call);
+            }
         }
     }
 
@@ -229,6 +253,7 @@ private:
     const Profile& profile_;
     std::ostream& out_;
     std::vector<Metric> events_ = events_of(profile_);
+    CallFiles call_files_{profile_};
     Index root_;
     bool with_offsets_;
     std::vector<Block> blocks_;

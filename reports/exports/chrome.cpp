@@ -1,4 +1,5 @@
 // The Trace Event format, for Perfetto and Chrome's performance panel.
+#include "profile/thread_starts.hpp"
 #include "reports/exports/exports.hpp"
 #include "reports/json_writer.hpp"
 #include "reports/stacks.hpp"
@@ -46,9 +47,10 @@ public:
         json_.object([&] {
             json_.field("displayTimeUnit", "ns");
             json_.key("traceEvents").array([&] {
-                for (const Thread& thread : profile_.threads) {
-                    if (!spans_of(thread).empty()) {
-                        write_thread(thread);
+                const auto starts = thread_starts(profile_);
+                for (std::size_t i = 0; i < starts.size(); ++i) {
+                    if (!spans_of(profile_.threads[i]).empty()) {
+                        write_thread(profile_.threads[i], starts[i].value_or(0));
                     }
                 }
             });
@@ -101,14 +103,15 @@ private:
         });
     }
 
-    void write_thread(const Thread& thread) {
+    void write_thread(const Thread& thread, std::uint64_t origin) {
         const Track track = new_track(thread);
         write_name(track, "process_name", profile_.command);
         write_name(track, "thread_name",
                    thread.name.empty() ? fmt::format("thread {}", thread.number) : thread.name);
         for (const Span& span : spans_of(thread)) {
-            const std::uint64_t start = in_grains(span.start_ns);
-            const std::uint64_t end = in_grains(span.start_ns + span.duration_ns);
+            const std::uint64_t start = in_grains(origin) + in_grains(span.start_ns);
+            const std::uint64_t end =
+                in_grains(origin) + in_grains(span.start_ns + span.duration_ns);
             if (end > start) {
                 write_span(track, span.function, start, end);
             }

@@ -1,7 +1,9 @@
 #include "reports/exports/json.hpp"
 
 #include "profile/method.hpp"
+#include "profile/thread_starts.hpp"
 #include "profile/usage.hpp"
+#include "reports/calls.hpp"
 #include "reports/json_writer.hpp"
 #include "reports/lines.hpp"
 #include "reports/text.hpp"
@@ -105,6 +107,7 @@ private:
 
     static bool is_listed(const profile::Site& site) { return site.self != Cost{}; }
     static bool is_listed(const Native& native) { return !native.by_site.empty(); }
+    static bool is_listed(const LineCall& call) { return call.caller != no_index; }
     static bool is_listed(const auto& /*row*/) { return true; }
 
     void inclusive_fields(const Cost& cost) {
@@ -135,9 +138,10 @@ private:
         inclusive_fields(function.inclusive);
     }
 
-    void fields(const profile::Call& call) {
+    void fields(const LineCall& call) {
         json_.field("caller", call.caller);
         json_.field("callee", call.callee);
+        json_.field("file", files_[call.file]);
         json_.field("line", call.line);
         field_or_null("count", measured_.calls, call.count);
         inclusive_fields(call.inclusive);
@@ -213,6 +217,8 @@ private:
         field_or_null("pid", thread.pid != 0, thread.pid);
         json_.field("number", thread.number);
         json_.field("name", valid_utf8(thread.name));
+        const auto start = starts_[static_cast<std::size_t>(&thread - profile_.threads.data())];
+        field_or_null("start_ns", start && measured_.has(Metric::time), start.value_or(0));
         for (const MetricRow& metric : selectable_metrics) {
             field_or_null(metric.json.self, measured_.has(metric.id), thread.self[metric.id]);
         }
@@ -223,6 +229,7 @@ private:
     JsonWriter json_;
     std::vector<std::string> files_;
     std::vector<std::string> ops_;
+    std::vector<std::optional<std::uint64_t>> starts_ = thread_starts(profile_);
     std::vector<Index> listed_sites_; ///< Each site's index in the JSON.
 };
 

@@ -1,5 +1,6 @@
 // Google's pprof format. The field numbers are those of its profile.proto.
 #include "profile/transform/merge.hpp"
+#include "reports/calls.hpp"
 #include "reports/exports/exports.hpp"
 #include "reports/exports/stack_lines.hpp"
 #include "reports/stacks.hpp"
@@ -100,16 +101,17 @@ std::vector<Measure> measures_of(const Profile& profile) {
     return measures;
 }
 
-using CallLines = std::map<std::pair<Index, Index>, std::uint32_t>;
+using CallLines = std::map<std::pair<Index, Index>, std::pair<Index, std::uint32_t>>;
 
-/// For each caller and callee, the calling line. A path does not say which of several it took, so
-/// then this is 0.
+/// For each caller and callee, the calling file and line. A path does not say which of several it
+/// took, so then the line is 0.
 CallLines calling_lines(const Profile& profile) {
     CallLines lines;
-    for (const profile::Call& call : calls_by_line(profile)) {
-        if (const auto [entry, is_new] = lines.try_emplace({call.caller, call.callee}, call.line);
-            !is_new) {
-            entry->second = 0;
+    for (const LineCall& call : calls_by_line(profile)) {
+        const auto [entry, is_new] =
+            lines.try_emplace({call.caller, call.callee}, call.file, call.line);
+        if (!is_new || call.behind != no_index) {
+            entry->second.second = 0;
         }
     }
     return lines;
@@ -176,11 +178,13 @@ private:
     /// A sample for each line. Calls, and cost that has no line, go to the function's first.
     void add_path(std::span<const Index> stack, const profile::Node& node,
                   const std::vector<Line>& lines) {
-        std::vector<Id> locations{location_in(stack.back(), 0)};
+        std::vector<Id> locations{start_of(stack.back())};
         for (std::size_t callee = stack.size() - 1; callee > 0; --callee) {
             const auto call = calling_lines_.find({stack[callee - 1], stack[callee]});
-            locations.push_back(
-                location_in(stack[callee - 1], call == calling_lines_.end() ? 0 : call->second));
+            const auto [file, line] =
+                call == calling_lines_.end() ? CallLines::mapped_type() : call->second;
+            locations.push_back(line == 0 ? start_of(stack[callee - 1])
+                                          : location_id(stack[callee - 1], file, line));
         }
         if (node.calls != 0 || lines.empty()) {
             add_sample(locations,
@@ -213,12 +217,12 @@ private:
     }
 
     /// A line of the function's own file; 0 for its first.
-    Id location_in(Index function, std::uint32_t line) {
+    Id start_of(Index function) {
         if (function == profile_.functions.size()) {
             return location_id(function, no_index, 0);
         }
         const profile::Function& defined = profile_.functions[function];
-        return location_id(function, defined.file, line == 0 ? defined.line : line);
+        return location_id(function, defined.file, defined.line);
     }
 
     Id location_id(Index function, Index file, std::uint32_t line) {

@@ -48,7 +48,7 @@ Cell Scale::share_cell(const Cost& cost) const {
 }
 
 std::string Scale::phrase(const Cost& cost) const {
-    if (is_duration(metric) && profile.measured.has(Metric::samples) && cost[Metric::time] == 0) {
+    if (is_unsampled(profile, cost, metric)) {
         return "unsampled";
     }
     const std::uint64_t amount = cost[metric];
@@ -101,11 +101,8 @@ Cell function_cell(const Profile& profile, Index function) {
         return {"[truncated]"};
     }
     const profile::Function& shown = profile.functions[function];
-    if (shown.is_native) {
-        return {marked_name(shown)};
-    }
     const std::string file = telling_file(profile, shown);
-    return {printable(file.empty() ? shown.name : shown.name + " of " + file)};
+    return {file.empty() ? marked_name(shown) : marked_name(shown) + " of " + printable(file)};
 }
 
 Cell place_cell(const Profile& profile, Index file, std::uint32_t line) {
@@ -116,10 +113,8 @@ Cell place_cell(const Profile& profile, Index file, std::uint32_t line) {
     return {place, Style::dim};
 }
 
-Cell place_cell(const Profile& profile, const profile::Call& call) {
-    return call.caller == no_index
-               ? Cell{}
-               : place_cell(profile, profile.functions[call.place()].file, call.line);
+Cell place_cell(const Profile& profile, const LineCall& call) {
+    return call.caller == no_index ? Cell{} : place_cell(profile, call.file, call.line);
 }
 
 Cell place_cell(const Profile& profile, Index function) {

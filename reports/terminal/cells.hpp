@@ -1,6 +1,7 @@
 // The cells that every view is made of: costs, shares, counts, names and places.
 #pragma once
 
+#include "reports/calls.hpp"
 #include "reports/lines.hpp"
 #include "reports/sources.hpp"
 #include "reports/terminal/table.hpp"
@@ -59,7 +60,7 @@ Cell place_cell(const Profile& profile, Index file, std::uint32_t line);
 Cell place_cell(const Profile& profile, Index function);
 
 /// Where the call is made; empty if that is outside guest code.
-Cell place_cell(const Profile& profile, const profile::Call& call);
+Cell place_cell(const Profile& profile, const LineCall& call);
 /// The line's text, or failing that its function.
 Cell source_cell(const Profile& profile, Sources& sources, const Line& line);
 

@@ -55,7 +55,7 @@ public:
         for (std::size_t i = 0; options_.ops && i < line.sites.size(); ++i) {
             add_site(indent, profile_.sites[line.sites[i]]);
         }
-        for (const profile::Call& call : line.calls) {
+        for (const LineCall& call : line.calls) {
             add_call(indent, call);
         }
     }
@@ -114,13 +114,13 @@ private:
         table_.add(std::move(cells));
     }
 
-    void add_call(std::string_view indent, const profile::Call& call) {
+    void add_call(std::string_view indent, const LineCall& call) {
         std::vector<std::string> figures;
         if (profile_.measured.calls) {
             figures.push_back(counted(call.count, "call"));
         }
-        if (call.inclusive[scale_.metric] != 0) {
-            figures.push_back(scale_.phrase(call.inclusive));
+        if (call.for_caller[scale_.metric] != 0) {
+            figures.push_back(scale_.phrase(call.for_caller));
         }
         const std::string via =
             call.behind == no_index

@@ -8,18 +8,19 @@ namespace opscope::reports {
 namespace {
 
 /// The calls into `function` or out of it, each shown by its other end.
-std::string edges(const Scale& scale, const std::vector<profile::Call>& calls, Index function,
+std::string edges(const Scale& scale, const std::vector<LineCall>& calls, Index function,
                   bool incoming, const ViewOptions& options) {
     using enum Column::Kind;
     const Profile& profile = scale.profile;
     const std::vector<bool> kept = options.filter.functions(profile);
     std::vector<Entry> entries;
     for (Index i = 0; i < calls.size(); ++i) {
-        const profile::Call& call = calls[i];
+        const LineCall& call = calls[i];
         const Index other = incoming ? call.caller : call.callee;
         if ((incoming ? call.callee : call.caller) == function &&
             (other == no_index || kept[other])) {
-            entries.push_back({i, call.inclusive, call.inclusive, call.count,
+            const Cost& cost = incoming ? call.inclusive : call.for_caller;
+            entries.push_back({i, cost, cost, call.count,
                                other == no_index ? std::string_view("[outside guest code]")
                                                  : profile.functions[other].name});
         }
@@ -37,8 +38,8 @@ std::string edges(const Scale& scale, const std::vector<profile::Call>& calls, I
                     {incoming ? "called by" : "callee", name},
                     {"called at", place}},
                    [&](const Entry& entry) -> std::vector<Cell> {
-                       const profile::Call& call = calls[entry.item];
-                       return {scale.share_cell(call.inclusive), scale.amount_cell(call.inclusive),
+                       const LineCall& call = calls[entry.item];
+                       return {scale.share_cell(entry.self), scale.amount_cell(entry.self),
                                count_cell(call.count),
                                incoming && call.caller == no_index
                                    ? Cell{std::string(entry.name)}
@@ -51,12 +52,7 @@ std::string edges(const Scale& scale, const std::vector<profile::Call>& calls, I
 
 std::string caller_view(const Profile& profile, Index function, const ViewOptions& options) {
     const Scale scale{profile, metric_of(profile)};
-    std::vector<profile::Call> calls = calls_by_line(profile);
-    for (const profile::Call& call : profile.calls) {
-        if (call.caller == no_index) {
-            calls.push_back(call);
-        }
-    }
+    const std::vector<LineCall> calls = calls_by_line(profile);
     const Terminal& terminal = options.terminal;
     const std::string place = place_cell(profile, function).text;
     return terminal.paragraph(function_cell(profile, function).text +

@@ -6,6 +6,7 @@
 #include "reports/ranking.hpp"
 #include "reports/sources.hpp"
 #include "reports/text.hpp"
+#include "reports/views/change_cells.hpp"
 
 #include <fmt/format.h>
 
@@ -29,23 +30,6 @@ std::vector<Column> label_columns(Subject subject) {
     return {{"first", text}, {"second", text}};
 }
 
-std::vector<Cell> label_cells(Subject subject, const Profile& profile, Sources& sources,
-                              const Change& row) {
-    switch (subject) {
-    case Subject::function:
-        return {function_cell(profile, row.item), place_cell(profile, row.item)};
-    case Subject::line:
-        return {place_cell(profile, row.line.file, row.line.line),
-                source_cell(profile, sources, row.line)};
-    case Subject::op:
-        return {{printable(profile.ops[row.item])}};
-    case Subject::pair:
-        break;
-    }
-    const profile::Pair& pair = profile.pairs[row.item];
-    return {{printable(profile.ops[pair.first])}, {printable(profile.ops[pair.second])}};
-}
-
 /// The greatest growth at the top, and the greatest saving at the bottom.
 std::string table_of(const Question& question, Subject subject, const ViewOptions& options) {
     std::vector<Change> rows = changes(question, subject);
@@ -65,26 +49,15 @@ std::string table_of(const Question& question, Subject subject, const ViewOption
                                      {"old"},
                                      {"new"}});
     Table table(std::move(columns));
-    Sources old_sources(question.before);
-    Sources new_sources(question.after);
+    ChangeCells maker(question);
     for (const Change& row : rows) {
-        const Style style = row.is_noise ? Style::dim : row.grew() ? Style::hot : Style::good;
-        const std::string amount =
-            fmt::format("{}{}", row.grew() ? '+' : '-', format_amount(row.size(), question.metric));
-        std::vector<Cell> cells = row.is_gone
-                                      ? label_cells(subject, question.before, old_sources, row)
-                                      : label_cells(subject, question.after, new_sources, row);
-        cells.insert(cells.begin(), {{amount, style, row.is_rough},
-                                     {relative_change(row), style},
-                                     {row.is_noise ? "noise" : "", style},
-                                     {format_amount(row.before, question.metric)},
-                                     {format_amount(row.after, question.metric)}});
+        std::vector<Cell> cells = maker.figures(row);
+        std::ranges::move(maker.labels(subject, row), std::back_inserter(cells));
         table.add(std::move(cells));
     }
     const Terminal& terminal = options.terminal;
-    const char* legend = "noise: chance in sampling could well have made a change of this size.";
     return '\n' + table.render(terminal) + rest_note(rest, "", options) + table.footnote(terminal) +
-           (has_noise ? terminal.paragraph(legend, Style::dim) : "");
+           (has_noise ? terminal.paragraph(noise_legend, Style::dim) : "");
 }
 
 std::string side(std::string_view name, const Profile& profile, const Terminal& terminal) {

@@ -25,7 +25,8 @@ std::vector<Entry> sites_with(const Profile& profile, const ViewOptions& options
 std::string escape_table(const Profile& profile, const ViewOptions& options) {
     std::vector<Entry> entries = sites_with(profile, options, &profile::Site::escapes);
     if (entries.empty()) {
-        return "No escapes were recorded.\n";
+        return profile.calls_inferred ? "pprof text does not say which ops escaped.\n"
+                                      : "No escapes were recorded.\n";
     }
     return ranking(std::move(entries), {profile, Metric::ops}, options,
                    with_site_columns(profile, {{"escapes"}, {"share"}, {"executions", extra}}),

@@ -9,15 +9,14 @@ namespace opscope::reports {
 namespace {
 
 /// For each function, the line that its costliest calls come from; null if no guest code called it.
-std::vector<const profile::Call*> main_calls(const Scale& scale,
-                                             const std::vector<profile::Call>& calls) {
-    const auto weight = [&](const profile::Call& call) {
+std::vector<const LineCall*> main_calls(const Scale& scale, const std::vector<LineCall>& calls) {
+    const auto weight = [&](const LineCall& call) {
         return std::pair(call.inclusive[scale.metric], call.count);
     };
-    std::vector<const profile::Call*> found(scale.profile.functions.size());
-    for (const profile::Call& call : calls) {
-        if (const profile::Call*& best = found[call.callee];
-            !best || weight(call) > weight(*best)) {
+    std::vector<const LineCall*> found(scale.profile.functions.size());
+    for (const LineCall& call : calls) {
+        if (const LineCall*& best = found[call.callee];
+            call.caller != no_index && (!best || weight(call) > weight(*best))) {
             best = &call;
         }
     }
@@ -39,8 +38,8 @@ std::string table_of(const Profile& profile, const ViewOptions& options, bool on
     const bool has_self = !profile.inclusive_only;
     ViewOptions ranked = options;
     ranked.sort = options.sort == Sort::self && !has_self ? Sort::inclusive : options.sort;
-    const std::vector<profile::Call> calls = calls_by_line(profile);
-    const std::vector<const profile::Call*> callers = main_calls(scale, calls);
+    const std::vector<LineCall> calls = calls_by_line(profile);
+    const std::vector<const LineCall*> callers = main_calls(scale, calls);
     const auto place_of = [&](Index index) {
         if (!profile.functions[index].is_native || callers[index] == nullptr) {
             return place_cell(profile, index);

@@ -23,15 +23,10 @@ std::vector<Listing> listings(const Profile& profile, const Kept& kept) {
     for (Index i = 0; i < files.size(); ++i) {
         files[i].file = i;
     }
-    // A call has a line but no file, and not all of a function's code is in the function's file.
-    std::map<std::pair<Index, std::uint32_t>, Index> foreign_lines;
     for (const Index index : sites_by_line(profile, kept)) {
         const profile::Site& site = profile.sites[index];
         charge(files[site.file], site.line, site.self, hits_of(profile, site))
             .sites.push_back(index);
-        if (site.file != profile.functions[site.function].file) {
-            foreign_lines[{site.function, site.line}] = site.file;
-        }
     }
     for (Index i = 0; i < profile.functions.size(); ++i) {
         const profile::Function& function = profile.functions[i];
@@ -43,17 +38,17 @@ std::vector<Listing> listings(const Profile& profile, const Kept& kept) {
             charge(files[function.file], function.line, function.self, function.calls);
         }
     }
-    for (const profile::Call& call : calls_by_line(profile)) {
+    for (const LineCall& call : calls_by_line(profile)) {
+        if (call.caller == no_index) {
+            continue;
+        }
         // A native has no source, so choosing it shows the lines that call it.
         const bool is_chosen_native =
             profile.functions[call.callee].is_native && is_kept(call.callee);
         if ((is_kept(call.place()) || is_chosen_native) && call.line != 0) {
-            const auto foreign = foreign_lines.find({call.place(), call.line});
-            const Index file = foreign == foreign_lines.end() ? profile.functions[call.place()].file
-                                                              : foreign->second;
-            files[file].lines[call.line].calls.push_back(call);
+            files[call.file].lines[call.line].calls.push_back(call);
             if (!is_kept(call.place())) {
-                charge(files[file], call.line, call.inclusive, call.count);
+                charge(files[call.file], call.line, call.inclusive, call.count);
             }
         }
     }

@@ -1,7 +1,7 @@
 // Gathers all that a profile knows about each line of each file.
 #pragma once
 
-#include "reports/lines.hpp"
+#include "reports/calls.hpp"
 
 #include <map>
 
@@ -12,7 +12,7 @@ struct ListedLine {
     Cost self;
     std::vector<Index> definitions; ///< The functions that start here.
     std::vector<Index> sites;
-    std::vector<profile::Call> calls;
+    std::vector<LineCall> calls;
 };
 
 struct Listing {

@@ -1,6 +1,7 @@
 // Which function ran when: for each thread, a strip for each function and a list of runs.
 #include "reports/ranking.hpp"
 #include "reports/text.hpp"
+#include "reports/timelines.hpp"
 
 #include <fmt/format.h>
 
@@ -27,26 +28,11 @@ Cell name_of_run(const Profile& profile, Index function) {
                                 : function_cell(profile, function);
 }
 
-Spans merge_neighbours(Spans spans) {
-    std::ranges::stable_sort(spans, {}, &Span::start_ns);
-    Spans runs;
-    for (const Span& span : spans) {
-        if (!runs.empty() && runs.back().function == span.function &&
-            end_of(runs.back()) == span.start_ns) {
-            runs.back().duration_ns += span.duration_ns;
-        } else {
-            runs.push_back(span);
-        }
-    }
-    return runs;
-}
-
-/// A character for each slice of the time from `start` to `end`: the taller, the busier.
-std::string strip(const Spans& runs, Index function, std::uint64_t start, std::uint64_t end,
-                  std::size_t slices) {
+/// A character for each slice of the time up to `end`: the taller, the busier.
+std::string strip(const Spans& runs, Index function, std::uint64_t end, std::size_t slices) {
     constexpr std::array<std::string_view, 9> bars{"·", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     const auto position = [&](std::uint64_t ns) {
-        return share(ns - start, end - start) * static_cast<double>(slices);
+        return share(ns, end) * static_cast<double>(slices);
     };
     std::string text;
     for (std::size_t slice = 0; slice < slices; ++slice) {
@@ -64,8 +50,13 @@ std::string strip(const Spans& runs, Index function, std::uint64_t start, std::u
     return text;
 }
 
-std::string strips(const Profile& profile, const Spans& runs, const Spans& all, std::uint64_t total,
-                   const Terminal& terminal) {
+Cell time_cell(const Timeline& timeline, std::uint64_t ns) {
+    return {duration(ns), Style::plain, ns < timeline.rough_below_ns};
+}
+
+/// The strips of all threads go from 0 to `end`.
+std::string strips(const Profile& profile, const Timeline& timeline, const Spans& runs,
+                   std::uint64_t total, std::uint64_t end, const Terminal& terminal) {
     using enum Column::Kind;
     std::map<Index, std::uint64_t> sums;
     for (const Span& run : runs) {
@@ -75,25 +66,24 @@ std::string strips(const Profile& profile, const Spans& runs, const Spans& all, 
     std::ranges::stable_sort(busiest, std::greater{}, [](const auto& sum) { return sum.second; });
     busiest.resize(std::min(busiest.size(), most_strips));
 
-    const std::uint64_t start = all.front().start_ns;
-    const std::uint64_t end = end_of(std::ranges::max(all, {}, end_of));
     const std::size_t slices =
         terminal.width == 0 ? 60 : std::max<std::size_t>(terminal.width * 9 / 20, 20);
-    const std::string from = duration(start);
+    const std::string from = duration(0);
     const std::string to = duration(end);
     const std::size_t between = slices - std::min(slices - 1, width_of(from) + width_of(to));
     Table table({{"share"}, {"time"}, {from + std::string(between, ' ') + to}, {"function", name}});
     for (const auto& [function, ns] : busiest) {
         table.add({{percent(ns, total)},
-                   {duration(ns)},
-                   {strip(runs, function, start, end, slices), Style::warm},
+                   time_cell(timeline, ns),
+                   {strip(runs, function, end, slices), Style::warm},
                    name_of_run(profile, function)});
     }
     return table.render(terminal);
 }
 
 /// The longest runs that the limit allows, in the order in which they ran.
-std::string list(const Profile& profile, Spans runs, const ViewOptions& options) {
+std::string list(const Profile& profile, const Timeline& timeline, Spans runs,
+                 const ViewOptions& options) {
     using enum Column::Kind;
     const std::size_t shown = within_limit(runs.size(), options);
     const std::string rest = rest_note(runs.size() - shown, ", all shorter", options);
@@ -103,53 +93,54 @@ std::string list(const Profile& profile, Spans runs, const ViewOptions& options)
     Table table({{"start"}, {"for"}, {"function", name}, {"defined at", place}});
     for (const Span& run : runs) {
         table.add({{fmt::format("{:.3f} s", static_cast<double>(run.start_ns) / 1e9)},
-                   {duration(run.duration_ns)},
+                   time_cell(timeline, run.duration_ns),
                    name_of_run(profile, run.function),
                    place_cell(profile, run.function)});
     }
-    return table.render(options.terminal) + rest;
+    return table.render(options.terminal) + rest + table.footnote(options.terminal);
 }
 
-std::string timeline_of(const Profile& profile, const profile::Thread& thread,
+std::string timeline_of(const Profile& profile, const Timeline& timeline, std::uint64_t end,
                         const std::vector<bool>& kept, const ViewOptions& options) {
-    const Spans all = merge_neighbours(thread.timeline);
     std::uint64_t total = 0;
     Spans runs;
-    for (const Span& run : all) {
+    for (const Span& run : timeline.spans) {
         total += run.duration_ns;
         if (run.function == no_index ? !options.filter.focus : kept[run.function]) {
             runs.push_back(run);
         }
     }
-    std::string text;
-    if (profile.threads.size() > 1) {
-        text = options.terminal.line(fmt::format("Thread {} of process {}{}{}", thread.number,
-                                                 thread.pid, thread.name.empty() ? "" : ": ",
-                                                 printable(thread.name)),
-                                     Style::bold);
-    }
+    std::string text =
+        profile.threads.size() > 1 ? options.terminal.line(timeline.title, Style::bold) : "";
     if (!runs.empty()) {
-        text += strips(profile, runs, all, total, options.terminal) + '\n';
+        text += strips(profile, timeline, runs, total, end, options.terminal) + '\n';
     }
-    return text + list(profile, runs, options) +
-           fmt::format("Total: {} elapsed{}.\n", duration(total),
-                       profile.compensated ? ", with the profiler's overhead left in" : "");
+    return text + list(profile, timeline, runs, options) +
+           fmt::format("Total: {} elapsed.\n", duration(total));
 }
 
 } // namespace
 
 std::string timeline_view(const Profile& profile, const ViewOptions& options) {
-    const std::vector<bool> kept = options.filter.functions(profile);
-    std::vector<std::string> timelines;
-    for (const profile::Thread& thread : profile.threads) {
-        if (!thread.timeline.empty()) {
-            timelines.push_back(timeline_of(profile, thread, kept, options));
-        }
-    }
+    const std::vector<Timeline> timelines = timelines_of(profile);
     if (timelines.empty() && !too_short_to_sample(profile)) {
         throw std::runtime_error("this profile has no timeline: record with -m sample or -m mixed");
     }
-    return timelines.empty() ? "Nothing to show.\n" : joined(timelines, "\n");
+    std::uint64_t end = 0;
+    for (const Timeline& timeline : timelines) {
+        end = std::max(end, end_of(std::ranges::max(timeline.spans, {}, end_of)));
+    }
+    const std::vector<bool> kept = options.filter.functions(profile);
+    std::vector<std::string> texts;
+    texts.reserve(timelines.size());
+    for (const Timeline& timeline : timelines) {
+        texts.push_back(timeline_of(profile, timeline, end, kept, options));
+    }
+    std::string text = texts.empty() ? "Nothing to show.\n" : joined(texts, "\n");
+    for (const std::string& caveat : timeline_caveats(profile)) {
+        text += options.terminal.paragraph(caveat, Style::warm);
+    }
+    return text;
 }
 
 } // namespace opscope::reports

@@ -72,7 +72,10 @@ public:
     /// More time for the next tick.
     void add_time(Nanoseconds time, Activity activity) {
         times_[static_cast<std::size_t>(activity)] += time;
+        pass_time(time);
     }
+    /// Time that no tick stands for.
+    void pass_time(Nanoseconds time) { until_ += time; }
     std::uint64_t ticks() const { return ticks_; }
     Sample waiting_sample() const { return sample_of(times_[0], times_[1], times_[2], ticks_); }
     Sample take_sample() {
@@ -103,9 +106,9 @@ public:
 private:
     static constexpr std::uint32_t all_flags = 15;
 
-    static Sample sample_of(Nanoseconds working, Nanoseconds waiting, Nanoseconds collecting,
-                            std::uint64_t ticks) {
-        return {working + waiting + collecting, ticks, {waiting, collecting}};
+    Sample sample_of(Nanoseconds working, Nanoseconds waiting, Nanoseconds collecting,
+                     std::uint64_t ticks) const {
+        return {working + waiting + collecting, ticks, {waiting, collecting}, until_};
     }
 
     std::atomic<std::uint32_t> flags_{0};
@@ -115,6 +118,7 @@ private:
     // there, the flag would mostly come just after a check, and so seem to fall in our own code.
     alignas(64) std::array<std::atomic<Nanoseconds>, 3> times_{}; ///< By `Activity`.
     std::atomic<std::uint64_t> ticks_{0};
+    std::atomic<Nanoseconds> until_{0};
     std::atomic<clockid_t> cpu_clock_{};
 };
 

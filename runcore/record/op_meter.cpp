@@ -14,9 +14,9 @@ void OpMeter::switch_off() {
     op_is_open_ = false;
 }
 
-void OpMeter::start_timeline() {
+void OpMeter::start_timeline(Nanoseconds until) {
     clock_.start_timeline();
-    sampled_ = 0;
+    first_until_ = until;
 }
 
 void OpMeter::count(const Site& previous, const Site& site) {
@@ -93,12 +93,12 @@ void OpMeter::reopen_op(const Site& site) {
 
 void OpMeter::charge_sample(const Site& site, const Sample& sample) {
     target_.totals->charge(site, sample);
-    target_.totals->mark(sampled_ += sample.time);
+    target_.totals->mark(sample.until - first_until_);
 }
 
-void OpMeter::skip_sample(Nanoseconds time) {
+void OpMeter::skip_sample(const Sample& sample) {
     if (target_.totals) {
-        target_.totals->mark(sampled_ += time, false);
+        target_.totals->mark(sample.until - first_until_, false);
     }
 }
 

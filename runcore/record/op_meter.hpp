@@ -44,7 +44,8 @@ public:
 
     void switch_on(Plan plan, Target target);
     void switch_off();
-    void start_timeline();
+    /// `until` is that of a sample that would be taken now.
+    void start_timeline(Nanoseconds until);
 
     // Counting. `previous` is the frame's last op.
 
@@ -158,7 +159,7 @@ public:
 
     void charge_sample(const Site& site, const Sample& sample);
     /// Time that is on the timeline, but was no guest code's.
-    void skip_sample(Nanoseconds time);
+    void skip_sample(const Sample& sample);
 
     /// Shows the sampler which op is running, or that none is, so that it can keep the samples of
     /// one that never ends.
@@ -200,7 +201,7 @@ private:
     Target target_;
     ThreadClock clock_;
     std::uint64_t streamed_ops_ = 0;
-    Nanoseconds sampled_ = 0; ///< How far the timeline has got, when it is made of samples.
+    Nanoseconds first_until_ = 0; ///< Where a timeline of samples begins.
     Execution last_escape_;
 };
 

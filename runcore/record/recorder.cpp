@@ -13,7 +13,7 @@ Function& Recorder::function(const FunctionInfo& info) {
         return catalog_.function(info);
     }
     const std::string ns = session_.language() + ";" + std::string(info.name);
-    return catalog_.function({info.name, info.file, info.line, ns});
+    return catalog_.function({info.name, info.file, info.line, ns, info.variant});
 }
 
 void Recorder::define(Function& function) {
@@ -204,7 +204,7 @@ void Recorder::take_sample() {
     if (reads_stack ? !frames_.empty() : meter_.op_is_open()) {
         meter_.charge_sample(site(), sample);
     } else if (frames_.empty()) {
-        meter_.skip_sample(sample.time);
+        meter_.skip_sample(sample);
     }
     locate(sampled);
 
@@ -227,12 +227,12 @@ void Recorder::notice_change_of_thread(Sample& sample) {
     }
 }
 
-// The timeline shows time outside guest code, but like the totals it leaves out our own.
+// The timeline shows time outside guest code. Our own goes to the function that is sampled next.
 void Recorder::drop_sample(bool in_guest) {
     if (mailbox_.take(Mailbox::sample_due)) {
-        const Nanoseconds time = mailbox_.take_sample().time;
+        const Sample sample = mailbox_.take_sample();
         if (!in_guest) {
-            meter_.skip_sample(time);
+            meter_.skip_sample(sample);
         }
     }
 }
@@ -271,7 +271,9 @@ void Recorder::start(Plan plan, Target target, bool is_new_target) {
         level.site = nullptr;
     }
     if (is_new_target) {
-        meter_.start_timeline();
+        meter_.start_timeline(mailbox_.waiting_sample().until);
+    } else if (plan.samples) {
+        meter_.skip_sample(mailbox_.waiting_sample());
     }
     drop_sample(false);
     meter_.settle_outside();

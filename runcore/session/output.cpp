@@ -123,6 +123,12 @@ void Output::add_source(std::string_view file, const SourceStore& sources) {
     }
 }
 
+void Output::renew_source(std::string_view file, const SourceStore& sources) {
+    if (sources_.contains(std::string(file))) {
+        container_->add(ChunkType::source, ThreadId{}, file, sources.text_of(file));
+    }
+}
+
 ThreadOutput Output::add_thread(std::string_view name) {
     const auto number = static_cast<std::uint32_t>(threads_.size());
     std::unique_ptr<Emitter> emitter;
@@ -149,6 +155,10 @@ ThreadOutput Output::add_thread(std::string_view name) {
     }
     threads_.push_back(emitter.get());
     rename_thread(*emitter, name);
+    if (container_) {
+        container_->add(ChunkType::note, ThreadId{number}, "thread_start",
+                        std::to_string(read_system_clock(CLOCK_REALTIME)));
+    }
     for (const std::string& text : std::exchange(early_warnings_, {})) {
         comment("warning", text);
     }

@@ -94,6 +94,12 @@ void ProcessProfile::add_source(std::string_view file) {
     }
 }
 
+void ProcessProfile::renew_source(std::string_view file) {
+    if (output_) {
+        output_->renew_source(file, sources_);
+    }
+}
+
 bool ProcessProfile::lose(container::Loss loss) {
     if (whole_ && output_ && !finished_) {
         output_->set_loss(loss);

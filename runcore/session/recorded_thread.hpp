@@ -34,6 +34,8 @@ private:
     Session& session_;
     ThreadOutput output_;
     std::string name_;
+    Nanoseconds first_start_ = 0; ///< When `output_` was made,
+    Nanoseconds first_until_ = 0; ///< and how far the samples had got by then.
     bool is_renamed_ = false;
     std::atomic<pthread_t> owner_{};
     std::uint32_t forks_; ///< The session's, when `output_` was made. If not, it is the parent's.

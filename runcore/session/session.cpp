@@ -218,6 +218,13 @@ void Session::keep_source(std::string_view file, std::string_view text) {
     profile_.sources().keep(file, text);
 }
 
+void Session::keep_lines(std::string_view file, const SourceStore::Lines& lines, bool replace) {
+    const std::lock_guard lock(mutex_);
+    if (profile_.sources().keep_lines(file, lines, replace)) {
+        profile_.renew_source(file);
+    }
+}
+
 std::string Session::name_source(std::string_view origin, std::string_view text) {
     const std::lock_guard lock(mutex_);
     return profile_.sources().name(origin, text);

@@ -62,6 +62,7 @@ public:
     void note(std::string_view key, std::string_view value);
     void warn(std::string_view text);
     void keep_source(std::string_view file, std::string_view text);
+    void keep_lines(std::string_view file, const SourceStore::Lines& lines, bool replace);
     std::string name_source(std::string_view origin, std::string_view text);
     std::string source_text(std::string_view file);
 

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <utility>
 
 namespace opscope {
 namespace {
@@ -57,6 +58,39 @@ std::string SourceStore::name(std::string_view origin, std::string_view text) {
     ++names_;
     keep(name, text);
     return names[hash] = name;
+}
+
+bool SourceStore::keep_lines(std::string_view file, const Lines& lines, bool replace) {
+    constexpr std::uint32_t last_line = 1'000'000;
+    if (!pieces_.contains(file) && pieces_.size() >= most_texts) {
+        return false;
+    }
+    const auto [found, is_new] = pieces_.try_emplace(std::string(file));
+    auto& known = found->second;
+    if (is_new && (replace || text_of(file).empty())) {
+        known.emplace();
+    }
+    bool has_grown = false;
+    for (auto line = lines.begin(); known && line != lines.end() && line->first <= last_line;
+         ++line) {
+        const auto [kept, is_added] = known->try_emplace(line->first, line->second);
+        has_grown = has_grown || is_added;
+        if (kept->second != line->second || bytes_ > most_bytes) {
+            known.reset();
+            texts_[found->first].clear();
+            return true;
+        }
+    }
+    if (has_grown) {
+        std::string& text = texts_[found->first] = {};
+        std::uint32_t next = 1;
+        for (auto line = known->lower_bound(1); line != known->end(); ++line) {
+            text.append(line->first - std::exchange(next, line->first + 1), '\n')
+                .append(line->second) += '\n';
+        }
+        bytes_ += text.size(); // The profile keeps each version.
+    }
+    return has_grown;
 }
 
 std::string SourceStore::text_of(std::string_view file) const {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 
 namespace opscope {
@@ -24,6 +25,12 @@ public:
     /// so a program that evaluates strings for ever has a profile of bounded size.
     std::string name(std::string_view origin, std::string_view text);
 
+    using Lines = std::map<std::uint32_t, std::string_view>;
+    /// Adds lines to a file that exists only in pieces. Where two pieces disagree, it has no text
+    /// from then on. A file that has a text of its own is left alone, unless these are to
+    /// `replace` it. Returns whether the text changed.
+    bool keep_lines(std::string_view file, const Lines& lines, bool replace);
+
     /// Empty if it cannot be had.
     std::string text_of(std::string_view file) const;
 
@@ -31,6 +38,8 @@ private:
     std::string first_folder_;
     std::map<std::string, std::string, std::less<>> texts_;
     std::map<std::string, std::map<std::size_t, std::string>, std::less<>> names_by_hash_;
+    /// The files made of pieces; nothing for one whose pieces disagree, or that has its own text.
+    std::map<std::string, std::optional<std::map<std::uint32_t, std::string>>, std::less<>> pieces_;
     std::size_t names_ = 0;
     std::size_t bytes_ = 0;
 };

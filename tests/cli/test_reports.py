@@ -115,7 +115,10 @@ def test_json_is_whole_whatever_the_view(sh):
     assert (report["schema"], report["total_ns"], report["ops"]) == (1, 100_000, 100)
     assert report["samples"] is None
     assert report["functions"][top]["inclusive_ns"] == 100_000
-    assert dict(caller=top, callee=work, line=5, count=1, inclusive_ns=98_000) in report["calls"]
+    assert (
+        dict(caller=top, callee=work, file="app.pir", line=5, count=1, inclusive_ns=98_000)
+        in report["calls"]
+    )
     unmeasured = dict.fromkeys(["cpu_ns", "wait_ns", "gc_ns"])
     line = dict(file="app.pir", line=2, hits=98, ops=98, self_ns=98_000, **unmeasured)
     assert line in report["lines"]

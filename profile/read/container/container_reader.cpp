@@ -4,6 +4,8 @@
 #include "profile/read/aggregator.hpp"
 #include "profile/read/container/totals_reader.hpp"
 #include "profile/read/container/trace_reader.hpp"
+#include "profile/read/parse.hpp"
+#include "profile/source_text.hpp"
 #include "profile/transform/compensate.hpp"
 #include "profile/transform/merge.hpp"
 #include "profile/transform/overhead.hpp"
@@ -27,7 +29,9 @@ public:
             read_note(chunk);
         } else if (chunk.type == ChunkType::source) {
             const auto [name, text] = chunk.key_and_value();
-            builder_.source(builder_.file(name), text);
+            const Index file = builder_.file(name);
+            profile().files[file].source =
+                with_usual_line_ends(text, find_language(note("language")));
         } else if (reading_.wants_thread(chunk.thread)) {
             read_counts(chunk);
         }
@@ -51,7 +55,7 @@ public:
         const auto start =
             static_cast<std::uint64_t>(std::max<std::int64_t>(start_time(profile()), 0));
         profile().processes.push_back(
-            {start, std::min(status.elapsed_ns, largest_figure), status.peak_bytes});
+            {start, std::min(status.elapsed_ns, largest_figure), status.peak_bytes, note("run")});
         return std::move(profile());
     }
 
@@ -62,6 +66,8 @@ private:
         const auto [key, value] = chunk.key_and_value();
         if (key == "thread") {
             thread_names_[chunk.thread] = value;
+        } else if (key == "thread_start") {
+            thread_starts_[chunk.thread] = parsed<std::uint64_t>(value).value_or(0);
         } else if (key == "warning") {
             builder_.warn(std::string(value));
         } else {
@@ -113,6 +119,11 @@ private:
         for (Thread& thread : profile().threads) {
             thread.pid = number_noted("pid");
             thread.name = thread_names_[thread.number];
+            thread.start_ns = std::min(thread_starts_[thread.number], largest_figure);
+            thread.run = note("run");
+            if (const std::uint32_t rate = number_noted("rate"); rate != 0) {
+                thread.slot_ns = std::max<std::uint64_t>(thread.slot_ns, 1'000'000'000 / rate);
+            }
         }
     }
 
@@ -165,6 +176,7 @@ private:
     std::map<std::uint32_t, TotalsReader> totals_;
     std::map<std::uint32_t, TraceReader> traces_;
     std::map<std::uint32_t, std::string> thread_names_;
+    std::map<std::uint32_t, std::uint64_t> thread_starts_;
 };
 
 } // namespace

@@ -181,6 +181,7 @@ void TotalsReader::read_function(std::string_view record) {
     function.name = numbered(texts_, stored.name);
     function.file = builder_.file(numbered(texts_, stored.file));
     function.line = stored.line;
+    function.variant = stored.variant;
     const Cost unplaced = cost_of(stored.unplaced);
     charge(functions_.emplace_back(Tally{builder_.add(function), {}, {}, unplaced}), unplaced);
 }
@@ -275,6 +276,7 @@ void TotalsReader::read_timeline(std::string_view record) {
     }
     // The slots hold numbers until `finish`, since they may name functions defined later.
     auto& spans = thread_.timeline;
+    thread_.slot_ns = stored.slot_ns;
     spans.clear();
     for (std::size_t slot = 0; slot < stored.used; ++slot) {
         if (spans.empty() || spans.back().function != stored.slots[slot]) {

@@ -3,6 +3,7 @@
 #include "emitters/trace.hpp"
 
 #include <fmt/core.h>
+#include <utility>
 
 namespace opscope::profile {
 namespace {
@@ -78,6 +79,7 @@ void TraceReader::read_function() {
     info.name = text();
     info.file = text();
     info.ns = text();
+    info.variant = std::exchange(next_variant_, 0);
     auto*& function = undefined(functions_, id);
     function = &catalog_.function(info);
     if (function->prepared == nullptr) {
@@ -152,6 +154,9 @@ inline void TraceReader::read_event() {
         return emitter_.end_runloop();
     case Tag::function:
         return read_function();
+    case Tag::variant:
+        next_variant_ = small_number();
+        return;
     case Tag::site:
         return read_site();
     }

@@ -43,6 +43,7 @@ private:
     std::uint64_t offset_ = 0; ///< Of the event being read.
     std::uint64_t last_site_ = 0;
     Nanoseconds total_ = 0;
+    std::uint32_t next_variant_ = 0;
 };
 
 } // namespace opscope::profile

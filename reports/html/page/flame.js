@@ -1,22 +1,22 @@
-// The flame graph: callers above callees, each as wide as its cost.
+// The flame graph: callers above callees, or the other way up, each as wide as its cost.
 
 import { card, fill, h } from "./dom.js";
 import { percent, plural, share } from "./format.js";
-import { add, cost } from "./model.js";
+import { cost } from "./model.js";
 import { metric, profile } from "./report.js";
-import { address, amended, go, route } from "./route.js";
+import { address, amending, go, route } from "./route.js";
 import { amountOf, functionLink, placeLink, searchBox, searchTest, tint } from "./widgets.js";
 
 const narrowest = 0.0015;
 const fewestLumped = 4;
 const mostFrames = 6000;
-const mostAncestors = 12;
 
 const letterPixels = 7.2;
 const widestPixels = 1500;
 
 function nameOf(node) {
-  if (node.lumped) return plural(node.lumped, "small callee");
+  if (node.lumped)
+    return plural(node.lumped, route().params.inverted ? "more function" : "small callee");
   return node.fn?.name ?? (node.parent ? "[truncated]" : "all");
 }
 
@@ -34,7 +34,8 @@ function childrenToDraw(parent, key, least) {
     if (child.inclusive[key] > least) {
       wide.push(child);
     } else if (child.inclusive[key] > 0) {
-      add(rest.inclusive, child.inclusive);
+      rest.inclusive[key] += child.inclusive[key];
+      rest.inclusive.marks |= child.inclusive.marks;
       rest.lumped++;
     }
   }
@@ -45,7 +46,7 @@ function childrenToDraw(parent, key, least) {
 /** Places frames a row at a time: `{ node, row, left, width }`, in shares of the graph's width. */
 function layOut(top, key) {
   const frames = [];
-  for (let node = top; node && frames.length <= mostAncestors; node = node.parent) {
+  for (let node = top; node; node = node.parent) {
     frames.unshift({ node, left: 0, width: 1, above: node !== top });
   }
   frames.forEach((frame, row) => (frame.row = row));
@@ -61,30 +62,42 @@ function layOut(top, key) {
   return frames;
 }
 
-/** The cost of the frames whose names pass `test`, with a match inside a match counted once. */
-function matchedCost(root, test, key) {
-  let sum = 0;
+/** The nodes whose names pass `test`, costliest first. A match inside a match is left out. */
+function matchesIn(root, test, key) {
+  const found = [];
   for (const pending = [root]; pending.length > 0;) {
     const node = pending.pop();
-    if (node.fn && test(node.fn.name)) sum += node.inclusive[key];
+    if (node.fn && test(node.fn.name)) found.push(node);
     else for (const child of node.children) pending.push(child);
   }
-  return sum;
+  return found.sort((a, b) => b.inclusive[key] - a.inclusive[key]);
+}
+
+/** A match that is too small to draw, or lies outside the zoom, lights the frame that holds it. */
+function markMatches(frames, test, matches) {
+  const drawn = new Map(frames.map(({ node, element }) => [node, element]));
+  for (const [{ fn }, element] of drawn)
+    element.classList.add(fn && test(fn.name) ? "match" : "other");
+  for (let node of matches.filter((match) => !drawn.has(match))) {
+    while (!drawn.has(node)) node = node.parent;
+    drawn.get(node).classList.add("holder");
+  }
 }
 
 function describe(node, remark) {
   const by = metric();
   const part = (label, amount) => [
     h("b", {}, amountOf(amount, by)),
-    ` ${label} (${percent(amount[by.key], profile.total[by.key])})`,
+    ` ${label}`,
+    amount[by.key] > 0 && ` (${percent(amount[by.key], profile.total[by.key])})`,
   ];
   const { fn } = node;
   return [
     fn ? functionLink(fn) : h("span.name", {}, nameOf(node)),
     fn && placeLink(fn.file, fn.line),
     h("span.push", {}, part("in all", node.inclusive)),
-    node.parent && node.self && h("span", {}, part("self", node.self)),
-    fn && profile.measured.calls && h("span", {}, plural(node.calls, "call")),
+    node.self && h("span", {}, part("self", node.self)),
+    fn && node.self && profile.measured.calls && h("span", {}, plural(node.calls, "call")),
     remark && node.self && h("span", {}, remark(node)),
   ];
 }
@@ -105,21 +118,25 @@ function onKey(event, frames, frame) {
   neighbour(frames, frame, event.key)?.element.focus();
 }
 
-function targetOf(node, top) {
+function linkOf(node, top) {
   const opened = node.lumped ? node.parent.fn : node === top && node.fn;
-  if (opened) return address("function", { id: opened.id });
-  return node.lumped ? address("functions") : amended({ zoom: node.id || "" });
+  if (opened) return { href: address("function", { id: opened.id }) };
+  return node.lumped ? { href: address("functions") } : amending({ zoom: node.id || "" });
 }
 
 function drawFrame({ node, row, left, width, above }, top, paint) {
-  const href = targetOf(node, top);
   const style = {
     ...(node.lumped ? tint() : paint(node)),
     "--row": row,
     left: `${100 * left}%`,
     width: `${100 * width}%`,
   };
-  const attributes = { id: `frame-${node.id}`, href, style, tabindex: node === top ? 0 : -1 };
+  const attributes = {
+    id: `frame-${node.id}`,
+    ...linkOf(node, top),
+    style,
+    tabindex: node === top ? 0 : -1,
+  };
   return h(
     above ? "a.frame.above" : "a.frame",
     { ...attributes, "aria-label": nameOf(node) },
@@ -127,44 +144,71 @@ function drawFrame({ node, row, left, width, above }, top, paint) {
   );
 }
 
-function drawFrames(top, { paint, remark }, details) {
-  const test = searchTest();
-  const frames = layOut(top, metric().key);
+function drawFrames(frames, top, { paint, remark }, details) {
   const show = (node) => fill(details, describe(node, remark));
   for (const frame of frames) {
     frame.element = drawFrame(frame, top, paint);
-    if (test) frame.element.classList.add(test(frame.node.fn?.name ?? "") ? "match" : "other");
     frame.element.addEventListener("mouseenter", () => show(frame.node));
     frame.element.addEventListener("focus", () => show(frame.node));
     frame.element.addEventListener("keydown", (event) => onKey(event, frames, frame));
   }
   show(top);
-  return h(
-    "div.flame",
-    { style: { "--rows": frames.at(-1).row + 1 }, onmouseleave: () => show(top) },
-    frames.map((frame) => frame.element),
-  );
+  const elements = frames.map((frame) => frame.element);
+  return h("div.flame", { onmouseleave: () => show(top) }, elements);
+}
+
+function directionSwitch(isInverted) {
+  const choice = (label, inverted) => {
+    const onclick = () => go({ inverted: inverted ? "1" : "", zoom: "" });
+    const id = inverted ? "callees-first" : "callers-first";
+    return h("button", { id, "aria-pressed": String(inverted === isInverted), onclick }, label);
+  };
+  return h("div.switch", {}, choice("Callers first", false), choice("Callees first", true));
 }
 
 /** `paint(node)` gives a frame's style, and `remark(node)` one more fact about it. */
-export function flameGraph({ title, legend, paint = (node) => tint(node.fn?.file), remark }) {
-  const [root] = profile.tree;
-  const top = profile.tree[Number(route().params.zoom)] ?? root;
+export function flameGraph({
+  title,
+  legend,
+  paint = (node) => tint(node.fn?.file),
+  remark,
+  canInvert,
+}) {
+  const isInverted = Boolean(canInvert && route().params.inverted);
+  const tree = isInverted ? profile.inverted : profile.tree;
+  const [[root], { key }] = [tree, metric()];
+  const top = tree[Number(route().params.zoom)] ?? root;
+  const frames = layOut(top, key);
+  // A zoom keeps the height, so that a frame stays under the pointer for a second click.
+  const rows = Math.max(frames.at(-1).row, layOut(root, key).at(-1).row) + 1;
   const details = h("div.details");
-  const holder = h("div.flame-holder");
-  const matched = h("span.remark", { role: "status" });
+  const holder = h("div.flame-holder", { style: { "--rows": rows } });
+  const [status, hint] = [h("span.remark", { role: "status" }), h("span.remark.hint")];
+  let matches = [];
   function draw() {
-    const [test, { key }] = [searchTest(), metric()];
-    fill(matched, test && `${percent(matchedCost(root, test, key), root.inclusive[key])} matches`);
-    fill(holder, drawFrames(top, { paint, remark }, details));
+    const test = searchTest();
+    matches = test ? matchesIn(root, test, key) : [];
+    const sum = matches.reduce((total, node) => total + node.inclusive[key], 0);
+    const found = sum > 0 ? `${percent(sum, root.inclusive[key])} matches` : "Matches have no cost";
+    fill(status, test && (matches.length > 0 ? found : "No match"));
+    fill(
+      hint,
+      matches.length > 0 ? "Enter goes to the next" : "Click a frame to zoom, and again to open it",
+    );
+    fill(holder, drawFrames(frames, top, { paint, remark }, details));
+    if (test) markMatches(frames, test, matches);
+  }
+  function goToNextMatch() {
+    if (matches.length > 0) go({ zoom: matches[(matches.indexOf(top) + 1) % matches.length].id });
   }
   draw();
-  const hint = top.fn ? "Click it again to open the function" : "Click a frame to zoom";
+  const onclick = () => go({ zoom: "" });
   const tools = [
-    h("span.remark", {}, hint),
-    top !== root && h("button", { type: "button", onclick: () => go({ zoom: "" }) }, "Zoom out"),
-    matched,
-    searchBox("Search functions", draw),
+    status,
+    hint,
+    h("button", { type: "button", onclick, disabled: top === root && "" }, "Zoom out"),
+    canInvert && directionSwitch(isInverted),
+    searchBox("Search functions", draw, { onEnter: goToNextMatch }),
   ];
   return card(title, tools, details, holder, h("div.legend", {}, legend));
 }

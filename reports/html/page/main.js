@@ -2,7 +2,8 @@
 
 import { fill, h } from "./dom.js";
 import { base, canShowMine, metric, metrics, profile, showsMine, wantsMine } from "./report.js";
-import { address, go, route } from "./route.js";
+import { address, go, keep, route } from "./route.js";
+import { restoreTheme, switchTheme } from "./theme.js";
 import { differenceView } from "./view_difference.js";
 import { fileView, functionView } from "./view_function.js";
 import { escapesView, functionsView, linesView } from "./view_lists.js";
@@ -25,11 +26,12 @@ const views = [
   { name: "opcode", under: "opcodes", draw: opcodeView },
   profile.pairs.length > 0 && { name: "pairs", tab: "Pairs", draw: pairsView },
   hasEscapes && { name: "escapes", tab: "Escapes", draw: escapesView },
-  profile.threads.length > 0 && { name: "timeline", tab: "Timeline", draw: timelineView },
+  profile.timelines.length > 0 && { name: "timeline", tab: "Timeline", draw: timelineView },
 ].filter(Boolean);
 
 const byId = (id) => document.getElementById(id);
 let shownPage;
+let shownLine;
 
 function drawHeader(view) {
   const tab = ({ name, tab: label }) => {
@@ -54,43 +56,61 @@ function drawHeader(view) {
   fill(byId("metrics"), metrics.length > 1 && metrics.map(choice));
 }
 
+const controls = () => [...byId("view").querySelectorAll("a, button, input")];
+const graphHolder = () => document.querySelector(".flame-holder");
+
+/** For the way back. Most links have no id, so the focus is kept as a position. */
+function keepPlace(focused = document.activeElement) {
+  const focus = controls().indexOf(focused?.closest?.("a, button, input"));
+  keep({ scroll: scrollY, graphScroll: graphHolder()?.scrollTop, focus });
+}
+
+function returnToPlace({ scroll, graphScroll, focus }, focused) {
+  (controls()[focus] ?? byId(focused))?.focus({ preventScroll: true });
+  graphHolder()?.scrollTo(0, graphScroll);
+  scrollTo(0, scroll);
+}
+
 function draw() {
   const { view: name, params } = route();
   const view = views.find((candidate) => candidate.name === name);
   const page = `${name}/${params.id}`;
   const focused = document.activeElement?.id;
   const topOf = (id) => byId(id)?.getBoundingClientRect().top;
-  const [top, scroll] = [topOf(focused), scrollY];
+  const [top, scroll, graphScroll] = [topOf(focused), scrollY, graphHolder()?.scrollTop];
 
   drawHeader(view);
   fill(byId("view"), view?.draw(params) ?? h("p.warning", {}, "This report has no such page."));
   const subject = document.querySelector("h1")?.textContent ?? view?.tab;
   document.title = [subject, profile.command, "opscope"].filter(Boolean).join(" · ");
 
-  if (page === shownPage) {
-    byId(focused)?.focus({ preventScroll: true });
-    // A line that opens closes another, perhaps above it: keep it under the pointer.
-    scrollTo(0, scroll);
-    if (focused?.startsWith("line-")) scrollBy(0, topOf(focused) - top || 0);
-  } else {
+  const line = `${params.in}/${params.line}`;
+  const isLinkToLine = params.line && line !== shownLine && !focused?.startsWith("line-");
+  if (history.state?.scroll !== undefined) {
+    returnToPlace(history.state, focused);
+  } else if (page !== shownPage || isLinkToLine) {
     arrive(focused);
+  } else {
+    returnToPlace({ scroll, graphScroll }, focused);
+    // A line that opens closes another, perhaps above it: keep it under the pointer.
+    if (/^(line|frame)-/.test(focused)) scrollBy(0, topOf(focused) - top || 0);
+    else showZoomedFrame();
   }
-  shownPage = page;
+  [shownPage, shownLine] = [page, line];
+}
+
+function showZoomedFrame() {
+  const frame = document.querySelector('.frame[tabindex="0"]');
+  graphHolder()?.scrollTo(0, frame.offsetTop - graphHolder().clientHeight / 2);
 }
 
 function arrive(focused) {
   const line = document.querySelector(".line[aria-current]");
   const tab = focused?.startsWith("tab-") && byId(focused);
   if (shownPage) (tab || line || byId("view")).focus({ preventScroll: true });
-  if (history.state?.scroll !== undefined) scrollTo(0, history.state.scroll);
-  else if (line) line.scrollIntoView({ block: "center" });
+  if (line) line.scrollIntoView({ block: "center" });
   else scrollTo(0, 0);
-}
-
-function switchTheme() {
-  const { style } = document.documentElement;
-  const preferred = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-  style.colorScheme = (style.colorScheme || preferred) === "dark" ? "light" : "dark";
+  showZoomedFrame();
 }
 
 function onKey(event) {
@@ -103,7 +123,9 @@ history.scrollRestoration = "manual";
 if (base && !location.hash) history.replaceState(null, "", address("difference"));
 byId("command").textContent = byId("command").title = profile.command;
 byId("theme").addEventListener("click", switchTheme);
-addEventListener("click", () => history.replaceState({ scroll: scrollY }, ""), { capture: true });
+addEventListener("click", ({ target }) => keepPlace(target), { capture: true });
+addEventListener("scrollend", () => keepPlace());
+restoreTheme();
 addEventListener("keydown", onKey);
 addEventListener("hashchange", () => (wantsMine() === showsMine ? draw() : location.reload()));
 draw();

@@ -1,7 +1,7 @@
 // The profiles in this page, and the metric that the reader has chosen to see them by.
 
 import { count, time } from "./format.js";
-import { embedded, load } from "./model.js";
+import { embedded, load, loadOutline } from "./model.js";
 import { route } from "./route.js";
 
 /** Whether the reader can fold libraries into their callers, and has done so. */
@@ -14,7 +14,7 @@ const scope = showsMine ? embedded.mine : embedded.whole;
 export const profile = load(scope.profile);
 
 /** The older profile of a comparison, or undefined. Matched functions point at each other. */
-export const base = scope.base && load(scope.base);
+export const base = scope.base && loadOutline(scope.base);
 for (const [oldId, newId] of scope.matches ?? []) {
   base.functions[oldId].successor = profile.functions[newId];
   profile.functions[newId].predecessor = base.functions[oldId];
@@ -27,8 +27,8 @@ export const languages = embedded.languages.map(([extensions, comment, keywords]
   keywords: keywords.split(" ").filter(Boolean),
 }));
 
-/** Why the times of the two compare only roughly, or not at all; empty if they were taken alike. */
-export const timeCaveat = embedded.time_caveat;
+/** The tables of `opscope diff`, by the name of their metric. */
+export const { difference } = scope;
 
 export const specialisationLegend = embedded.specialisation_legend;
 
@@ -60,9 +60,4 @@ export const siteMetrics = metrics.filter((by) => profile.measured.op_time || !b
 
 export function siteMetric() {
   return siteMetrics.includes(metric()) ? metric() : byOps;
-}
-
-/** Whether a time rests on too few samples to be believed. */
-export function unsure(cost) {
-  return profile.measured.samples && cost.ns > 0 && cost.samples < profile.enough_samples;
 }

@@ -19,6 +19,17 @@ export function amended(changes) {
   return address(view, { ...params, ...changes });
 }
 
+/** The attributes of a link that changes some parameters, and keeps what is typed until it is followed. */
+export function amending(changes) {
+  const onclick = ({ currentTarget }) => (currentTarget.href = amended(changes));
+  return { href: amended(changes), onclick };
+}
+
+/** Keeps what is not in the address with this step of the history, for the way back to it. */
+export function keep(facts) {
+  history.replaceState({ ...history.state, ...facts }, "");
+}
+
 export function go(changes) {
   location.hash = amended(changes);
 }

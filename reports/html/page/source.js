@@ -5,9 +5,9 @@ import { opcodeColumn, siteCostColumns } from "./columns.js";
 import { h } from "./dom.js";
 import { count, percent, plural, share } from "./format.js";
 import { highlighted } from "./highlight.js";
-import { add, cost, entry, linesOf } from "./model.js";
+import { entry } from "./model.js";
 import { metric, profile, siteMetric } from "./report.js";
-import { amended, route } from "./route.js";
+import { amending, route } from "./route.js";
 import { table } from "./table.js";
 import { amountOf, functionLink } from "./widgets.js";
 
@@ -36,29 +36,24 @@ function opcodeTable(line) {
   return h("div.opcodes", {}, table({ id: "ops", columns, rows: line.sites, sort: "offset" }));
 }
 
-/** Sums calls by line, then by callee. */
 function callsByLine(calls) {
   const lines = new Map();
-  for (const { line, callee, count: times, inclusive } of calls) {
-    const callees = entry(lines, line, () => new Map());
-    const sum = entry(callees, callee, () => ({ callee, times: 0, inclusive: cost() }));
-    sum.times += times;
-    add(sum.inclusive, inclusive);
-  }
+  for (const call of calls) entry(lines, call.line, () => []).push(call);
   return lines;
 }
 
 function callNotes(callees, all) {
   const by = metric();
-  const calls = [...callees.values()].sort((a, b) => b.inclusive[by.key] - a.inclusive[by.key]);
-  const note = ({ callee, times, inclusive }) =>
+  const calls = callees.toSorted((a, b) => b.forCaller[by.key] - a.forCaller[by.key]);
+  const note = ({ caller, callee, place, count: times, forCaller }) =>
     h(
       "div.call",
       {},
       functionLink(callee),
+      caller !== place && h("span", {}, "by ", functionLink(caller)),
       profile.measured.calls && h("span", {}, plural(times, "call")),
-      inclusive[by.key] > 0 &&
-        h("span", {}, amountOf(inclusive, by), !by.isDuration && ` ${by.name}`),
+      forCaller[by.key] > 0 &&
+        h("span", {}, amountOf(forCaller, by), !by.isDuration && ` ${by.name}`),
     );
   const shown = all ? calls : calls.slice(0, mostCallsShown);
   const left = calls.length - shown.length;
@@ -90,7 +85,11 @@ function drawLine(listing, number) {
   ];
   const attributes = { id: `line-${file.id}-${number}`, "aria-current": open && "location" };
   if (line) {
-    attributes.href = amended({ line: open ? undefined : number, in: listing.in });
+    const { href, onclick } = amending({ line: open ? undefined : number, in: listing.in });
+    attributes.href = href;
+    // A drag that selects text ends in a click too.
+    attributes.onclick = (event) =>
+      event.detail > 0 && !getSelection().isCollapsed ? event.preventDefault() : onclick(event);
     attributes["aria-expanded"] = String(open);
     attributes.draggable = "false";
     attributes.style = { "--heat": share(line.self[by.key], hottest) };
@@ -142,17 +141,22 @@ function drawBare(listing, wanted) {
   const numbers = [...new Set(wanted)].sort((a, b) => a - b);
   const left = listing.lines.size - numbers.filter((n) => listing.lines.has(n)).length;
   return [
-    h("p.empty", {}, "The source was not kept, so each line shows its opcodes."),
+    h(
+      "p.empty",
+      {},
+      `The source was not kept${listing.lines.size ? ", so each line shows its opcodes" : ""}.`,
+    ),
     numbers.map((number) => drawLine(listing, number)),
     left > 0 && h("p.empty", {}, `The Lines view has ${plural(left, "colder line")}.`),
   ];
 }
 
-function drawText(listing, wanted, { start, whole }) {
+function drawText(listing, wanted, { start, end, whole }) {
   const { file, lines, calls, shown } = listing;
   const known = [start, ...lines.keys(), ...calls.keys()].filter((number) => number > 0);
   const first = whole ? 1 : Math.max(1, known.reduce((a, b) => Math.min(a, b), Infinity) - 1);
-  const last = whole ? Infinity : known.reduce((a, b) => Math.max(a, b), 0) + 1;
+  const last = whole ? Infinity : (end ?? known.reduce((a, b) => Math.max(a, b), 0) + 1);
+  for (let n = first; n <= Math.min(end ?? 0, first + hottestShown); n++) shown.add(n);
   for (const number of wanted) {
     for (let n = number - context; n <= number + context; n++) shown.add(n);
   }
@@ -164,13 +168,14 @@ function drawText(listing, wanted, { start, whole }) {
 }
 
 /**
- * Lists `sites` and `calls` of one file: all of it if `whole`, else from the line `start`.
+ * Lists `lines` and `calls` of one file: all of it if `whole`, else from the line `start`, and to
+ * `end` if that is given.
  * `secondary` tells this listing from the main one of its view.
  */
-export function sourceListing({ key, file, sites, calls, start, whole, secondary }) {
+export function sourceListing({ key, file, lines, calls, start, end, whole, secondary }) {
   const by = siteMetric();
   const { params } = route();
-  const ranked = linesOf(sites).sort((a, b) => b.self[by.key] - a.self[by.key]);
+  const ranked = lines.toSorted((a, b) => b.self[by.key] - a.self[by.key]);
   const listing = {
     file,
     by,
@@ -187,15 +192,18 @@ export function sourceListing({ key, file, sites, calls, start, whole, secondary
     ...[...listing.calls.keys()].slice(0, hottestShown),
     ...[start, listing.chosen].filter((n) => n > 0 || listing.lines.has(n)),
   ];
-  const labels = [`Self ${by.name}`, "Share", profile.measured.ops ? "Hits" : "", "Line"];
+  const hasFigures = profile.lines.length > 0;
+  const labels = hasFigures
+    ? [`Self ${by.name}`, "Share", profile.measured.ops ? "Hits" : ""]
+    : ["", "", ""];
   return h(
-    "div.source",
+    hasFigures ? "div.source" : "div.source.plain",
     {},
     h(
       "div.line.labels",
       {},
-      labels.map((label) => h("span", {}, label)),
+      [...labels, "Line"].map((label) => h("span", {}, label)),
     ),
-    file.text.length ? drawText(listing, wanted, { start, whole }) : drawBare(listing, wanted),
+    file.text.length ? drawText(listing, wanted, { start, end, whole }) : drawBare(listing, wanted),
   );
 }

@@ -1,11 +1,13 @@
-// What changed since the base profile: in all, along each call path, by function and by opcode.
+// What changed since the base profile: in all, along each call path, and in the tables of `diff`.
 
-import { card, figures, h } from "./dom.js";
+import { card, figures, fill, h } from "./dom.js";
 import { flameGraph } from "./flame.js";
-import { count, percent, share, signed } from "./format.js";
-import { base, measures, metric, metrics, profile, timeCaveat } from "./report.js";
-import { table } from "./table.js";
-import { functionLink, opcodeLink, swatch } from "./widgets.js";
+import { plural, share, signed } from "./format.js";
+import { isRough, isUnsampled } from "./model.js";
+import { base, difference, metric, metrics, profile } from "./report.js";
+import { amending, route } from "./route.js";
+import { searchedText, table } from "./table.js";
+import { functionLink, opcodeLink, placeLink, searchBox, searchTest } from "./widgets.js";
 
 const [worseHue, betterHue] = [25, 245];
 
@@ -21,20 +23,23 @@ function matchNodes() {
   return matches;
 }
 
-function changeText(change, format) {
-  const kind = (change > 0 && "span.worse") || (change < 0 && "span.better") || "span.remark";
-  return h(kind, {}, signed(change, format));
-}
-
-function relativeChange(before, after) {
-  if (before === 0) return after > 0 ? h("span.worse", {}, "new") : "";
-  if (after >= 10 * before) return h("span.worse", {}, `×${count(Math.round(after / before))}`);
-  return changeText(after - before, (size) => percent(size, before));
+function coloured(change, text) {
+  return h(
+    (change > 0 && "span.worse") || (change < 0 && "span.better") || "span.remark",
+    {},
+    text,
+  );
 }
 
 function changeGraph(by) {
   const matches = matchNodes();
-  const change = (node, part) => node[part][by.key] - (matches.get(node)?.[part][by.key] ?? 0);
+  const costs = (node, part) => [matches.get(node)?.[part], node[part]];
+  const change = (node, part) => {
+    const [before, after] = costs(node, part).map((cost) => cost?.[by.key] ?? 0);
+    return after - before;
+  };
+  const isDoubtful = (node, part) =>
+    costs(node, part).every((cost) => !cost || isRough(cost, by) || isUnsampled(cost, by));
   const largest = profile.tree.reduce(
     (most, node) => Math.max(most, Math.abs(change(node, "self"))),
     0,
@@ -44,108 +49,143 @@ function changeGraph(by) {
     "--vivid": 1.5 * Math.sqrt(Math.abs(part)),
   });
   const key = (part, text) => h("span", {}, h("i.swatch", { style: shade(part) }), text);
+  const remark = (node) => {
+    const size = change(node, "inclusive");
+    const mark = isDoubtful(node, "inclusive") ? "~" : "";
+    return [coloured(size, mark + signed(size, by.format)), " since the base"];
+  };
   return flameGraph({
     title: "The new profile, coloured by change",
-    legend: [key(1, `more self ${by.name}`), key(0, "the same"), key(-1, "less")],
-    paint: (node) => shade(share(change(node, "self"), largest)),
-    remark: (node) => [changeText(change(node, "inclusive"), by.format), " since the base"],
+    legend: [
+      key(1, `more self ${by.name}`),
+      key(0, "the same, or too few samples"),
+      key(-1, "less"),
+    ],
+    paint: (node) => shade(isDoubtful(node, "self") ? 0 : share(change(node, "self"), largest)),
+    remark,
   });
 }
 
-/** Rows are `{ name, show, before, after }`. The largest changes, either way, come first. */
-function changeTable(id, label, rows, format) {
-  const change = (row) => row.after - row.before;
-  const side = (key, title) => ({
-    key,
-    label: title,
-    value: (row) => row[key],
-    show: (row) => format(row[key]),
-  });
-  const columns = [
-    { key: "name", label, kind: "wide", value: (row) => row.name, show: (row) => row.show() },
-    side("before", "Before"),
-    side("after", "After"),
-    {
-      key: "change",
-      label: "Change",
-      value: (row) => Math.abs(change(row)),
-      show: (row) => changeText(change(row), format),
-    },
-    { show: (row) => relativeChange(row.before, row.after) },
-  ];
-  return table({ id, columns, rows: rows.filter(change), sort: "change", first: 20 });
-}
+// A row's `figures` are the change, the same in percent, a mark for noise, and the two sides.
+const changeOf = (row) => row.after - row.before;
+const isNoise = (row) => row.figures[2] !== "";
+const figureOf = (row, index) => coloured(isNoise(row) ? 0 : changeOf(row), row.figures[index]);
 
-function functionChanges({ key }) {
-  const part = profile.measured.self && base.measured.self ? "self" : "inclusive";
-  const row = (name, show, old, now) => ({
-    name,
-    show,
-    before: old?.[part][key] ?? 0,
-    after: now?.[part][key] ?? 0,
-  });
-  const gone = (fn) => row(fn.name, () => h("del.name", {}, swatch(), fn.name), fn);
+/** The first ordering has the largest changes first, whichever way they go. */
+function figureColumns() {
+  const side = (key, label, index) => {
+    return {
+      key,
+      label,
+      value: (row) => row[key],
+      show: (row) => row.figures[index],
+      isMinor: true,
+    };
+  };
   return [
-    ...profile.functions.map((fn) => row(fn.name, () => functionLink(fn), fn.predecessor, fn)),
-    ...base.functions.filter((fn) => !fn.successor).map(gone),
+    side("before", "Before", 3),
+    side("after", "After", 4),
+    { key: "change", label: "Change", value: changeOf, show: (row) => figureOf(row, 0) },
+    {
+      key: "size",
+      label: "By",
+      value: (row) => Math.abs(changeOf(row)),
+      show: (row) => figureOf(row, isNoise(row) ? 2 : 1),
+    },
   ];
 }
 
-function opcodeChanges() {
-  const rows = new Map();
-  for (const { name, self } of base.opcodes) {
-    rows.set(name, { name, show: () => h("del.name", {}, name), before: self.ops, after: 0 });
-  }
-  for (const op of profile.opcodes) {
-    const before = rows.get(op.name)?.before ?? 0;
-    rows.set(op.name, { name: op.name, show: () => opcodeLink(op), before, after: op.self.ops });
-  }
-  return [...rows.values()];
+/** `link(row)` is for a row that is not gone. */
+function labelColumn(index, label, kind, link) {
+  const value = (row) => row.labels[index];
+  const plain = (row) => h(row.id === undefined ? "del.place" : "span.place", {}, value(row));
+  const show = (row) => (link && row.id !== undefined ? link(row) : plain(row));
+  return { key: `label${index}`, label, kind, value, show, isMinor: index > 0 };
 }
 
-function timingNote(by) {
-  if (by.usesClock) return h("p.warning", {}, `Beware: ${timeCaveat}.`);
-  const text = "The two runs were timed in different ways. These are op counts, which are exact.";
-  return base.measured.time && profile.measured.time && h("p.warning", {}, text);
+function changeTables(by) {
+  const { functions, lines, opcodes } = difference[by.name];
+  const fnOf = ({ id }) => profile.functions[id];
+  const described = [
+    [
+      "Functions that changed",
+      "changes",
+      functions,
+      [
+        labelColumn(0, "Function", "wide", (row) => functionLink(fnOf(row))),
+        labelColumn(1, "Defined at", "text", (row) => placeLink(fnOf(row).file, fnOf(row).line)),
+      ],
+    ],
+    [
+      "Lines that changed",
+      "line-changes",
+      lines,
+      [
+        labelColumn(0, "Line", "text", ({ id, line }) => placeLink(profile.files[id], line)),
+        labelColumn(1, "Source", "wide"),
+      ],
+    ],
+    [
+      "Opcodes that changed",
+      "op-changes",
+      opcodes,
+      [labelColumn(0, "Opcode", "wide", ({ id }) => opcodeLink(profile.opcodes[id]))],
+    ],
+  ];
+  const test = searchTest("filter");
+  const showsNoise = route().params.noise !== undefined;
+  const draw = ([title, id, { rows: all, left_out: leftOut }, labels]) => {
+    const textOf = searchedText(labels);
+    const found = all.filter((row) => !test || test(textOf(row)));
+    const noisy = found.filter(isNoise).length;
+    const rows = showsNoise ? found : found.filter((row) => !isNoise(row));
+    const words = `${showsNoise ? "Hide" : "Show"} ${plural(noisy, "change")} within noise`;
+    const toggle = {
+      ...amending({ noise: showsNoise ? "" : "1" }),
+      title: difference.noise_legend,
+    };
+    const columns = [labels, figureColumns()];
+    return card(
+      title,
+      noisy > 0 && h("a", { ...toggle, id: `${id}-noise` }, words),
+      table({ id, columns, rows, sort: "size", first: 20 }),
+      leftOut > 0 && h("p.empty", {}, `opscope diff shows ${plural(leftOut, "smaller change")}.`),
+    );
+  };
+  return described.filter(([, , rows]) => rows).map(draw);
 }
 
 export function differenceView() {
   const by = metric();
-  if (!measures(base, by)) {
-    const other = metrics.find((candidate) => measures(base, candidate));
+  if (!difference[by.name]) {
+    const other = metrics.find(({ name }) => difference[name]);
     const mend = other ? ` Choose ${other.label} above.` : "";
     return h("p.warning", {}, `The base profile did not measure ${by.name}.${mend}`);
   }
-  const [before, after] = [base.total[by.key], profile.total[by.key]];
-  const counted = base.measured.ops && profile.measured.ops;
+  const { total, advice } = difference[by.name];
+  const tables = h("div.stack", {}, changeTables(by));
+  const filter = searchBox("Filter the changes", () => fill(tables, changeTables(by)), {
+    name: "filter",
+  });
+  const warnings = [
+    advice || [],
+    profile.warnings.map((warning) => `New: ${warning}`),
+    base.warnings.map((warning) => `Base: ${warning}`),
+  ];
   return [
     h(
       "div.heading",
       {},
       figures(
-        ["Before", by.format(before)],
-        ["After", by.format(after)],
-        ["Change", changeText(after - before, by.format), relativeChange(before, after)],
+        ["Before", total.figures[3]],
+        ["After", total.figures[4]],
+        ["Change", figureOf(total, 0), [figureOf(total, 1), " ", total.figures[2]]],
       ),
       h("p.trust", {}, h("span.badge", {}, "base"), h("code", {}, base.command)),
     ),
-    timeCaveat !== "" && timingNote(by),
-    base.warnings.map((warning) => h("p.warning", {}, `Base: ${warning}`)),
+    warnings.flat().map((warning) => h("p.warning", {}, warning)),
     profile.tree.length > 1 && changeGraph(by),
-    h(
-      "div.pair",
-      {},
-      card(
-        "Functions that changed",
-        [],
-        changeTable("changes", "Function", functionChanges(by), by.format),
-      ),
-      counted &&
-        card(
-          "Opcode counts that changed",
-          [],
-          changeTable("op-changes", "Opcode", opcodeChanges(), count),
-        ),
-    ),
+    h("div.toolbar", {}, filter),
+    tables,
   ];
 }

@@ -1,64 +1,64 @@
 // One function, with its callers, callees and source; and one file.
 
-import { costColumns, countColumn, functionColumn } from "./columns.js";
+import { costColumns, countColumn, functionColumn, minor, placeColumn } from "./columns.js";
 import { card, figures, h } from "./dom.js";
-import { count, percent, signed } from "./format.js";
-import { add, cost, entry, isZero } from "./model.js";
-import { base, measures, metric, profile } from "./report.js";
+import { count } from "./format.js";
+import { entry, isZero } from "./model.js";
+import { difference, metric, profile } from "./report.js";
 import { sourceListing } from "./source.js";
 import { table } from "./table.js";
-import { amountOf, functionLink, placeLink, swatch } from "./widgets.js";
+import { amountOf, functionLink, placeLink, shareOf, swatch } from "./widgets.js";
 
-/** Sums calls by the function at their other end, and keeps the line of the costliest. */
-function partners(calls, end) {
-  const { key } = metric();
-  const sums = new Map();
-  for (const call of calls.toSorted((a, b) => b.inclusive[key] - a.inclusive[key])) {
-    const [fn, { line }] = [call[end], call];
-    const sum = entry(sums, fn, () => ({ fn, line, count: 0, inclusive: cost() }));
-    sum.count += call.count;
-    add(sum.inclusive, call.inclusive);
-  }
-  return [...sums.values()];
-}
-
+/** A row for each calling line. `end` is the side of the calls that it shows. */
 function callTable(id, calls, end) {
-  const show = ({ fn, line }) => {
+  const costOf = (call) => (end === "caller" ? call.inclusive : call.forCaller);
+  const show = (call) => {
+    const fn = call[end];
     if (!fn) return h("span.remark", {}, "outside guest code");
-    return functionLink(fn, { line: (end === "caller" && !fn.file.isNative && line) || undefined });
+    if (end === "callee" || fn !== call.place || call.line === 0) return functionLink(fn);
+    return functionLink(fn, {
+      line: call.line,
+      in: call.file === fn.file ? undefined : call.file.id,
+    });
   };
-  const [amount, part] = costColumns("cost", metric().label, (row) => row.inclusive);
-  // A call made while its callee was already running has its cost in the outer call.
-  const inner = ({ inclusive }) => isZero(inclusive);
+  const [amount, part] = costColumns("cost", metric().label, costOf);
+  // A recursive call has its cost in the outer call.
+  const isInner = (call) => isZero(costOf(call));
   const title = "Recursive, or too brief to measure";
   const columns = [
-    { ...functionColumn(), value: ({ fn }) => fn?.name ?? "", show },
-    profile.measured.calls && countColumn("calls", "Calls", (row) => row.count),
+    { ...functionColumn((call) => call[end] ?? { name: "" }), show },
+    minor(placeColumn("Called at")),
+    profile.measured.calls && countColumn("calls", "Calls", (call) => call.count),
     {
       ...amount,
-      show: (row) => (inner(row) ? h("span.remark", { title }, "–") : amount.show(row)),
+      show: (call) => (isInner(call) ? h("span.remark", { title }, "–") : amount.show(call)),
     },
-    { ...part, show: (row, peak) => !inner(row) && part.show(row, peak) },
+    part,
   ];
-  return table({ id, columns, rows: partners(calls, end), sort: "cost", first: 5 });
+  return table({ id, columns, rows: calls, sort: "cost", first: 5 });
 }
 
 function costFigure(label, amount) {
   const by = metric();
-  return [label, amountOf(amount, by), percent(amount[by.key], profile.total[by.key])];
+  return [label, amountOf(amount, by), shareOf(amount[by.key], profile.total[by.key])];
+}
+
+function changeFigure(fn) {
+  const row = difference?.[metric().name]?.functions.rows.find(({ id }) => id === fn.id);
+  return row && ["Change in self", row.figures[0], row.figures[2]];
 }
 
 function functionFigures(fn) {
   const by = metric();
   const { measured } = profile;
-  const change = fn.self[by.key] - (fn.predecessor?.self[by.key] ?? 0);
+  const perCall = Math.round(fn.inclusive[by.key] / fn.calls);
   return figures(
     measured.self && costFigure(`Self ${by.name}`, fn.self),
     costFigure("With callees", fn.inclusive),
     measured.calls && ["Calls", count(fn.calls)],
-    fn.calls > 0 && ["Per call", by.format(Math.round(fn.inclusive[by.key] / fn.calls))],
+    fn.calls > 0 && ["Per call", amountOf(fn.inclusive, by, perCall)],
     measured.ops && by.key !== "ops" && !fn.file.isNative && ["Self ops", count(fn.self.ops)],
-    base && measures(base, by) && ["Change in self", signed(change, by.format)],
+    changeFigure(fn),
   );
 }
 
@@ -74,22 +74,31 @@ function hottestLink(listing) {
 }
 
 function sourceCard(options) {
-  const { file, sites } = options;
-  if (sites.length === 0 && file.text.length === 0) return false;
+  const { file, lines, calls } = options;
+  if (lines.length === 0 && calls.length === 0 && file.text.length === 0) return false;
   const listing = sourceListing(options);
-  const hint = sites.length > 0 && h("span.remark", {}, "Click a line for its opcodes");
+  const hint = lines.length > 0 && h("span.remark", {}, "Click a line for its opcodes");
   return card(file.shortName, [hint, hottestLink(listing)], listing);
+}
+
+/** Where no ops show how far a function goes, it is taken to end before the next one starts. */
+function lastLineOf(fn, calls) {
+  const known = calls.reduce((last, { line }) => Math.max(last, line), fn.line);
+  const later = fn.file.functions.filter(({ line }) => line > known);
+  return later.reduce((end, { line }) => Math.min(end, line - 1), fn.file.text.length);
 }
 
 /** A function's ops can belong to other files than its own, by `#line` or an annotation. */
 function functionSource(fn) {
-  const files = new Map([[fn.file, []]]);
-  for (const site of fn.sites) entry(files, site.file, () => []).push(site);
-  return [...files].map(([file, sites]) => {
-    const own = file === fn.file;
-    const [calls, start] = own ? [fn.callsOnLines, fn.line] : [[], undefined];
-    return sourceCard({ key: `${fn.id}/${file.id}`, file, sites, calls, start, secondary: !own });
-  });
+  const files = new Map();
+  const partIn = (file) => entry(files, file, () => ({ file, lines: [], calls: [] }));
+  partIn(fn.file).start = fn.line;
+  for (const line of fn.lines) partIn(line.file).lines.push(line);
+  for (const call of fn.callsOnLines) partIn(call.file).calls.push(call);
+  if (profile.lines.length === 0) partIn(fn.file).end = lastLineOf(fn, partIn(fn.file).calls);
+  return [...files.values()].map((part) =>
+    sourceCard({ ...part, key: `${fn.id}/${part.file.id}`, secondary: part.file !== fn.file }),
+  );
 }
 
 function heading(file, name, below, numbers) {
@@ -114,13 +123,17 @@ export function functionView({ id }) {
 export function fileView({ id }) {
   const file = profile.files[Number(id)];
   if (!file) return undefined;
-  const calls = file.functions.flatMap((fn) => fn.callsOnLines);
   const numbers = figures(costFigure(`Self ${metric().name}`, file.self), [
     "Functions",
     count(file.functions.length),
   ]);
+  const [lines, { calls }] = [[...file.lines.values()], file];
+  const rows = file.functions;
+  const columns = [functionColumn((fn) => fn), costColumns("self", "Self", (fn) => fn.self)];
   return [
     heading(file, file.shortName, h("span.place", {}, file.name), numbers),
-    sourceCard({ key: `file/${id}`, file, sites: file.sites, calls, whole: true }),
+    file.isNative
+      ? card("Natives", [], table({ id: "natives", rows, columns, sort: "self" }))
+      : sourceCard({ key: `file/${id}`, file, lines, calls, whole: true }),
   ];
 }

@@ -2,41 +2,41 @@
 
 import { costColumns, countColumn, eachColumn, escapesColumn, functionColumn } from "./columns.js";
 import { opcodeColumn, placeColumn, shareColumn, siteCostColumns } from "./columns.js";
-import { formsColumn, sourceColumn, sourceOf } from "./columns.js";
+import { formsColumn, lineFunctionColumn, minor, sourceColumn } from "./columns.js";
 import { card, h } from "./dom.js";
 import { profile, specialisationLegend } from "./report.js";
 import { searchableTable, table } from "./table.js";
 
 const itself = (row) => row;
-const siteText = ({ fn, file, op, line }) => `${fn.name} ${op.name} ${file.name}:${line}`;
 
 export function functionsView() {
   const { measured } = profile;
-  return searchableTable("Functions", (fn) => `${fn.name} ${fn.file.name}`, {
+  const inclusive = costColumns("inclusive", "With callees", (fn) => fn.inclusive);
+  return searchableTable("Functions", {
     id: "functions",
-    rows: profile.functions,
+    rows: profile.functions.filter((fn) => fn.ran),
     sort: measured.self ? "self" : "inclusive",
     columns: [
       functionColumn(itself),
-      placeColumn("Defined at"),
+      minor(placeColumn("Defined at")),
       measured.calls && countColumn("calls", "Calls", (fn) => fn.calls),
       measured.samples && countColumn("samples", "Samples", (fn) => fn.self.samples),
       measured.self && costColumns("self", "Self", (fn) => fn.self),
-      costColumns("inclusive", "With callees", (fn) => fn.inclusive),
+      measured.self ? minor(inclusive) : inclusive,
     ],
   });
 }
 
 export function linesView() {
   const numberOf = (line) => line.number;
-  const textOf = ({ file, number }) => `${file.name}:${number} ${sourceOf(file, number)}`;
-  return searchableTable("Lines", textOf, {
+  return searchableTable("Lines", {
     id: "lines",
     rows: profile.lines,
     sort: "self",
     columns: [
       placeColumn("Line", numberOf),
       sourceColumn(numberOf),
+      lineFunctionColumn(),
       profile.measured.ops && countColumn("hits", "Hits", (line) => line.hits),
       siteCostColumns("Ops"),
     ],
@@ -44,7 +44,7 @@ export function linesView() {
 }
 
 export function opcodesView() {
-  return searchableTable("Opcodes", (op) => op.name, {
+  return searchableTable("Opcodes", {
     id: "opcodes",
     rows: profile.opcodes.filter((op) => op.sites.length > 0),
     sort: "self",
@@ -61,14 +61,14 @@ export function opcodesView() {
 export function opcodeView({ id }) {
   const op = profile.opcodes[Number(id)];
   if (!op) return undefined;
-  return searchableTable(["Sites of ", h("code", {}, op.name)], siteText, {
+  return searchableTable(["Sites of ", h("code", {}, op.name)], {
     id: "sites",
     rows: op.sites,
     sort: "self",
     columns: [
       functionColumn((site) => site.fn),
       placeColumn("Line"),
-      sourceColumn((site) => site.line),
+      minor(sourceColumn((site) => site.line)),
       formsColumn(),
       escapesColumn(),
       siteCostColumns("Count"),
@@ -79,8 +79,7 @@ export function opcodeView({ id }) {
 
 export function pairsView() {
   const times = (pair) => pair.count;
-  const all = profile.pairs.reduce((sum, pair) => sum + pair.count, 0);
-  return searchableTable("Opcode pairs", ({ first, second }) => `${first.name} ${second.name}`, {
+  return searchableTable("Opcode pairs", {
     id: "pairs",
     rows: profile.pairs,
     sort: "count",
@@ -88,7 +87,7 @@ export function pairsView() {
       opcodeColumn((pair) => pair.first, "first", "First"),
       { ...opcodeColumn((pair) => pair.second, "second", "Then"), kind: "wide" },
       countColumn("count", "Count", times),
-      shareColumn(times, all),
+      shareColumn(times, profile.total.ops),
     ],
   });
 }
@@ -98,7 +97,7 @@ function specialisationCard() {
   const columns = [
     functionColumn((site) => site.fn),
     placeColumn("Line"),
-    sourceColumn((site) => site.line),
+    minor(sourceColumn((site) => site.line)),
     opcodeColumn((site) => site.op),
     formsColumn(),
     countColumn("count", "Count", (site) => site.self.ops),
@@ -117,18 +116,18 @@ export function escapesView() {
 
 function escapesCard() {
   const rate = (site) => site.escapes / Math.max(1, site.self.ops);
-  return searchableTable("Ops that left their fast path", siteText, {
+  return searchableTable("Ops that left their fast path", {
     id: "escapes",
     rows: profile.sites.filter((site) => site.escapes > 0),
     sort: "escapes",
     columns: [
       functionColumn((site) => site.fn),
       placeColumn("Line"),
-      sourceColumn((site) => site.line),
+      minor(sourceColumn((site) => site.line)),
       opcodeColumn((site) => site.op),
       countColumn("count", "Count", (site) => site.self.ops),
-      escapesColumn(),
-      { ...shareColumn(rate, 1), key: "rate", label: "Of its runs", value: rate },
+      escapesColumn(false),
+      { ...shareColumn(rate, 1), key: "rate", label: "Of its runs", value: rate, isMinor: true },
     ],
   });
 }

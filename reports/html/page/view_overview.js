@@ -1,33 +1,34 @@
 // The first view: the totals, how far to trust them, the flame graph and the hottest code.
 
-import { costColumns, functionColumn, placeColumn, sourceColumn } from "./columns.js";
+import { costColumns, functionColumn, lineFunctionColumn } from "./columns.js";
+import { placeColumn, sourceColumn } from "./columns.js";
 import { card, figures, h } from "./dom.js";
 import { flameGraph } from "./flame.js";
 import { count, time } from "./format.js";
 import { allMetrics, byTime, measures, profile, siteMetric } from "./report.js";
 import { address } from "./route.js";
 import { table } from "./table.js";
-import { swatch } from "./widgets.js";
+import { amountOf, swatch } from "./widgets.js";
 
 const hottestShown = 10;
 const filesInLegend = 8;
 
 function totals() {
   const { measured, total, functions } = profile;
-  const summed = profile.threads.length > 1 ? "Time in all threads" : byTime.label;
+  const summed = profile.thread_count > 1 ? "Time in all threads" : byTime.label;
   const timeLabel = profile.clock === "cpu" ? "CPU time" : summed;
   const label = (by) => (by === byTime ? timeLabel : by.label);
   const totalsOf = (selectable) =>
     allMetrics
       .filter((by) => by.selectable === selectable && measures(profile, by))
       .filter((by) => profile.notable[by.name])
-      .map((by) => [label(by), by.format(total[by.key])]);
+      .map((by) => [label(by), amountOf(total, by)]);
   return figures(
     profile.elapsed > 0 && ["Elapsed", time(profile.elapsed)],
     ...totalsOf(true),
     measured.calls && ["Calls", count(functions.reduce((sum, fn) => sum + fn.calls, 0))],
     ...totalsOf(false),
-    ["Functions", count(functions.length)],
+    ["Functions", count(functions.filter((fn) => fn.ran).length)],
     profile.peak_memory !== "" && ["Peak memory", profile.peak_memory],
     profile.runs > 1 && ["Processes", count(profile.runs)],
   );
@@ -65,17 +66,21 @@ export function overview() {
   return [
     h("div.heading", {}, totals(), trust()),
     profile.warnings.map((warning) => h("p.warning", {}, warning)),
-    profile.tree.length > 1 && flameGraph({ title: "Flame graph", legend: legend() }),
+    profile.tree.length > 1 &&
+      flameGraph({ title: "Flame graph", legend: legend(), canInvert: true }),
     h(
       "div.pair",
       {},
-      hottest("Hottest functions", "functions", profile.functions, [
-        functionColumn((fn) => fn),
-        costColumns("cost", label, (fn) => fn[part]),
-      ]),
+      hottest(
+        "Hottest functions",
+        "functions",
+        profile.functions.filter((fn) => fn.ran),
+        [functionColumn((fn) => fn), costColumns("cost", label, (fn) => fn[part])],
+      ),
       hottest("Hottest lines", "lines", profile.lines, [
         placeColumn("Line", numberOf),
         sourceColumn(numberOf),
+        lineFunctionColumn(),
         costColumns("cost", "Self", (line) => line.self, siteMetric()),
       ]),
     ),

@@ -5,7 +5,7 @@ import { percent, time } from "./format.js";
 import { entry } from "./model.js";
 import { profile } from "./report.js";
 import { go } from "./route.js";
-import { functionLink, swatch, tint } from "./widgets.js";
+import { functionLink, rough, swatch, tint } from "./widgets.js";
 
 const slices = 500;
 const mostLanes = 16;
@@ -65,7 +65,7 @@ function zoomOnDrag(plot, { from, to }) {
   return plot;
 }
 
-function drawLane({ id, ns, heights }, window) {
+function drawLane({ id, ns, heights }, window, { total, roughBelow }) {
   const fn = profile.functions[id];
   const label = id === outside ? "outside guest code" : "other functions";
   const steps = heights.map((height, x) => `V${(1 - Math.min(1, height)).toFixed(3)}H${x + 1}`);
@@ -77,8 +77,8 @@ function drawLane({ id, ns, heights }, window) {
   return [
     fn ? functionLink(fn) : h("span.name.remark", {}, swatch(), label),
     zoomOnDrag(h("div.plot", { style: tint(fn?.file) }, shape), window),
-    h("span.figure", {}, time(ns)),
-    h("span.figure.remark", {}, percent(ns, window.to - window.from)),
+    h("span.figure", {}, ns < roughBelow ? rough(time(ns)) : time(ns)),
+    h("span.figure.remark", {}, percent(ns, total)),
   ];
 }
 
@@ -110,14 +110,16 @@ function controls({ from, to }, end) {
 }
 
 export function timelineView(params) {
-  const { threads } = profile;
+  const { timelines: threads } = profile;
   const end = threads
     .flatMap(({ spans }) => spans)
     .reduce((latest, [start, length]) => Math.max(latest, start + length), 1);
   const asked = { from: Number(params.from), to: Number(params.to) };
   const window = asked.from >= 0 && asked.to > asked.from ? asked : { from: 0, to: end };
-  const draw = ({ name, spans }, index) => {
-    const lanes = lanesOf(clipped(spans, window), window).map((lane) => drawLane(lane, window));
+  const draw = ({ title: name, spans, rough_below: roughBelow }, index) => {
+    const found = lanesOf(clipped(spans, window), window);
+    const total = found.reduce((sum, { ns }) => sum + ns, 0);
+    const lanes = found.map((lane) => drawLane(lane, window, { total, roughBelow }));
     const title = threads.length > 1 ? name : "Timeline";
     return card(
       title,
@@ -126,8 +128,10 @@ export function timelineView(params) {
     );
   };
   const left = threads.length - mostThreads;
+  const busiest = new Set(threads.toSorted((a, b) => b.busy - a.busy).slice(0, mostThreads));
   return [
-    threads.slice(0, mostThreads).map(draw),
-    left > 0 && h("p.empty", {}, `${left} more threads are not shown.`),
+    profile.timelineCaveats.map((caveat) => h("p.warning", {}, caveat)),
+    threads.filter((thread) => busiest.has(thread)).map(draw),
+    left > 0 && h("p.empty", {}, `${left} threads that were less busy are not shown.`),
   ];
 }

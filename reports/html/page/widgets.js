@@ -1,13 +1,13 @@
 // The small parts that many views share: links, figures and the search box.
 
 import { h } from "./dom.js";
-import { percent, plural, share } from "./format.js";
-import { unsure } from "./report.js";
+import { percent, share } from "./format.js";
+import { isRough, isUnsampled } from "./model.js";
 import { address, remember, route } from "./route.js";
 
 const hues = [45, 250, 160, 85, 305, 200, 10, 125];
 
-/** The style that gives a file its colour. The busiest files get one each; the rest are grey. */
+/** The style that gives a file its colour. The user's files and the busiest get one each; the rest are grey. */
 export function tint(file) {
   const hue = hues[file?.rank];
   return hue === undefined ? { "--hue": 260, "--vivid": 0.15 } : { "--hue": hue };
@@ -34,31 +34,45 @@ export function opcodeLink(op) {
   return h("a.name", { href: address("opcode", { id: op.id }) }, op.name);
 }
 
-export function amountOf(cost, metric) {
-  const text = metric.format(cost[metric.key]);
-  if (!metric.isDuration || !unsure(cost)) return text;
-  const title = `Rests on only ${plural(cost.samples, "sample")}`;
-  return h("span.unsure", { title }, `~${text}`);
+/** A figure of `cost`, or with `amount` one that is worked out from it. */
+export function amountOf(cost, metric, amount = cost[metric.key]) {
+  if (isUnsampled(cost, metric)) return h("span.remark", {}, "unsampled");
+  if (metric.isDuration && cost[metric.key] === 0) return h("span.remark", {}, "–");
+  const text = metric.format(amount);
+  return isRough(cost, metric) ? rough(text) : text;
+}
+
+export function rough(text) {
+  return h("span.unsure", { title: "Rests on fewer than 10 samples" }, `~${text}`);
+}
+
+/** Empty for nothing, which may only be unsampled. */
+export function shareOf(part, whole) {
+  return part > 0 ? percent(part, whole) : "";
 }
 
 /** The figure is a share of `whole`; the bar is full at `peak`. */
 export function shareBar(part, whole, peak) {
   const style = { "--share": share(part, peak) };
-  return h("span.share", {}, h("span", {}, percent(part, whole)), h("i", { style }));
+  return h("span.share", {}, h("span", {}, shareOf(part, whole)), h("i", { style }));
 }
 
 /** A test of text against the search in the address, or undefined if there is none. */
-export function searchTest() {
-  const wanted = route().params.q?.toLowerCase();
+export function searchTest(name = "q") {
+  const wanted = route().params[name]?.trim().toLowerCase();
   return wanted ? (text) => text.toLowerCase().includes(wanted) : undefined;
 }
 
-export function searchBox(label, redraw) {
+/** `name` is its parameter in the address. The key `/` leads to the box of the usual one. */
+export function searchBox(label, redraw, { name = "q", onEnter } = {}) {
   const oninput = ({ target }) => {
-    remember({ q: target.value });
+    remember({ [name]: target.value });
     redraw();
   };
-  const value = route().params.q ?? "";
-  const attributes = { id: "search", type: "search", placeholder: label, "aria-label": label };
-  return h("label.search", {}, h("input", { ...attributes, value, oninput }), h("kbd", {}, "/"));
+  const value = route().params[name] ?? "";
+  const id = name === "q" ? "search" : name;
+  const attributes = { id, type: "search", placeholder: label, "aria-label": label };
+  const onkeydown = ({ key }) => key === "Enter" && onEnter?.();
+  const input = h("input", { ...attributes, value, oninput, onkeydown });
+  return h("label.search", {}, input, name === "q" && h("kbd", {}, "/"));
 }
