@@ -1,4 +1,4 @@
-"""Drives the HTML report in Chromium."""
+"""Drives the HTML report in a browser."""
 
 import os
 import shutil
@@ -73,6 +73,13 @@ def chromium():
     for flag in FLAGS.split() + ["--no-sandbox"] * (os.geteuid() == 0):
         options.add_argument(flag)
     return webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
+
+
+def firefox():
+    options = webdriver.FirefoxOptions()
+    options.add_argument("--headless")
+    service = webdriver.firefox.service.Service(shutil.which("geckodriver"), log_path=os.devnull)
+    return webdriver.Firefox(service=service, options=options)
 
 
 def frame(name):

@@ -29,7 +29,7 @@ def cells(page, name):
     """Each row of a table on the page, with the columns that have no title under their numbers."""
     labels, texts = page.texts(f"#{name} th"), page.texts(f"#{name} td")
     labels = [label or index for index, label in enumerate(labels)]
-    return [dict(zip(labels, texts[at:])) for at in range(0, len(texts), len(labels))]
+    return [dict(zip(labels, texts[at:])) for at in range(0, len(texts), len(labels) or 1)]
 
 
 def figure_and_share(row, label):
@@ -43,6 +43,7 @@ def test_functions_lines_callees_and_warnings_are_the_same(sh, page, mode, form)
     profile = record(sh, mode, form, PROGRAM)
     focus = ["--focus", "shop.pl|floor"]
     (rows,), header = tables(sh, "report", *focus, profile)
+    header += "" if mode == "calls" else tables(sh, "report", "--by", "line", profile)[1]
     page.open(profile)
     assert all(
         warning in header

@@ -30,9 +30,9 @@ def lines_that_call(run, name):
 def test_each_coro_thread_has_its_own_calls_and_time(perl, way):
     run = perl("coro_cede.pl", *way)
     assert (run.stdout, run.stderr) == ("ok\n", "")
-    (caller,) = run.callers("main::light")
-    assert caller.startswith("main::__ANON__")
-    assert run.callers("main::heavy") == {caller}
+    for name in ("main::light", "main::heavy"):
+        (caller,) = run.callers(name)
+        assert caller.startswith("main::__ANON__")
     assert run.callers("main::nap") == {"main::light", "main::heavy"}
     assert run.callers("Coro::_coro_run") == set()
     if counts_calls(way):

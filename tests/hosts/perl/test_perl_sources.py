@@ -80,6 +80,6 @@ def test_a_call_under_a_line_directive_is_in_the_file_that_that_names(sh, perl, 
         assert re.search(r"main::\w+ +page.tt:3\n", output(sh, "report", "--function", function))
     assert re.search(r"helper\(\) }\n.*→ main::helper", output(sh, "annotate", "--file", "page.tt"))
     callgrind = output(sh, "convert", "-t", "callgrind", "-o", "-")
-    assert re.search(
-        r"fi=\(\d+\) page.tt\n(\d.*\n)*cfi=.*\ncfn=.*\ncalls=1 .*\n(0x\S+ )?3 ", callgrind
-    )
+    template = re.search(r"=\((\d+)\) page.tt\n", callgrind)[1]
+    call = r"cfi=.*\ncfn=.*\ncalls=1 .*\n(0x\S+ )?3 "
+    assert re.search(rf"fi=\({template}\).*\n(\d.*\n)*{call}", callgrind)
