@@ -60,6 +60,7 @@ public:
     }
 
 private:
+    // NOLINTNEXTLINE(bugprone-exception-escape): moving it throws only if moving a `Value` does.
     struct Node {
         std::uintptr_t key = 0; ///< 0 in a spare one.
         Node* next = nullptr;

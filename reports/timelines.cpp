@@ -34,6 +34,16 @@ std::string title_of(const profile::Thread& thread) {
                        thread.name.empty() ? "" : ": ", printable(thread.name));
 }
 
+/// A sample that falls in the profiler's code adds nothing to any cost, but the clock goes on.
+bool has_dropped_samples(const profile::Thread& thread) {
+    std::uint64_t shown = 0;
+    for (const Span& span : thread.timeline) {
+        shown += span.function == no_index ? 0 : span.duration_ns;
+    }
+    const std::uint64_t charged = thread.self[Metric::time];
+    return shown > charged + charged / 20 + thread.slot_ns * enough_samples_for_a_figure;
+}
+
 } // namespace
 
 std::vector<Timeline> timelines_of(const Profile& profile) {
@@ -51,7 +61,7 @@ std::vector<Timeline> timelines_of(const Profile& profile) {
 
 std::vector<std::string> timeline_caveats(const Profile& profile) {
     std::vector<std::string> sentences;
-    if (profile.compensated) {
+    if (profile.compensated || std::ranges::any_of(profile.threads, has_dropped_samples)) {
         sentences.emplace_back("A timeline has the profiler's overhead left in, so its times are "
                                "longer than those of the other views.");
     }

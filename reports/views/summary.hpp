@@ -8,9 +8,9 @@
 
 namespace opscope::reports {
 
-/// The top functions and lines, and what to type next. `paths` are the files that `profile` was
+/// The top functions and lines, and what to type next. `paths` are the files that `whole` was
 /// read from: the program's own first, then its children's.
-std::string summary(const profile::Profile& profile, std::span<const std::string> paths,
+std::string summary(const profile::Profile& whole, std::span<const std::string> paths,
                     const Terminal& terminal);
 
 } // namespace opscope::reports

@@ -39,7 +39,8 @@ def test_threads_that_ran_in_turn_follow_one_another(sh, flags):
 
 
 def test_a_child_starts_where_it_was_forked_and_an_appended_run_at_0(sh):
-    program = "sub child { select undef, undef, undef, 0.1 } select undef, undef, undef, 0.3; fork ? wait : child()"
+    program = """sub child { select undef, undef, undef, 0.1 }
+        select undef, undef, undef, 0.3; fork ? wait : child()"""
     record(sh, "a.pl", program)
     files = record(sh, "a.pl", program, flags="--append")
     starts = sorted(each["start_ns"] for each in sh.report(*files)["threads"])
@@ -49,7 +50,8 @@ def test_a_child_starts_where_it_was_forked_and_an_appended_run_at_0(sh):
 
 
 def test_a_pause_keeps_its_length_on_the_timeline(sh):
-    program = """sub nap { select undef, undef, undef, 0.1 } sub late { select undef, undef, undef, 0.1 }
+    program = """sub nap { select undef, undef, undef, 0.1 }
+        sub late { select undef, undef, undef, 0.1 }
         Devel::Opscope::profile { nap() }; nap() for 1 .. 3; Devel::Opscope::profile { late() };"""
     assert (
         starts_in_chrome(sh, record(sh, "a.pl", program, flags="--paused"))["main::late"][0] > 0.35
@@ -112,7 +114,8 @@ def test_diff_does_not_mix_up_two_lines_with_the_same_text(sh, prefix):
 
 
 def test_diff_does_not_call_unsampled_code_new_or_gone(sh):
-    program = "sub nap { select undef, undef, undef, $_[0] if $_[0] } nap($ARGV[0]); select undef, undef, undef, 0.1"
+    program = """sub nap { select undef, undef, undef, $_[0] if $_[0] }
+        nap($ARGV[0]); select undef, undef, undef, 0.1"""
     for output, seconds in (("old", "0"), ("new", "0.1")):
         record(sh, "a.pl", program, seconds, output=output)
     text = sh.run("opscope", "diff", "--by", "function", "old", "new").stdout

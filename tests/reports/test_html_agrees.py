@@ -86,12 +86,14 @@ def test_the_shares_of_pairs_and_of_lanes_are_the_same(sh, page, mode):
     page.open(profile, at="#timeline")
     figures = page.texts(".lanes .figure")
     assert [figures[1], figures[0]] == lanes[0][:2]
-    assert bool(page.texts(".warning")) == (mode == "timed")
+    assert bool(page.texts(".warning")) == ("overhead left in" in text)
+    assert page.texts(".warning") or mode != "timed"
     assert all(warning in text for warning in page.texts(".warning"))
 
 
 def test_unsampled_code_has_no_time_and_little_sampled_code_a_mark_everywhere(sh, page):
-    program = "sub never {} sub little { select undef, undef, undef, 0.003 } sub much { select undef, undef, undef, 0.1 } never(); little(); much();"
+    program = """sub never {} sub little { select undef, undef, undef, 0.003 }
+        sub much { select undef, undef, undef, 0.1 } never(); little(); much();"""
     profile = record(sh, "mixed", program=program)
     page.open(profile, at="#functions")
     assert "0 ns" not in page.texts("#functions td")

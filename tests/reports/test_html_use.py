@@ -120,7 +120,8 @@ def test_the_timeline_keeps_the_busiest_threads(sh, page):
 def busy():
     while time.thread_time() < 0.05: pass
 for number, work in enumerate([lambda: time.sleep(0.005)] * 30 + [busy]):
-    thread = threading.Thread(target=work, name=f"worker {number}"); thread.start(); thread.join()"""
+    thread = threading.Thread(target=work, name=f"worker {number}")
+    thread.start(); thread.join()"""
     sh.run("opscope", "run", "-q", "-o", "p", sh.write("a.py", program))
     page.open("p", at="#timeline")
     assert len(page.all(".lanes")) == 24 and page.texts("h2")[-1].endswith("worker 30")

@@ -95,11 +95,22 @@ TEST_CASE("the timeline merges neighbours, shows time outside guest code, and ha
     p.threads[0].timeline = {{0, 10'000'000, price},
                              {10'000'000, 20'000'000, price},
                              {30'000'000, 10'000'000, no_index}};
+    p.threads[0].self[Metric::time] = 30'000'000;
     const Rows lines = rows(timeline_view(p, {.terminal = {.width = 72}}));
     CHECK(lines[2] == "25.0% 10.0 ms ························████████ [outside guest code]");
     CHECK(lines[5] == "0.000 s 30.0 ms Shop::price shop.pl:1");
     CHECK(lines.back() == "Total: 40.0 ms elapsed.");
+}
+
+TEST_CASE("a timeline that is longer than the costs says that it has the overhead") {
+    Profile p = shop();
+    p.threads[0].timeline = {{0, 30'000'000, price}, {30'000'000, 10'000'000, no_index}};
+    p.threads[0].self[Metric::time] = 30'000'000;
+    CHECK(!contains(timeline_view(p, {}), "overhead left in"));
     p.compensated = true;
+    CHECK(contains(timeline_view(p, {}), "overhead left in"));
+    p.compensated = false;
+    p.threads[0].self[Metric::time] = 25'000'000;
     CHECK(contains(timeline_view(p, {}), "overhead left in"));
 }
 

@@ -11,7 +11,7 @@ const pageSize = 100;
 // "text", "wide" (text that takes the spare room) or absent, for a figure. A search looks in the
 // first two kinds, at `text(row)` or else at `value`. A column with no `label` belongs to the one
 // before it. One with `bar(row)` is also shown the largest of those. A narrow window does without
-// one that `isMinor`.
+// one that `isMinor`. One that has no `show` only orders the rows.
 
 function classOf({ kind = "figure", isMinor }) {
   return isMinor ? `${kind} minor` : kind;
@@ -55,12 +55,13 @@ function drawRow(columns, row) {
 /** `sort` is the key of the first ordering. With `top`, only so many of its first rows are there. */
 export function table({ id, columns: wanted, rows, sort, first = pageSize, top }) {
   if (rows.length === 0) return h("p.empty", {}, "None.");
-  const columns = wanted
+  const all = wanted
     .flat()
     .filter(Boolean)
     .map((column) => withPeak(column, rows));
-  const order = ordering(columns, sort, route().params[`${id}-sort`]);
-  const ordered = sorted(top ? sorted(rows, ordering(columns, sort)).slice(0, top) : rows, order);
+  const columns = all.filter((column) => column.show);
+  const order = ordering(all, sort, route().params[`${id}-sort`]);
+  const ordered = sorted(top ? sorted(rows, ordering(all, sort)).slice(0, top) : rows, order);
   const body = h("tbody");
   const onclick = () => {
     extend(5 * pageSize);

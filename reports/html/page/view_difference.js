@@ -87,11 +87,12 @@ function figureColumns() {
     side("after", "After", 4),
     { key: "change", label: "Change", value: changeOf, show: (row) => figureOf(row, 0) },
     {
-      key: "size",
+      key: "by",
       label: "By",
-      value: (row) => Math.abs(changeOf(row)),
+      value: (row) => changeOf(row) / row.before || 0,
       show: (row) => figureOf(row, isNoise(row) ? 2 : 1),
     },
+    { key: "size", value: (row) => Math.abs(changeOf(row)) },
   ];
 }
 

@@ -21,7 +21,9 @@ export function functionLink(fn, params) {
   const href = address("function", { id: fn.id, ...params });
   const place = `${fn.file.shortName}:${fn.line}`;
   const which = fn.hasNamesake && h("span.which", {}, place);
-  return h("a.name", { href, title: `${fn.name}\n${place}` }, swatch(fn.file), fn.name, which);
+  const [prefix] = fn.name.match(/^(\w+(::|\.))*/);
+  const name = [h("span.package", {}, prefix), fn.name.slice(prefix.length)];
+  return h("a.name", { href, title: `${fn.name}\n${place}` }, swatch(fn.file), name, which);
 }
 
 export function placeLink(file, line) {

@@ -9,8 +9,8 @@ def test_stripped_modules_and_functions_on_one_line_stay_apart(lua):
     profile = lua.profile(
         """
         local function ship(text) return load(string.dump(load(text), true))() end
-        local one, other = ship "return function() return 1 end", ship "return function() return 'a' end"
-        for _, run in ipairs {one, other, other, function() end, function() return 2 end} do run() end
+        local a, b = ship "return function() return 1 end", ship "return function() return 'a' end"
+        for _, run in ipairs {a, b, b, function() end, function() return 2 end} do run() end
         """,
         mode="count",
     )

@@ -4,13 +4,14 @@ import pytest
 
 NYTPROF_XS_CALLS = r"""
 my $subs = Devel::NYTProf::Data->new({quiet => 1})->subname_subinfo_map;
-$_->is_xsub && !$_->is_opcode && $_->calls and print $_->subname, " ", $_->calls, "\n" for values %$subs;
+$_->is_xsub && !$_->is_opcode && $_->calls and print $_->subname, " ", $_->calls, "\n"
+    for values %$subs;
 """
 
 
 def test_calls_agree_with_nytprofs(sh, perl):
-    source = """use Pod::Text; use Data::Dumper; use Storable 'dclone'; use List::Util qw(first sum);
-        use Encode; use Digest::SHA 'sha1_hex';
+    source = """use Pod::Text; use Data::Dumper; use Storable 'dclone';
+        use List::Util qw(first sum); use Encode; use Digest::SHA 'sha1_hex';
         my $parser = Pod::Text->new; $parser->output_string(\\my $text);
         $parser->parse_file($INC{'Pod/Text.pm'} =~ s/Text/Usage/r);
         sha1_hex(encode('UTF-8', Dumper(dclone([first { sum(1, length) > 5 } split]))))

@@ -34,7 +34,8 @@ def test_mooses_wrappers_have_their_own_names_and_its_accessors_their_text(sh, p
 def test_closures_that_take_turns_under_two_names_each_count_their_own_ops(perl):
     profile = perl(
         """use Sub::Util 'set_subname';
-        my ($few, $many) = map { my $n = $_; set_subname "n$n", sub { my $s; $s += $_ for 1 .. $n } } 2, 9;
+        my ($few, $many) = map { my $n = $_;
+            set_subname "n$n", sub { my $s; $s += $_ for 1 .. $n } } 2, 9;
         $few->(), $many->() for 1 .. 50;""",
         "-m",
         "count",
