@@ -112,7 +112,7 @@ inline constexpr std::array languages{
              .common_names = "^<[a-z]+>$",
              .common_files = "/__(init|main)__\\.py$",
              .prices = {14.5, 11, 5.2, 125, 100, 16, "RESUME", 20},
-             .stub_prices = StubPrices{2.2, 3, 0.6, {2, 1, 2.6, 85, 30, 16, "RESUME", 5}, 3}},
+             .stub_prices = StubPrices{1.9, 0.5, 0.6, {2, 1, 2.6, 85, 30, 16, "RESUME", 5}, 2}},
     Language{.name = "parrot",
              .title = "Parrot",
              .unnoted_method = Method::wrapper,

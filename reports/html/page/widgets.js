@@ -22,7 +22,7 @@ export function functionLink(fn, params) {
   const place = `${fn.file.shortName}:${fn.line}`;
   const which = fn.hasNamesake && h("span.which", {}, place);
   const [prefix] = fn.name.match(/^(\w+(::|\.))*/);
-  const name = [h("span.package", {}, prefix), fn.name.slice(prefix.length)];
+  const name = [h("span.package", {}, prefix), h("span.own", {}, fn.name.slice(prefix.length))];
   return h("a.name", { href, title: `${fn.name}\n${place}` }, swatch(fn.file), name, which);
 }
 
