@@ -23,6 +23,12 @@ recorder_flags = declare_dependency(
   compile_args: ['-fno-tree-slp-vectorize'] + (get_option('b_sanitize') == 'none' ? ['-DNDEBUG'] : []),
 )
 
+# Code that reads another process works out addresses from pointers that may hold anything.
+reader_flags = []
+if get_option('b_sanitize').contains('undefined')
+  reader_flags = ['-fno-sanitize=alignment,null,pointer-overflow,object-size,bool,enum']
+endif
+
 # Host modules have the same layout under here as under hosts/ in the build folder.
 module_dir = get_option('libdir') / 'opscope'
 
@@ -30,6 +36,16 @@ module_dir = get_option('libdir') / 'opscope'
 subdir('lineinfo')
 subdir('emitters')
 subdir('runcore')
+
+# What each host's module for remote/reader.hpp is built with.
+reader_module = {
+  'name_prefix': '',
+  'include_directories': [root_inc, public_inc],
+  'dependencies': [boost_container, robin_map],
+  'gnu_symbol_visibility': 'hidden',
+  'override_options': recorder_options,
+  'install': true,
+}
 
 # Each folder in hosts/ is a host. Meson does not notice a new folder, but it does look again when a
 # file that it has read changes, and a new host comes with a new row.
@@ -62,6 +78,7 @@ if get_option('tools').disable_auto_if(meson.is_subproject()).allowed()
   program_options = dependency('boost', modules: ['program_options'], include_type: 'system')
 
   subdir('profile')
+  subdir('remote')
   subdir('reports')
   subdir('cli')
   subdir('packaging')

@@ -30,9 +30,10 @@ WAYS: dict[str, list[str]] = {
     "timed": ["-m", "timed"],
     "calls": ["-m", "calls"],
     "hook": ["--method", "hook", "-m", "timed"],
+    "attach": [],
     "peer": [],
 }
-SAMPLED_WAYS = ("default", "sample")
+SAMPLED_WAYS = ("default", "sample", "attach")
 COMPENSATED_WAYS = ("default", "timed", "hook")
 
 Columns = dict[str, float]
@@ -68,6 +69,9 @@ def shares_by(way: str, host: Host, script: Path, options: argparse.Namespace) -
     if way == "peer":
         printed = [output(*command) for command in host.peer_share(program)]
         return {way: float(printed[-1].split()[-1])} if printed else {}
+    if way == "attach":
+        output("sh", "-c", '"$@" & "$0" attach -o profile $!', OPSCOPE, host.interpreter, *program)
+        return {way: reported_share()}
     flags = [*WAYS[way], *(["--clock", options.clock] if is_sampled else [])]
     output(OPSCOPE, "run", "-q", *flags, "-o", "profile", host.interpreter, *program)
     shares = {way: reported_share()}
@@ -90,7 +94,7 @@ def measure(host: Host, script: Path, options: argparse.Namespace) -> tuple[list
     errors: dict[str, list[float]] = defaultdict(list)
     for _ in range(options.repeats):
         for way in options.ways:
-            if way != "hook" or host.has_hook:
+            if {"hook": host.has_hook, "attach": host.is_read_from_outside}.get(way, True):
                 shares = shares_by(way, host, script, options)
                 truths.append(truth())
                 for column, share in shares.items():

@@ -38,6 +38,7 @@ class Host:
     # Loads an empty hook, or on a host with no hook an empty loop.
     floor: Command = field(default_factory=list)
     has_hook: bool = False
+    is_read_from_outside: bool = False
 
 
 def workload(name: str, *arguments: str) -> Command:
@@ -63,6 +64,7 @@ def perl() -> Host:
         lambda program: [Contender("NYTProf", ["perl", "-d:NYTProf", *program])],
         lambda program: [["perl", "-d:NYTProf", *program], ["perl", f"{PEERS}/nytprof_share.pl"]],
         floor=[f"-I{FLOORS}", "-MFloor"],
+        is_read_from_outside=True,
     )
 
 
@@ -115,6 +117,7 @@ def python(interpreter: str) -> Host:
         peer_share,
         floor=["-c", RUN_SCRIPT.format(load)] if is_system else [],
         has_hook=True,
+        is_read_from_outside=True,
     )
 
 

@@ -19,6 +19,14 @@ subdir('launch')
 
 opscope_sources = files(
   'annotate.cpp',
+  'attach/attach.cpp',
+  'attach/attachment.cpp',
+  'attach/live_profiles.cpp',
+  'attach/members.cpp',
+  'attach/screen.cpp',
+  'attach/stack.cpp',
+  'attach/subject.cpp',
+  'attach/top.cpp',
   'convert.cpp',
   'diff.cpp',
   'opscope.cpp',
@@ -30,7 +38,7 @@ opscope = executable(
   'opscope',
   opscope_sources,
   cpp_args: '-DOPSCOPE_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: [cli_dep, launch_dep, output_file],
+  dependencies: [cli_dep, launch_dep, output_file, remote_dep, dependency('ncursesw', include_type: 'system'), threads],
   install: true,
 )
 

@@ -11,7 +11,8 @@ namespace {
 
 std::vector<Command> subcommands() {
     return {
-        run_command(), report_command(), annotate_command(), diff_command(), convert_command(),
+        run_command(),    attach_command(),   top_command(),  stack_command(),
+        report_command(), annotate_command(), diff_command(), convert_command(),
     };
 }
 

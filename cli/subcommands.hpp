@@ -6,6 +6,9 @@
 namespace opscope::cli {
 
 Command run_command();
+Command attach_command();
+Command top_command();
+Command stack_command();
 Command report_command();
 Command annotate_command();
 Command diff_command();

@@ -35,6 +35,14 @@ double to_percentage(const std::string& word) {
     return *number;
 }
 
+double to_seconds(const std::string& word) {
+    const auto number = profile::parsed<double>(word);
+    if (!number || !std::isfinite(*number) || *number <= 0) {
+        refuse(word, "a number of seconds such as 2.5");
+    }
+    return *number;
+}
+
 reports::Pattern to_pattern(const std::string& word) {
     try {
         return reports::compile_pattern(word);
@@ -55,6 +63,10 @@ Value text(const char* name, std::span<const std::string_view> choices) {
 
 Value whole_number(const char* name) {
     return {name, to_whole_number};
+}
+
+Value seconds() {
+    return {"SECONDS", to_seconds};
 }
 
 Value percentage() {

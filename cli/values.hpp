@@ -31,6 +31,9 @@ Value whole_number(const char* name);
 /// A `double` that is not negative. A `%` may follow it.
 Value percentage();
 
+/// A `double` above 0.
+Value seconds();
+
 /// A `reports::Pattern`.
 Value regular_expression();
 

@@ -25,6 +25,11 @@ public:
     Frame* begin() const { return ground_ + 1; }
     Frame* end() const { return top_ + 1; }
 
+    /// For a reader in another process: where the pointers behind `at(0)` and `top` are.
+    std::pair<const Frame* const*, const Frame* const*> addresses() const {
+        return {&ground_, &top_};
+    }
+
     bool has_room() const { return top_ != last_; }
 
     /// The new top frame, for the caller to fill in whole. With `HasRoom`, the caller has checked.

@@ -30,6 +30,11 @@ profile_sources = files(
   'transform/overhead.cpp',
   'usage.cpp',
   'validate.cpp',
+  'window/prune.cpp',
+  'window/records.cpp',
+  'window/snapshot.cpp',
+  'window/subtract.cpp',
+  'window/window.cpp',
 )
 
 profile_dep = declare_dependency(

@@ -126,6 +126,7 @@ struct Process {
     std::uint64_t elapsed_ns = 0;
     std::uint64_t peak_bytes = 0;
     std::string run{};
+    std::uint64_t discarded_stacks = 0; ///< They changed while they were read from outside.
 };
 
 struct File {
@@ -139,11 +140,12 @@ using Annotations = std::map<std::string, std::string>;
 /// How one or more of a profile's runs saw their ops.
 struct RunMethod {
     std::string language;
-    std::string method;     ///< `wrapper` or `hook`.
+    std::string method;     ///< `wrapper`, `hook` or `remote`.
     std::string no_wrapper; ///< Why the hook took over; empty if it was chosen.
     Mode mode = Mode::timed;
 
     [[nodiscard]] bool is_hook() const { return method == "hook"; }
+    [[nodiscard]] bool is_remote() const { return method == "remote"; }
     // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 objects to a 0 in generated code.
     auto operator<=>(const RunMethod&) const = default;
 };

@@ -33,4 +33,15 @@ PeakMemory peak_memory(const Profile& profile) {
     return peak;
 }
 
+std::optional<std::uint64_t> discarded_stacks(const Profile& profile) {
+    if (std::ranges::none_of(profile.methods, &RunMethod::is_remote)) {
+        return std::nullopt;
+    }
+    std::uint64_t sum = 0;
+    for (const Process& process : profile.processes) {
+        sum += process.discarded_stacks;
+    }
+    return sum;
+}
+
 } // namespace opscope::profile

@@ -15,4 +15,7 @@ struct PeakMemory {
 };
 PeakMemory peak_memory(const Profile& profile);
 
+/// How many stacks changed while they were read. Nothing unless a run was sampled from outside.
+std::optional<std::uint64_t> discarded_stacks(const Profile& profile);
+
 } // namespace opscope::profile

@@ -74,6 +74,10 @@ std::string headline(const Profile& profile) {
     if (std::ranges::any_of(profile.methods, profile::ran_under_hook)) {
         parts.emplace_back("by the hook");
     }
+    if (const auto discarded = discarded_stacks(profile)) {
+        parts.push_back(
+            fmt::format("read from outside with {} discarded", counted(*discarded, "stack")));
+    }
     if (profile.compensated) {
         parts.push_back(fmt::format("{} of overhead taken out", duration(profile.overhead_ns)));
     } else if (profile.overhead_ns != 0 && profile.total[Metric::time] != 0) {

@@ -149,10 +149,12 @@ std::vector<std::string> caveats(const Profile& profile) {
         sentences.emplace_back("The profile has no stacks, so inclusive times leave out callees.");
     }
     if (too_short_to_sample(profile)) {
-        sentences.push_back(fmt::format(
-            "The run was too short to sample{}. For times, run longer, raise --rate or use -m "
-            "timed.",
-            metric_of(profile) == Metric::ops ? ", so this ranks by op counts" : ""));
+        sentences.push_back(
+            fmt::format("The run was too short to sample{}. For times, {}.",
+                        metric_of(profile) == Metric::ops ? ", so this ranks by op counts" : "",
+                        std::ranges::any_of(profile.methods, &profile::RunMethod::is_remote)
+                            ? "attach for longer"
+                            : "run longer, raise --rate or use -m timed"));
     }
     if (mostly_waits(profile)) {
         sentences.emplace_back("The program mostly waits: it ran for less than half of its time.");

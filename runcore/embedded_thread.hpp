@@ -107,6 +107,7 @@ public:
     void describe(Pc pc, SiteInfo& info) override;
     void rebuild_frames(Pc sampled) override;
     const Site* site_counted_inline() const override { return counted_site(); }
+    const void* vm_state() const override { return &link; }
     bool ops_end_with_frames() const override { return true; }
     bool moves_between_threads() const override { return true; }
 

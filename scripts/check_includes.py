@@ -17,9 +17,13 @@ ALLOWED = {
     "runcore": RECORDER,
     # A host's launcher is part of the command, and never runs in the profiled process.
     "hosts/*/launch.cpp": ("cli/launch/", "cli/command.hpp", "lineinfo/languages.hpp"),
+    # So is the reader that it loads to look into another process.
+    "hosts/*/outside": ("hosts/", "remote/", *RECORDER),
     "hosts": ("hosts/", *RECORDER),
     "profile": MODEL,
+    "remote": ("remote/", "profile/", *RECORDER),
     "reports": ("reports/", *MODEL),
+    "cli/attach": ("cli/", "remote/", "reports/", "runcore/", *MODEL),
     "cli": ("cli/", "reports/", "runcore/session/settings.hpp", *MODEL),
     "examples": ("examples/", "opscope/"),
 }

@@ -70,23 +70,26 @@ const Launcher* launcher_of_script(const fs::path& script) {
     return found == launchers().end() ? nullptr : &*found;
 }
 
+fs::path modules_of(const Launcher& launcher) {
+    return module_root() / launcher.language.name;
+}
+
 void load_recorder(Launch& launch, const Launcher* own, bool children) {
-    const fs::path root = module_root();
-    if (own != nullptr && !is_built(root / own->language.name)) {
+    if (own != nullptr && !is_built(modules_of(*own))) {
         throw std::runtime_error(
             fmt::format("this opscope was built without its {0} host (no module in {1}): install "
                         "{0}'s development files and build with -D{0}=enabled",
-                        own->language.name, (root / own->language.name).string()));
+                        own->language.name, modules_of(*own).string()));
     }
     for (const Launcher& launcher : launchers()) {
-        const fs::path modules = root / launcher.language.name;
+        const fs::path modules = modules_of(launcher);
         const bool wanted = children || own == nullptr || own == &launcher;
         if (wanted && launcher.prepare_environment != nullptr && is_built(modules)) {
             launcher.prepare_environment(launch, modules);
         }
     }
     if (own != nullptr && own->prepare_interpreter != nullptr) {
-        own->prepare_interpreter(launch, root / own->language.name);
+        own->prepare_interpreter(launch, modules_of(*own));
     }
 }
 

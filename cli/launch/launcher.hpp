@@ -46,6 +46,10 @@ struct Launcher {
     /// For other languages that run on this VM: each one's extension, and its interpreter.
     std::map<std::string, std::string> front_ends{};
     std::unique_ptr<BuiltinProfiler> (*builtin_profiler)() = nullptr;
+    /// What any executable or library with this VM in it exports.
+    std::string_view vm_symbol{};
+    /// Whether its reader finds the VM's threads in a process that has no recorder.
+    bool is_sampled_from_outside = false;
 };
 
 /// A language's position in the table. It does not compile if there is no such row.
@@ -69,6 +73,9 @@ const Launcher* launcher_of_interpreter(const std::filesystem::path& interpreter
 
 /// The launcher of a script by its extension, or null.
 const Launcher* launcher_of_script(const std::filesystem::path& script);
+
+/// The host's own folder of modules.
+std::filesystem::path modules_of(const Launcher& launcher);
 
 /// Has `launch` load the recorder into the VM of `own`, the program's launcher if it has one, and
 /// with `children` into every other VM too. Throws if the host of `own` was not built.

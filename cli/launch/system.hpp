@@ -1,5 +1,7 @@
-// Owns a file descriptor or a helper process, and turns a failed system call into an exception.
+// Owns a helper process, and turns a failed system call into an exception.
 #pragma once
+
+#include "emitters/io/owned_descriptor.hpp"
 
 #include <sys/wait.h>
 #include <unistd.h>
@@ -11,28 +13,6 @@
 #include <utility>
 
 namespace opscope::cli {
-
-class OwnedFd {
-public:
-    explicit OwnedFd(int fd = -1) : fd_(fd) {}
-    OwnedFd(OwnedFd&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
-    OwnedFd& operator=(OwnedFd&& other) noexcept {
-        std::swap(fd_, other.fd_);
-        return *this;
-    }
-    ~OwnedFd() { reset(); }
-
-    [[nodiscard]] int get() const { return fd_; }
-    explicit operator bool() const { return fd_ >= 0; }
-    void reset() {
-        if (fd_ >= 0) {
-            close(std::exchange(fd_, -1));
-        }
-    }
-
-private:
-    int fd_;
-};
 
 /// A process of our own, which is killed when it is no longer needed.
 struct Helper {

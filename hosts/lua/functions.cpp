@@ -10,9 +10,6 @@
 namespace opscope::lua {
 namespace {
 
-/// A longer line is minified code, which would be read again for each of its functions.
-constexpr std::size_t longest_line = 2000;
-
 std::string parameters_of(const Proto& proto) {
     std::string names;
     for (int i = 0; i < std::min<int>(proto.parameters, proto.local_count); ++i) {
@@ -23,7 +20,7 @@ std::string parameters_of(const Proto& proto) {
 
 /// The source decides where it can, so that a name is the same in every mode and for every caller.
 std::string name_of(Fiber& fiber, const Call& call, std::string_view line) {
-    std::vector<Definition> fitting = definitions_in(line.size() > longest_line ? "" : line);
+    std::vector<Definition> fitting = definitions_in(line);
     if (fitting.size() > 1) {
         const std::string parameters = parameters_of(call.proto());
         std::erase_if(fitting, [&](const auto& each) { return each.parameters != parameters; });
@@ -54,11 +51,6 @@ std::uint32_t variant_of(const Proto& proto) {
         sum = WordsHash{}(Words<2>{sum, part});
     }
     return static_cast<std::uint32_t>(sum) | 1;
-}
-
-std::string anonymous_name(std::string_view file, int line) {
-    const std::size_t folder = file.starts_with('[') ? 0 : file.rfind('/') + 1;
-    return "<" + std::string(file.substr(folder)) + ":" + std::to_string(line) + ">";
 }
 
 } // namespace

@@ -14,7 +14,7 @@ int mask_for(Mode mode) {
 } // namespace
 
 HookProfiler::HookProfiler(Session& session, const Handles& handles, std::size_t slot)
-    : Profiler(session, *handles.main, slot), usual_handler_(handler_for(session.plan())),
+    : Profiler(session, handles, slot), usual_handler_(handler_for(session.plan())),
       handler_(usual_handler_), tracer_(recorder_, functions_, *handles.main, handles.yield),
       fibers_(*handles.main, handles.newest, Slots::hook(slot), mask_for(session.settings().mode)),
       stack_reader_(recorder_, functions_, *handles.main), mode_(session.settings().mode) {
@@ -23,6 +23,9 @@ HookProfiler::HookProfiler(Session& session, const Handles& handles, std::size_t
     }
     recorder_.block();
     allocator_.install(Slots::allocator(slot), &fibers_);
+    if (session.awaits_attach()) {
+        fibers_.arm_all(); // `interrupt` reaches only a fiber that has had our hook.
+    }
 }
 
 void HookProfiler::begin_watching() {
@@ -34,7 +37,7 @@ void HookProfiler::begin_watching() {
 }
 
 void HookProfiler::start_after(const Call& call) {
-    if (!started_ && fibers_.arm(fibers_.main())) {
+    if (!is_watched_ && fibers_.arm(fibers_.main())) {
         awaited_ = &call;
         fibers_.main().hook_mask = LUA_MASKRET;
     }
@@ -42,7 +45,7 @@ void HookProfiler::start_after(const Call& call) {
 
 // The child has no sampler until its recorder has polled, which takes an event.
 void HookProfiler::after_fork_in_child() {
-    if (started_) {
+    if (is_watched_) {
         recorder_.session().guard([this] { fibers_.arm_all(); });
     }
 }
@@ -54,7 +57,7 @@ void HookProfiler::warn_of_lost_hook() {
 }
 
 void HookProfiler::check_hook() {
-    if (started_ && (hook_was_lost_ || fibers_.is_taken(fibers_.main()))) {
+    if (is_watched_ && (hook_was_lost_ || fibers_.is_taken(fibers_.main()))) {
         warn_of_lost_hook();
     }
 }
@@ -69,7 +72,7 @@ void HookProfiler::reclaim_hook(Fiber& fiber) {
     if (!fibers_.arm(fiber)) {
         recorder_.guard([&] {
             fibers_.disarm(fiber);
-            if (started_) {
+            if (is_watched_) {
                 warn_of_lost_hook();
                 tracer_.forget(fiber);
             }
@@ -126,7 +129,7 @@ void HookProfiler::on_op(lua_State* state, lua_Debug* event, HookProfiler& self)
         if (self.tracer_.is_usual<P>(fiber)) [[likely]] {
             return self.tracer_.run_usual<P>(fiber);
         }
-        if (self.started_) {
+        if (self.is_watched_) {
             return self.tracer_.on_op<P>(fiber);
         }
     }
@@ -137,7 +140,7 @@ void HookProfiler::on_op(lua_State* state, lua_Debug* event, HookProfiler& self)
 
 template <Plan P>
 void HookProfiler::on_call_or_return(lua_State* state, lua_Debug* event, HookProfiler& self) try {
-    if (self.started_ && self.recorder_.is_quiet_in<P>()) [[likely]] {
+    if (self.is_watched_ && self.recorder_.is_quiet_in<P>()) [[likely]] {
         return self.tracer_.on_call_or_return<P>(fiber_of(state), event->event);
     }
     self.on_other_event(fiber_of(state), event->event);
@@ -159,7 +162,7 @@ void HookProfiler::on_event_slow_path(lua_State* state, lua_Debug* event, HookPr
     Fiber& fiber = fiber_of(state);
     const int kind = event->event;
     self.fibers_.wait_for_sampler();
-    if (self.hook_was_lost_.exchange(false) && self.started_) {
+    if (self.hook_was_lost_.exchange(false) && self.is_watched_) {
         self.warn_of_lost_hook();
         self.recorder_.guard([&] { self.tracer_.forget_all(); });
     }
@@ -188,7 +191,7 @@ void HookProfiler::on_event_slow_path(lua_State* state, lua_Debug* event, HookPr
 
 /// Asks for no event at which the results of a C function could fill the fiber's stack.
 void HookProfiler::avoid_stack_overflow(Fiber& fiber, bool returning) {
-    if (!started_ || mode_ == Mode::sample || fibers_.is_taken(fiber) || fiber.hook_mask == 0) {
+    if (!is_watched_ || mode_ == Mode::sample || fibers_.is_taken(fiber) || fiber.hook_mask == 0) {
         return;
     }
     const Call& next_to_run = returning ? *fiber.call->previous : *fiber.call;
@@ -224,7 +227,7 @@ void HookProfiler::on_other_event(Fiber& fiber, int event) {
 }
 
 inline void HookProfiler::record_event(Fiber& fiber, int event) {
-    if (!started_) [[unlikely]] {
+    if (!is_watched_ && !watch_if_attached()) [[unlikely]] {
         if (!awaited_ || &fiber != &fibers_.main()) {
             disarm(fiber);
         } else if (fiber.call == awaited_ && event == LUA_HOOKRET) {
@@ -238,7 +241,8 @@ inline void HookProfiler::record_event(Fiber& fiber, int event) {
         return on_sample_event(fiber, event);
     }
     recorder_.poll();
-    if (!recorder_.plan().is_on()) { // The profile has ended, or this process has none.
+    if (!recorder_.plan().is_on()) { // The profile or a window has ended, or there is none.
+        let_go_unless_started();
         return disarm(fiber);
     }
     with_hook_plan(recorder_.plan(), [&]<Plan P>() {
@@ -258,6 +262,9 @@ void HookProfiler::on_sample_event(Fiber& fiber, int event) {
     sampled_event_ = event;
     recorder_.poll();
     sampled_fiber_ = nullptr;
+    if (!recorder_.plan().is_on()) {
+        let_go_unless_started();
+    }
     if (stack_reader_.learn(fiber, event)) {
         fiber.hook_mask = LUA_MASKCALL;
     } else {
@@ -267,7 +274,7 @@ void HookProfiler::on_sample_event(Fiber& fiber, int event) {
 
 /// A call that we could not redirect may have removed it.
 void HookProfiler::look_for_removed_hook() {
-    if (started_ && !fibers_.main().hook) {
+    if (is_watched_ && !fibers_.main().hook) {
         set_hook_for_program(fibers_.main(), nullptr, 0, 0);
     }
 }

@@ -33,6 +33,7 @@ private:
     /// Each fiber drops its hook when it next runs.
     void end_watching() override { check_hook(); }
 
+    void interrupt() override { request_poll(); }
     void before_fork() override { fibers_.lock(); }
     void after_fork() override { fibers_.unlock(); }
     void after_fork_in_child() override;

@@ -85,7 +85,8 @@ Launcher make_launcher<row_of("lua")>() {
             .interpreters = {"lua5.4", "lua5.3", "lua"},
             .prepare_environment = set_lua_init,
             .prepare_interpreter = add_loader_if_isolated,
-            .needs_hook = is_lua_5_3};
+            .needs_hook = is_lua_5_3,
+            .vm_symbol = "lua_newstate"};
 }
 
 } // namespace opscope::cli

@@ -47,6 +47,17 @@ foreach lua_version : ['5.4', '5.3']
       'install': true,
       'install_dir': module_dir / 'lua' / lua_version,
     }
+    shared_module(
+      'reader.' + lua_version,
+      'bytecode.cpp',
+      'names.cpp',
+      'outside/reader.cpp',
+      cpp_args: reader_flags,
+      install_dir: module_dir / 'lua',
+      kwargs: reader_module + {
+        'dependencies': reader_module['dependencies'] + lua.partial_dependency(compile_args: true, includes: true),
+      },
+    )
     subdir(lua_version)
   endif
 endforeach

@@ -25,7 +25,7 @@ Session& session(std::string_view options) {
             throw std::invalid_argument("under Lua's hook, mode mixed takes two runs: use `opscope "
                                         "run -m mixed --method hook`, or another mode");
         }
-        auto* opened = new Session(settings, "lua");
+        auto* opened = new Session(settings, "lua", {}, Slots::follow_attach);
         wrapper.note_method(*opened, "hook");
         kept = std::move(wrapper);
         opened->set_recording(false); // Each state that starts is a region.
@@ -66,7 +66,8 @@ Profiler& create_profiler(Session& session, const Profiler::Handles& handles) {
 
 /// Null if there is no memory for it.
 Profiler* profiler_of(lua_State* state, const char* options) {
-    Profiler::Handles handles{&main_fiber(state), nullptr, nullptr};
+    Profiler::Handles handles{&main_fiber(state), nullptr, nullptr,
+                              static_cast<const Table*>(lua_topointer(state, LUA_REGISTRYINDEX))};
     Profiler* profiler = Slots::find(*handles.main);
     if (profiler) {
         return profiler;
@@ -85,6 +86,13 @@ Profiler* profiler_of(lua_State* state, const char* options) {
     }
     lua_settop(state, top);
     return profiler;
+}
+
+/// A paused state needs its profiler at once only if `opscope attach` may come.
+Profiler* profiler_to_start(lua_State* state, const Session& opened) {
+    const bool is_paused = opened.settings().paused;
+    Profiler* profiler = !is_paused || opened.awaits_attach() ? profiler_of(state, "") : nullptr;
+    return is_paused ? nullptr : profiler;
 }
 
 int start(lua_State* state) {
@@ -135,9 +143,8 @@ int push_module(lua_State* state) {
 extern "C" [[gnu::visibility("default")]] int luaopen_opscope(lua_State* state) {
     or_raise(state, check_vm);
     if (&fiber_of(state) == &main_fiber(state) && !lua_call_from(fiber_of(state).call)) {
-        bool paused = false;
-        or_raise(state, [&] { paused = session("").settings().paused; });
-        if (Profiler* profiler = paused ? nullptr : profiler_of(state, "")) {
+        or_raise(state, [] { session(""); });
+        if (Profiler* profiler = profiler_to_start(state, session(""))) {
             profiler->start();
         }
     }
@@ -146,11 +153,10 @@ extern "C" [[gnu::visibility("default")]] int luaopen_opscope(lua_State* state) 
 
 /// Called by the chunk in `LUA_INIT`, which is left out of the profile.
 extern "C" [[gnu::visibility("default")]] int opscope_attach(lua_State* state) {
-    bool paused = false;
-    const auto open = [&] {
+    const auto open = [] {
         const KeepErrno keep;
         check_vm();
-        paused = session("").settings().paused;
+        session("");
     };
     if (!open_or_refuse(open)) {
         return 0;
@@ -158,7 +164,7 @@ extern "C" [[gnu::visibility("default")]] int opscope_attach(lua_State* state) {
     luaL_getsubtable(state, LUA_REGISTRYINDEX, "_PRELOAD");
     lua_pushcfunction(state, push_module);
     lua_setfield(state, -2, "opscope");
-    if (Profiler* profiler = paused ? nullptr : profiler_of(state, "")) {
+    if (Profiler* profiler = profiler_to_start(state, session(""))) {
         profiler->start_after(*fiber_of(state).call->previous);
     }
     return 0;

@@ -87,7 +87,9 @@ Definition definition_at(Tokens tokens, std::size_t keyword) {
 } // namespace
 
 std::vector<Definition> definitions_in(std::string_view line) {
-    const std::vector<std::string_view> tokens = tokens_of(line);
+    // A longer line is minified code, which would be read again for each of its functions.
+    constexpr std::size_t longest_line = 2000;
+    const std::vector<std::string_view> tokens = tokens_of(line.size() > longest_line ? "" : line);
     std::vector<Definition> definitions;
     for (std::size_t at = 0; at < tokens.size(); ++at) {
         if (tokens[at] == "function") {
@@ -95,6 +97,11 @@ std::vector<Definition> definitions_in(std::string_view line) {
         }
     }
     return definitions;
+}
+
+std::string anonymous_name(std::string_view file, int line) {
+    const std::size_t folder = file.starts_with('[') ? 0 : file.rfind('/') + 1;
+    return "<" + std::string(file.substr(folder)) + ":" + std::to_string(line) + ">";
 }
 
 } // namespace opscope::lua

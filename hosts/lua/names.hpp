@@ -14,4 +14,7 @@ struct Definition {
 /// The functions that begin in one line of source.
 std::vector<Definition> definitions_in(std::string_view line);
 
+/// For a function that has no name.
+std::string anonymous_name(std::string_view file, int line);
+
 } // namespace opscope::lua

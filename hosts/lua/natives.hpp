@@ -6,12 +6,28 @@
 
 namespace opscope::lua {
 
+/// The memory of this process, for code that can also read another's.
+struct OwnMemory {
+    template <class T>
+    [[gnu::always_inline]] static const T& read(const T* address) {
+        return *address;
+    }
+    static std::string_view text(const String* string) { return string->text(); }
+};
+
 /// 0 for anything but a C function. Closures of one C function share their key.
-inline NativeKey native_key(const Value& callee) {
+template <class Memory>
+[[gnu::always_inline]] inline NativeKey native_key(const Memory& memory, const Value& callee) {
     if (callee.is_light_function()) {
         return word(callee.pointer);
     }
-    return callee.is_c_closure() ? word(static_cast<const Closure*>(callee.pointer)->proto) : 0;
+    return callee.is_c_closure()
+               ? word(memory.read(&static_cast<const Closure*>(callee.pointer)->proto))
+               : 0;
+}
+
+inline NativeKey native_key(const Value& callee) {
+    return native_key(OwnMemory{}, callee);
 }
 
 /// The ops that call what is in their register A. `TFORPREP` makes its loop's first call.

@@ -4,11 +4,12 @@
 
 namespace opscope::lua {
 
-Profiler::Profiler(Session& session, Fiber& main, std::size_t slot)
+Profiler::Profiler(Session& session, const Handles& handles, std::size_t slot)
     : recorder_(
           session.open_thread(*this, slot == 0 ? "main" : "state " + std::to_string(slot + 1))),
-      functions_(recorder_), allocator_(main, *this),
-      collected_(is_collector_visible(main) ? &main : nullptr), slot_(slot) {
+      functions_(recorder_), allocator_(*handles.main, *this),
+      collected_(is_collector_visible(*handles.main) ? handles.main : nullptr),
+      slot_(slot), roots_{handles.main, handles.registry} {
     if (slot == 0) {
         session.note("natives", "yes");
         session.note("gc", collected_ ? "yes" : "");
@@ -20,10 +21,30 @@ bool Profiler::is_collecting() const {
 }
 
 void Profiler::start() {
-    if (std::exchange(started_, true)) {
+    if (!region_) {
+        region_ = recorder_.session().begin_region();
+        watch();
+    }
+}
+
+void Profiler::stop() {
+    if (!region_) {
         return;
     }
-    region_ = recorder_.session().begin_region();
+    const bool stays_watched = recorder_.session().is_attached();
+    if (!stays_watched) {
+        stop_watching();
+    }
+    recorder_.session().end_region(*std::exchange(region_, std::nullopt));
+    if (!stays_watched) {
+        recorder_.guard([this] { recorder_.block(); });
+    }
+}
+
+void Profiler::watch() {
+    if (is_watched_.exchange(true)) {
+        return;
+    }
     recorder_.guard([this] {
         recorder_.session().adopt_thread(recorder_);
         begin_watching();
@@ -32,22 +53,31 @@ void Profiler::start() {
     });
 }
 
-void Profiler::stop() {
-    if (!started_) {
-        return;
-    }
+void Profiler::stop_watching() {
     end_watching();
-    started_ = false;
+    is_watched_ = false;
     recorder_.guard([this] {
         frames().forget_all();
         recorder_.unwind_to(0);
     });
-    recorder_.session().end_region(region_);
-    recorder_.guard([this] { recorder_.block(); });
+}
+
+bool Profiler::watch_if_attached() {
+    if (recorder_.session().is_attached()) {
+        watch();
+    }
+    return is_watched_;
+}
+
+void Profiler::let_go_unless_started() {
+    if (is_watched_ && !region_) {
+        stop_watching();
+        recorder_.guard([this] { recorder_.block(); });
+    }
 }
 
 void Profiler::after_resume(const Fiber& fiber) {
-    if (started_ && recorder_.session().plan().follows_calls() && !fiber.is_active()) {
+    if (is_watched_ && recorder_.session().plan().follows_calls() && !fiber.is_active()) {
         recorder_.guard([&] {
             recorder_.poll();
             frames().leave(fiber);
@@ -68,6 +98,7 @@ void Profiler::on_fiber_freed(Fiber& fiber) {
 
 void Profiler::on_state_closed() {
     stop();
+    let_go_unless_started();
     recorder_.session().close_thread(recorder_);
     Slots::release(slot_);
     delete this;

@@ -16,6 +16,7 @@ public:
         Fiber* main;
         const Object* newest;
         lua_CFunction yield;
+        const Table* registry;
     };
 
     /// Throws if too many states are being profiled.
@@ -35,49 +36,61 @@ public:
     Profiler(const Profiler&) = delete;
     Profiler& operator=(const Profiler&) = delete;
 
+    /// The program's own region. A state is *watched* during that, and for `opscope attach`.
     void start();
     /// Starts once `call`, the outermost of Lua code in the main fiber, has returned.
     virtual void start_after(const Call& call) = 0;
     void stop();
-    bool is_started() const { return started_; }
+    bool is_started() const { return region_.has_value(); }
 
     virtual bool is_ours(lua_Hook hook) const = 0;
     /// The program's C code has come back from `lua_resume`.
     void after_resume(const Fiber& fiber);
 
 protected:
-    Profiler(Session& session, Fiber& main, std::size_t slot);
+    Profiler(Session& session, const Handles& handles, std::size_t slot);
     virtual ~Profiler() = default;
 
     virtual FiberFrames& frames() = 0;
     virtual void begin_watching() = 0;
     virtual void end_watching() = 0;
 
+    /// The VM calls us, though the state is not watched. Returns whether it is now.
+    bool watch_if_attached();
+    /// The VM calls us, though the recorder is off.
+    void let_go_unless_started();
+
     // `Slots` calls these with its lock held.
+    /// From another thread: makes the VM call us soon.
+    virtual void interrupt() = 0;
     virtual void before_fork() {}
     virtual void after_fork() {}
     /// In the child, after all that.
     virtual void after_fork_in_child() {}
     virtual void before_finish() {}
 
+    const void* vm_state() const final { return &roots_; }
     bool is_collecting() const final;
     bool moves_between_threads() const final { return true; }
     void on_code_freed(const Proto& proto) override;
     void on_fiber_freed(Fiber& fiber) override;
 
     Recorder& recorder_;
-    bool started_ = false;
+    std::atomic<bool> is_watched_{false};
     Functions functions_;
     Allocator allocator_;
 
 private:
     friend class Slots;
 
+    void watch();
+    void stop_watching();
     void on_state_closed() final;
 
     const Fiber* collected_; ///< The main fiber; null if its collector cannot be seen.
     std::size_t slot_;
-    Region region_; ///< While it is started.
+    Roots roots_;
+    std::optional<Region> region_; ///< While it is started.
 };
 
 } // namespace opscope::lua

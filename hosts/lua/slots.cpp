@@ -58,6 +58,16 @@ void Slots::before_finish() {
     for_each([](Profiler& each) { each.before_finish(); });
 }
 
+void Slots::follow_attach(Session& session, bool is_wanted) {
+    session.set_attached(is_wanted);
+    const std::lock_guard lock(mutex_);
+    for_each([&](Profiler& each) {
+        if (each.is_watched_ ? !session.recording() : is_wanted) {
+            each.interrupt();
+        }
+    });
+}
+
 std::size_t Slots::reserve(const Fiber& main) {
     ProcessHooks::set_host({before_fork, after_fork, before_finish});
     const std::lock_guard lock(mutex_);

@@ -7,6 +7,10 @@
 #include <atomic>
 #include <mutex>
 
+namespace opscope {
+class Session;
+}
+
 namespace opscope::lua {
 
 class Profiler;
@@ -29,6 +33,9 @@ public:
                    ? profilers_[last_found_]
                    : find_and_remember(fiber);
     }
+
+    /// The `AttachHandler`.
+    static void follow_attach(Session& session, bool is_wanted);
 
     /// No fork happens while it is held.
     static std::mutex& mutex() { return mutex_; }

@@ -286,6 +286,12 @@ struct Fiber {
 
 #undef OPSCOPE_LUA_HEADER
 
+/// What a reader in another process is told of a state.
+struct Roots {
+    const Fiber* main;
+    const Table* registry;
+};
+
 inline Fiber& fiber_of(lua_State* state) {
     return *reinterpret_cast<Fiber*>(state);
 }

@@ -16,7 +16,7 @@ constinit InstanceFilter wrapped_states(offsetof(Fiber, global));
 class WrappedProfiler final : public Profiler, FiberFrames, Tracker::Guide {
 public:
     WrappedProfiler(Session& session, const Handles& handles, std::size_t slot)
-        : Profiler(session, *handles.main, slot), FiberFrames(recorder_, *handles.main),
+        : Profiler(session, handles, slot), FiberFrames(recorder_, *handles.main),
           instance_(handles.main->global), yield_(handles.yield) {
         recorder_.block();
         allocator_.install(Slots::allocator(slot), nullptr);
@@ -29,7 +29,8 @@ public:
     static void call_out(Pc pc, FrameKey /*call*/, unsigned opcode, void* state) {
         Fiber& fiber = *static_cast<Fiber*>(state);
         auto* self = static_cast<WrappedProfiler*>(Slots::find_again(fiber));
-        if (!self || (!self->started_ && !self->start_if_due(fiber, op_before(pc)))) [[unlikely]] {
+        if (!self || (!self->is_watched_ && !self->start_if_due(fiber, op_before(pc))))
+            [[unlikely]] {
             return;
         }
         bool is_on = false;
@@ -40,9 +41,10 @@ public:
                 is_on = true;
             }
         });
-        if (!is_on) [[unlikely]] { // The profile has ended, or this process has none.
+        if (!is_on) [[unlikely]] { // The profile or a window has ended, or there is none.
             thread_cursor = &no_cursor;
             self->use_table(false);
+            self->let_go_unless_started();
         }
     }
 
@@ -146,7 +148,7 @@ private:
         bool stays = false;
         self.recorder_.guard([&] {
             stays = !is_lua && self.is_about_to_return(*fiber.call->previous);
-            if (is_lua && self.started_) {
+            if (is_lua && self.is_watched_) {
                 remove_return_hook(fiber, on_return);
                 self.recorder_.poll();
                 self.return_to(fiber, lua_call_from(fiber.call->previous));
@@ -176,16 +178,23 @@ private:
             !lua_call_from(call.previous)) {
             start();
         }
-        return started_;
+        if (!watch_if_attached() && !is_waiting_) {
+            use_table(false);
+        }
+        return is_watched_;
     }
 
     [[gnu::noinline]] void use_table(bool uses) {
+        const std::lock_guard lock(Slots::mutex());
+        use_table_locked(uses);
+    }
+
+    void use_table_locked(bool uses) {
         static std::size_t users = 0;
         if (std::exchange(uses_table_, uses) == uses) {
             return;
         }
         uses ? wrapped_states.add(instance_) : wrapped_states.remove(instance_);
-        const std::lock_guard lock(Slots::mutex());
         if (uses && users++ == 0) {
             table_wrapper().install(recorder_.session());
         } else if (!uses && --users == 0) {
@@ -196,10 +205,11 @@ private:
     // As a `Profiler`.
 
     void start_after(const Call& /*call*/) override {
-        is_waiting_ = !started_;
+        is_waiting_ = !is_watched_;
         use_table(true);
     }
     bool is_ours(lua_Hook hook) const override { return hook == on_return; }
+    void interrupt() override { use_table_locked(true); }
     FiberFrames& frames() override { return *this; }
 
     void begin_watching() override {

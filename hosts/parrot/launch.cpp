@@ -76,7 +76,8 @@ Launcher make_launcher<row_of("parrot")>() {
             .prepare_environment = preload,
             .prepare_interpreter = require_preload,
             .front_ends = {{".nqp", "parrot-nqp"}, {".winxed", "winxed"}},
-            .builtin_profiler = make_profiling_runcore};
+            .builtin_profiler = make_profiling_runcore,
+            .vm_symbol = "Parrot_api_make_interpreter"};
 }
 
 } // namespace opscope::cli

@@ -55,7 +55,9 @@ Launcher make_launcher<row_of("perl")>() {
     return {.language = languages[row_of("perl")],
             .interpreters = {"perl"},
             .prepare_environment = set_perl5opt,
-            .prepare_interpreter = add_switches_if_tainted};
+            .prepare_interpreter = add_switches_if_tainted,
+            .vm_symbol = "PL_op_name",
+            .is_sampled_from_outside = true};
 }
 
 } // namespace opscope::cli

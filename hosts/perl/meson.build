@@ -41,5 +41,15 @@ perl_sources = files(
   'tracer.cpp',
 )
 
+shared_module(
+  'reader',
+  'outside/names.cpp',
+  'outside/reader.cpp',
+  'outside/trees.cpp',
+  cpp_args: perl_flags + reader_flags,
+  install_dir: module_dir / 'perl',
+  kwargs: reader_module,
+)
+
 # Perl looks for Devel::Opscope in a folder of that name.
 subdir('Devel')

@@ -11,18 +11,9 @@ std::string_view or_empty(const char* text) {
     return text ? text : "";
 }
 
-/// Perl keeps a name in Latin-1 when it can.
 std::string utf8_of(const HEK* name) {
-    std::string out;
-    for (const unsigned char byte : std::string_view(HEK_KEY(name), HEK_LEN(name))) {
-        if (byte >= 0x80 && HEK_UTF8(name) == 0) {
-            out += static_cast<char>(0xc0 | byte >> 6);
-            out += static_cast<char>(0x80 | (byte & 0x3f));
-        } else {
-            out += static_cast<char>(byte);
-        }
-    }
-    return out;
+    return perl::utf8_of({HEK_KEY(name), static_cast<std::size_t>(HEK_LEN(name))},
+                         HEK_UTF8(name) != 0);
 }
 
 std::string_view text_of(const SV* scalar) {
@@ -34,10 +25,8 @@ std::string file_of_eval(Session& session, const PERL_CONTEXT* eval) {
     if (text.ends_with("\n;")) { // The parser's addition.
         text.remove_suffix(2);
     }
-    const std::string file(or_empty(CopFILE(eval->blk_oldcop)));
-    const std::string line = std::to_string(CopLINE(eval->blk_oldcop));
     std::string name = session.name_source(
-        "(eval at " + (is_eval_name(file) ? "eval" : file) + ":" + line + ")", text);
+        eval_at(or_empty(CopFILE(eval->blk_oldcop)), CopLINE(eval->blk_oldcop)), text);
     keep_redirected_lines(session, name, text, true);
     return name;
 }
@@ -143,11 +132,11 @@ Function& define_function(pTHX_ Recorder& recorder, const FrameWalk& frame) {
     if (CxREALEVAL(context)) {
         return recorder.function({"(eval)", file_of_eval(recorder.session(), context), 1});
     }
-    const std::string how = CxOLD_OP_TYPE(context) == OP_DOFILE ? "(do " : "(require ";
     const std::string file = first_file_in(frame.root());
     keep_redirected_lines(recorder.session(), file);
     const std::string_view asked = text_of(context->blk_eval.old_namesv);
-    return recorder.function({how + (asked.empty() ? file : std::string(asked)) + ")", file, 1});
+    return recorder.function(
+        {loading_of(asked.empty() ? file : asked, CxOLD_OP_TYPE(context) == OP_DOFILE), file, 1});
 }
 
 } // namespace opscope::perl

@@ -48,10 +48,6 @@ bool is_root_of_sub(const OP* op) {
 
 } // namespace
 
-bool is_eval_name(std::string_view file) {
-    return file.starts_with("(eval ");
-}
-
 void OpTable::hold_across_forks() {
     instance(); // A fork must not be the first to need it: that could fail.
     ProcessHooks::set_host({.before_fork = [] { instance().mutex_.lock(); },

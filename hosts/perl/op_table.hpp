@@ -1,6 +1,7 @@
 // What is known about live ops. There is one table for the process, as ithreads share their ops.
 #pragma once
 
+#include "hosts/perl/spelling.hpp"
 #include "lineinfo/site.hpp"
 #include "lineinfo/word_map.hpp"
 
@@ -73,7 +74,5 @@ private:
     std::unordered_map<const OP*, Definition> definitions_;
     std::unordered_map<const OP*, std::vector<std::string>> xs_callees_;
 };
-
-bool is_eval_name(std::string_view file);
 
 } // namespace opscope::perl

@@ -14,15 +14,6 @@ inline bool is_synthetic(const OP* op) {
                                    op->op_type == OP_ENTERSUB);
 }
 
-/// The memory of the thread that is reading. Another memory's `read` is given an object's address
-/// in the Perl that it reads, and returns a copy of the object, or throws.
-struct OwnMemory {
-    template <class T>
-    [[gnu::always_inline]] static const T& read(const T* address) {
-        return *address;
-    }
-};
-
 /// Goes from the newest frame to the oldest. The pointers that it takes and gives are addresses in
 /// `Memory`, and it follows them only through that.
 template <class Memory>

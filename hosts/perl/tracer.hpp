@@ -64,6 +64,7 @@ public:
     // For the recorder.
     void describe(Pc pc, SiteInfo& site) override;
     void rebuild_frames(Pc sampled) override;
+    const void* vm_state() const override { return my_perl; }
     int pc_grain() const override { return op_grain; }
 
 private:

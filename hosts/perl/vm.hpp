@@ -25,4 +25,13 @@ struct Interpreter {
     PerlInterpreter* my_perl;
 };
 
+/// The memory of the thread that is reading. Another memory's `read` is given an object's address
+/// in the Perl that it reads, and returns a copy of the object, or throws.
+struct OwnMemory {
+    template <class T>
+    [[gnu::always_inline]] static const T& read(const T* address) {
+        return *address;
+    }
+};
+
 } // namespace opscope::perl

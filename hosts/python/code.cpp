@@ -1,27 +1,15 @@
 #include "hosts/python/code.hpp"
 
-#include "hosts/python/names.hpp"
+#include "hosts/python/locations.hpp"
 
 #include <algorithm>
 
 namespace opscope::python {
 namespace {
 
-std::string_view bytes_of(PyObject* bytes) {
-    return {PyBytes_AS_STRING(bytes), static_cast<std::size_t>(PyBytes_GET_SIZE(bytes))};
-}
-
 bool jumps(const Op& op) {
     const Flow flow = opcodes[op.opcode].flow;
     return flow == Flow::jump || flow == Flow::jump_back;
-}
-
-/// The functions of `os` and `signal` that can end the process with no exit handler.
-bool is_fatal_name(PyObject* name) {
-    static constexpr std::array names{"_exit", "abort",  "execv",        "execve",
-                                      "kill",  "killpg", "pthread_kill", "raise_signal"};
-    return std::ranges::any_of(
-        names, [&](const char* each) { return PyUnicode_CompareWithASCIIString(name, each) == 0; });
 }
 
 /// Takes a number off an exception table: six bits a byte, the highest first.
@@ -36,16 +24,18 @@ std::size_t take_number(std::string_view& table) {
 
 } // namespace
 
-Code::Code(PyCodeObject* object, const Unit* units) : object_(object), ops_(units_in(object)) {
-    const std::vector<Instruction> instructions = decode(units);
-    read_lines();
-    fill_missing_lines(instructions);
-    mark_fatal_calls(instructions);
+Code::Code(const CodeParts& parts)
+    : object_(parts.address), start_(parts.fields._co_firsttraceable),
+      ops_(units_in(&parts.fields)) {
+    const std::vector<Instruction> instructions = decode(parts.units);
+    read_locations(parts);
+    fill_missing_lines(instructions, parts.fields.co_firstlineno);
+    mark_fatal_calls(instructions, parts);
     mark_ops_after_calls(instructions);
-    for (const Handler& handler : handlers()) {
+    for (const Handler& handler : handlers(parts.exception_table)) {
         mark_as_after_call(handler.index);
     }
-    mark_callee_slots(instructions);
+    mark_callee_slots(instructions, parts);
 }
 
 void Code::describe(const Unit* pc, SiteInfo& site) const {
@@ -54,25 +44,6 @@ void Code::describe(const Unit* pc, SiteInfo& site) const {
     site.line = op.line;
     site.op = opcodes[op.opcode].name;
     site.kind = op.kind;
-}
-
-std::uint32_t Code::variant() const {
-    const std::string name = text_of(object_->co_name);
-    if (!name.starts_with('<') || name == "<module>") {
-        return 0;
-    }
-    for (const Unit* pc = start() + 1; pc < end(); pc += std::max<int>(at(pc).size, 1)) {
-        int line = 0;
-        int column = 0;
-        int end_line = 0;
-        int end_column = 0;
-        PyCode_Addr2Location(object_, static_cast<int>((pc - begin()) * sizeof(Unit)), &line,
-                             &column, &end_line, &end_column);
-        if (column > 0 || end_column > 0) {
-            return static_cast<std::uint32_t>((line - object_->co_firstlineno) << 16) + column + 1;
-        }
-    }
-    return 0;
 }
 
 bool Code::leads_to(const Unit* from, const Unit* to) const {
@@ -104,20 +75,26 @@ std::size_t Code::target_of(const Instruction& jump) const {
     return std::min(back ? next - jump.argument : next + jump.argument, ops_.size() - 1);
 }
 
-// PyCode_Addr2Line would start from the top of the table for each op.
-void Code::read_lines() {
-    const std::string_view table = bytes_of(object_->co_linetable);
-    const auto* first = reinterpret_cast<const std::uint8_t*>(table.data());
-    PyCodeAddressRange range{-1, 0, -1, {object_->co_firstlineno, first, first + table.size()}};
-    for (std::size_t index = 0; index < ops_.size(); ++index) {
-        const int line = _PyCode_CheckLineNumber(static_cast<int>(index * sizeof(Unit)), &range);
-        ops_[index].line = static_cast<std::uint32_t>(std::max(line, 0));
+void Code::read_locations(const CodeParts& parts) {
+    const auto first_line = static_cast<std::uint32_t>(parts.fields.co_firstlineno);
+    const bool is_unnamed = parts.name.starts_with('<') && parts.name != "<module>";
+    Locations locations(parts.locations, first_line);
+    for (std::size_t index = 0; const std::optional<Location> location = locations.next();) {
+        for (const std::size_t end = std::min(index + location->units, ops_.size()); index < end;
+             ++index) {
+            ops_[index].line = location->line;
+            if (is_unnamed && variant_ == 0 && index > start_ && ops_[index].size != 0 &&
+                (location->column > 0 || location->end_column > 0)) {
+                variant_ = ((location->line - first_line) << 16) + location->column + 1;
+            }
+        }
     }
 }
 
 // An op that the compiler added belongs to the line that it leads to. The line before it may
 // not have run at all.
-void Code::fill_missing_lines(const std::vector<Instruction>& instructions) {
+void Code::fill_missing_lines(const std::vector<Instruction>& instructions,
+                              std::uint32_t first_line) {
     std::uint32_t next_line = 0;
     for (std::size_t i = instructions.size(); i-- > 0;) {
         Op& op = ops_[instructions[i].index];
@@ -125,23 +102,21 @@ void Code::fill_missing_lines(const std::vector<Instruction>& instructions) {
             op.line = jumps(op) ? ops_[op.target].line : next_line;
         }
         if (op.line == 0) {
-            op.line = static_cast<std::uint32_t>(object_->co_firstlineno);
+            op.line = first_line;
         }
         next_line = op.line;
     }
 }
 
 // Marks each call from the mention of a function that can end the process to the statement's end.
-void Code::mark_fatal_calls(const std::vector<Instruction>& instructions) {
-    const auto names = static_cast<std::size_t>(PyTuple_GET_SIZE(object_->co_names));
+void Code::mark_fatal_calls(const std::vector<Instruction>& instructions, const CodeParts& parts) {
     bool mentioned = false;
     for (const auto& [index, argument] : instructions) {
         Op& op = ops_[index];
         if (opcodes[op.opcode].looks_up_name) {
             const bool has_flag =
                 op.opcode == LOAD_GLOBAL || (op.opcode == LOAD_ATTR && PY_MINOR_VERSION >= 12);
-            const std::size_t name = has_flag ? argument >> 1 : argument;
-            mentioned |= name < names && is_fatal_name(PyTuple_GET_ITEM(object_->co_names, name));
+            mentioned |= parts.is_fatal_name(has_flag ? argument >> 1 : argument);
         } else if (op.opcode == POP_TOP || opcodes[op.opcode].flow == Flow::exit) {
             mentioned = false;
         } else if (mentioned && op.kind == OpKind::call) {
@@ -173,15 +148,15 @@ void Code::mark_ops_after_calls(const std::vector<Instruction>& instructions) {
     }
 }
 
-std::vector<Code::Handler> Code::handlers() const {
+std::vector<Code::Handler> Code::handlers(std::string_view table) {
     std::vector<Handler> found;
-    for (std::string_view table = bytes_of(object_->co_exceptiontable); !table.empty();) {
+    while (!table.empty()) {
         take_number(table); // The start of the range,
         take_number(table); // and its length.
         const std::size_t index = take_number(table);
         // The low bit says whether the place of the exception is pushed too, under the exception.
-        const std::size_t depth = take_number(table);
-        found.push_back({index, static_cast<int>(depth / 2 + depth % 2 + 1)});
+        const auto depth = static_cast<std::uint32_t>(take_number(table));
+        found.push_back({index, depth / 2 + depth % 2 + 1});
     }
     return found;
 }

@@ -5,6 +5,7 @@
 #include "hosts/python/vm.hpp"
 #include "lineinfo/site.hpp"
 
+#include <functional>
 #include <vector>
 
 namespace opscope::python {
@@ -27,10 +28,21 @@ inline bool always_jumps(const Op& op) {
            op.opcode == JUMP_BACKWARD_NO_INTERRUPT;
 }
 
+/// What a `Code` is made from. Any bytes will do: they may come from another process.
+struct CodeParts {
+    PyCodeObject* address; ///< It is never followed.
+    const PyCodeObject& fields;
+    const Unit* units; ///< The bytecode or a copy of it.
+    std::string name;
+    std::string_view locations;
+    std::string_view exception_table;
+    /// Whether the name of this index is that of a function that can end the process.
+    std::function<bool(std::size_t)> is_fatal_name;
+};
+
 class Code {
 public:
-    /// `units` is the bytecode or a copy of it. It needs no GIL, only that `object` stays alive.
-    Code(PyCodeObject* object, const Unit* units);
+    explicit Code(const CodeParts& parts);
 
     PyCodeObject* object() const { return object_; }
     const Unit* begin() const { return bytecode_of(object_); }
@@ -48,12 +60,12 @@ public:
     }
 
     /// The RESUME at which the frame starts. The ops before it set up cells and generators.
-    const Unit* start() const { return begin() + object_->_co_firsttraceable; }
+    const Unit* start() const { return begin() + start_; }
     /// Whether the op at `from` can go straight on to `to`, with no exception.
     bool leads_to(const Unit* from, const Unit* to) const;
 
     /// For `FunctionInfo`: where on its line a lambda or a comprehension is. 0 for other code.
-    std::uint32_t variant() const;
+    std::uint32_t variant() const { return variant_; }
 
     void describe(const Unit* pc, SiteInfo& site) const;
 
@@ -66,20 +78,22 @@ private:
     /// Where an exception may lead, and how many values are on the stack there.
     struct Handler {
         std::size_t index;
-        int depth;
+        std::int64_t depth;
     };
 
-    std::vector<Handler> handlers() const;
+    static std::vector<Handler> handlers(std::string_view table);
     std::vector<Instruction> decode(const Unit* units);
     std::size_t target_of(const Instruction& jump) const;
-    void read_lines();
-    void fill_missing_lines(const std::vector<Instruction>& instructions);
-    void mark_fatal_calls(const std::vector<Instruction>& instructions);
+    void read_locations(const CodeParts& parts);
+    void fill_missing_lines(const std::vector<Instruction>& instructions, std::uint32_t first_line);
+    void mark_fatal_calls(const std::vector<Instruction>& instructions, const CodeParts& parts);
     void mark_ops_after_calls(const std::vector<Instruction>& instructions);
-    void mark_callee_slots(const std::vector<Instruction>& instructions);
+    void mark_callee_slots(const std::vector<Instruction>& instructions, const CodeParts& parts);
     void mark_as_after_call(std::size_t index);
 
     PyCodeObject* object_;
+    std::size_t start_;
+    std::uint32_t variant_ = 0;
     std::vector<Op> ops_; ///< One for each code unit.
 };
 

@@ -2,6 +2,8 @@
 
 #include "hosts/python/profiler.hpp"
 
+#include "hosts/python/attach.hpp"
+
 #include <unistd.h>
 
 namespace opscope::python {
@@ -21,10 +23,10 @@ bool is_inside_fork() {
 }
 
 // Some versions count threads only after the handlers of `os.register_at_fork` have run.
-int resume_sampler(void* /*unused*/) {
-    if (!is_inside_fork() || Py_AddPendingCall(resume_sampler, nullptr) != 0) {
+int resume_own_threads(void* /*unused*/) {
+    if (!is_inside_fork() || Py_AddPendingCall(resume_own_threads, nullptr) != 0) {
         const std::lock_guard lock(profiler().mutex());
-        profiler().session().resume_sampler();
+        profiler().session().resume_own_threads();
     }
     return 0;
 }
@@ -33,11 +35,13 @@ int resume_sampler(void* /*unused*/) {
 // one deserves that, and only the main one runs pending calls.
 PyObject* before_fork(PyObject* /*unused*/, PyObject* /*unused*/) {
     if (PY_MINOR_VERSION >= 12 && gettid() == getpid() &&
-        Py_AddPendingCall(resume_sampler, nullptr) == 0) {
+        Py_AddPendingCall(resume_own_threads, nullptr) == 0) {
         forking_frame = current_frame(PyThreadState_Get());
         forking_pc = forking_frame ? pc_of(*forking_frame) : nullptr;
-        const std::lock_guard lock(profiler().mutex());
-        profiler().session().suspend_sampler();
+        std::unique_lock lock(profiler().mutex());
+        profiler().session().suspend_own_threads();
+        lock.unlock();
+        await_switch();
     }
     Py_RETURN_NONE;
 }
@@ -68,8 +72,8 @@ void register_with_python() {
 
 } // namespace
 
-void keep_sampler_out_of_forks() {
-    if (profiler().session().plan().samples) {
+void keep_own_threads_out_of_forks() {
+    if (profiler().session().plan().samples || profiler().session().awaits_attach()) {
         register_with_python();
     }
 }

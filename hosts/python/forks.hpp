@@ -1,9 +1,9 @@
-// Keeps the sampler's thread out of the way of a fork.
+// Keeps our own threads out of the way of a fork.
 #pragma once
 
 namespace opscope::python {
 
 /// Call it once, after the session has opened.
-void keep_sampler_out_of_forks();
+void keep_own_threads_out_of_forks();
 
 } // namespace opscope::python

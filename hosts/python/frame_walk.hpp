@@ -12,8 +12,15 @@
 
 namespace opscope::python {
 
-/// This process's memory. Any other has the same two functions, which return whether they could.
+/// This process's memory. Any other has the same functions. Those that copy return whether they
+/// could.
 struct OwnMemory {
+    /// From an address that is known to be mapped.
+    template <class T>
+    static T read(const T* address) {
+        return *address;
+    }
+
     /// From an address that may be unmapped.
     static bool copy(void* to, const void* from, std::size_t size) {
         return copy_through_kernel(to, from, size);
@@ -42,11 +49,19 @@ struct AddressRange {
     }
 };
 
-/// What a frame seemed to hold. Either may be rubbish.
+/// What a frame seemed to hold. Any of it may be rubbish.
 struct RawFrame {
     PyCodeObject* code;
     const Unit* pc;
+    const Frame* address;
+    bool may_be_in_c; ///< It is the innermost, or C code has called the one above it.
 };
+
+/// Whether a frame of `code`, which has so many units, can be at `pc`.
+inline bool holds(const PyCodeObject* code, std::size_t units, const Unit* pc) {
+    const std::uintptr_t before_first = word(code) + offsetof(PyCodeObject, co_code_adaptive) - 2;
+    return word(pc) % sizeof(Unit) == 0 && word(pc) - before_first <= units * sizeof(Unit);
+}
 
 /// One attempt. Its pointers are addresses in `Memory`, and it follows them only through that.
 template <class Memory>
@@ -68,17 +83,23 @@ public:
         }
         const void* outermost = nullptr;
         Frame frame{};
+        bool may_be_in_c = true;
         for (std::size_t steps = 0; next != nullptr; next = frame.previous) {
             if (++steps > most_steps || !copy_frame(frame, next) || frame.previous == next) {
                 return false;
             }
             if (!is_shim(frame)) {
-                frames.push_back({code_of(frame), pc_of(frame)});
+                frames.push_back({code_of(frame), pc_of(frame), next, may_be_in_c});
                 outermost = next;
                 if (frames.size() > StackSnapshot::depth_limit) {
                     return true;
                 }
             }
+#if PY_MINOR_VERSION >= 12
+            may_be_in_c = is_shim(frame);
+#else
+            may_be_in_c = frame.is_entry;
+#endif
         }
         // A whole stack almost always ends at the start of the first chunk.
         constexpr std::size_t first_frame = offsetof(_PyStackChunk, data) + sizeof(void*);

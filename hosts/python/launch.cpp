@@ -77,7 +77,9 @@ Launcher make_launcher<row_of("python")>() {
             .interpreters = {"python3", "python"},
             .prepare_environment = set_pythonpath,
             .prepare_interpreter = preload_if_needed,
-            .needs_hook = [](const std::filesystem::path& /*interpreter*/) { return false; }};
+            .needs_hook = [](const std::filesystem::path& /*interpreter*/) { return false; },
+            .vm_symbol = "PyCode_Type",
+            .is_sampled_from_outside = true};
 }
 
 } // namespace opscope::cli

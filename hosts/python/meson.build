@@ -1,5 +1,6 @@
 python_dir = module_dir / 'python'
 python_sources = files(
+  'attach.cpp',
   'code.cpp',
   'code_table.cpp',
   'collector.cpp',
@@ -70,6 +71,21 @@ foreach name : get_option('python').disabled() ? [] : ['/usr/bin/python3', 'pyth
     override_options: recorder_options,
     install: true,
     install_dir: python_dir,
+  )
+  shared_module(
+    'reader.' + abi,
+    'code.cpp',
+    'outside/codes.cpp',
+    'outside/natives.cpp',
+    'outside/objects.cpp',
+    'outside/offsets.c',
+    'outside/reader.cpp',
+    'stack_slots.cpp',
+    opcode_table,
+    c_args: ['-isystem', facts[2], '-DNDEBUG'],
+    cpp_args: ['-isystem', facts[2], '-DNDEBUG'] + reader_flags,
+    install_dir: python_dir,
+    kwargs: reader_module,
   )
   python_modules += [[abi, facts[2], python_module]]
 endforeach

@@ -1,35 +1,16 @@
 #include "hosts/python/names.hpp"
 
+#include "hosts/python/text.hpp"
+
 #include <unistd.h>
 
 namespace opscope::python {
-namespace {
-
-void append_utf8(std::string& text, Py_UCS4 letter) {
-    const bool escaped_byte = letter >= 0xdc80 && letter <= 0xdcff;
-    if (letter < 0x80 || escaped_byte) {
-        text += static_cast<char>(letter);
-        return;
-    }
-    int tail = letter < 0x800 ? 1 : letter < 0x10000 ? 2 : 3;
-    text += static_cast<char>(0xff80U >> tail | letter >> 6 * tail);
-    while (tail-- > 0) {
-        text += static_cast<char>(0x80 | (letter >> 6 * tail & 0x3f));
-    }
-}
-
-} // namespace
 
 std::string text_of(PyObject* string) {
-    const auto length = static_cast<std::size_t>(PyUnicode_GET_LENGTH(string));
-    if (PyUnicode_IS_ASCII(string)) {
-        return {static_cast<const char*>(PyUnicode_DATA(string)), length};
-    }
-    std::string text;
-    for (std::size_t i = 0; i < length; ++i) {
-        append_utf8(text, PyUnicode_READ_CHAR(string, static_cast<Py_ssize_t>(i)));
-    }
-    return text;
+    const std::size_t width = PyUnicode_KIND(string);
+    const std::string_view letters(static_cast<const char*>(PyUnicode_DATA(string)),
+                                   PyUnicode_GET_LENGTH(string) * width);
+    return PyUnicode_IS_ASCII(string) ? std::string(letters) : utf8_of(letters, width);
 }
 
 std::string module_imported(std::string_view event, PyObject* arguments) {

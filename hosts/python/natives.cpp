@@ -1,6 +1,7 @@
 #include "hosts/python/natives.hpp"
 
 #include "hosts/python/names.hpp"
+#include "hosts/python/text.hpp"
 
 #include <array>
 
@@ -45,10 +46,6 @@ std::string attribute_of(PyObject* object, const char* name) {
     const Owned key(PyUnicode_FromString(name));
     const Owned value(key ? PyObject_GenericGetAttr(object, key.get()) : nullptr);
     return value && PyUnicode_Check(value.get()) ? text_of(value.get()) : "";
-}
-
-std::string qualified(std::string_view owner, std::string_view name) {
-    return (owner.empty() || owner == "builtins" ? "" : std::string(owner) + ".").append(name);
 }
 
 /// The type that defines `method`, among `type` and those that it inherits from; or null.

@@ -26,4 +26,13 @@ struct Opcode {
 
 extern const std::array<Opcode, 256> opcodes;
 
+/// How many values an op adds to the stack. Its argument holds a count, or flags in its low bits.
+struct StackEffect {
+    std::array<std::int8_t, 16> by_low_bits;
+    std::int8_t for_each_16;
+    std::int8_t of_jump; ///< How many more if it jumps.
+};
+
+extern const std::array<StackEffect, 256> stack_effects;
+
 } // namespace opscope::python

@@ -1,5 +1,6 @@
 #include "hosts/python/profiler.hpp"
 
+#include "hosts/python/attach.hpp"
 #include "hosts/python/forks.hpp"
 #include "hosts/python/known_program.hpp"
 #include "hosts/python/names.hpp"
@@ -27,7 +28,7 @@ bool is_utf8(const std::string& bytes) {
 } // namespace
 
 Profiler::Profiler(const Settings& settings, TableWrapper wrapper)
-    : wrapper_(std::move(wrapper)), session_(settings, "python") {
+    : wrapper_(std::move(wrapper)), session_(settings, "python", {}, follow_attach) {
     session_.set_recording(false);
     wrapper_.note_method(session_, "none");
     session_.note("natives", "yes");
@@ -69,12 +70,19 @@ void Profiler::open(std::string_view options, const std::function<void(Settings&
 
     // A code object's extra slot would do for hooks, but the sampler has no GIL to set one with.
     PyCode_Type.tp_dealloc = free_code;
-    keep_sampler_out_of_forks();
+    keep_own_threads_out_of_forks();
     // After Ctrl-C, Python finalizes and then kills itself. A C library may call `exit` instead.
     Py_AtExit([] { instance_->finish(true); });
     ProcessHooks::set_host({.before_fork = [] { instance_->mutex_.lock(); },
-                            .after_fork = [](bool /*in_child*/) { instance_->mutex_.unlock(); },
+                            .after_fork =
+                                [](bool in_child) {
+                                    instance_->mutex_.unlock();
+                                    if (in_child) {
+                                        allow_attach();
+                                    }
+                                },
                             .before_finish = [] { instance_->finish(false); }});
+    allow_attach();
 }
 
 void Profiler::begin_region() {
@@ -130,6 +138,8 @@ void Profiler::audit(std::string_view event, PyObject* arguments) {
         texts_.compiling(PyTuple_GET_ITEM(arguments, 0), PyTuple_GET_ITEM(arguments, 1));
     } else if (event == "exec" && count == 1 && PyCode_Check(PyTuple_GET_ITEM(arguments, 0))) {
         name_text(reinterpret_cast<PyCodeObject*>(PyTuple_GET_ITEM(arguments, 0)));
+    } else if (event == "cpython.PyInterpreterState_Clear") {
+        await_switch_at_shutdown();
     } else if (!session_.recording()) {
         return;
     } else if (module_imported(event, arguments) == "greenlet._greenlet") {

@@ -7,6 +7,8 @@
 #include "hosts/python/profiler.hpp"
 #include "hosts/python/stack_reader.hpp"
 
+#include "hosts/python/attach.hpp"
+
 #include <set>
 
 namespace opscope::python {
@@ -102,7 +104,7 @@ bool adopt_threads(PyThreadState* own, Frame* entering) {
     for (PyThreadState* state = PyInterpreterState_ThreadHead(own->interp); state != nullptr;
          state = PyThreadState_Next(state)) {
         const Frame* frame = current_frame(state);
-        if (!known.contains(state->id)) {
+        if (!known.contains(state->id) && !(state == own && is_switching_thread())) {
             if (frame == nullptr && state != own) {
                 all = false;
                 continue;

@@ -1,16 +1,11 @@
 #include "hosts/python/stack_reader.hpp"
 
-#include "hosts/python/instrumentation.hpp"
+#include "hosts/python/original_bytecode.hpp"
 
 #include <cstring>
 
 namespace opscope::python {
 namespace {
-
-bool holds(const PyCodeObject* code, std::size_t units, const Unit* pc) {
-    const std::uintptr_t before_first = word(code) + offsetof(PyCodeObject, co_code_adaptive) - 2;
-    return word(pc) % sizeof(Unit) == 0 && word(pc) - before_first <= units * sizeof(Unit);
-}
 
 /// A freed object's count is zero, or has become a pointer of the allocator's.
 bool is_live_code(const PyCodeObject* code, const Unit* pc) {
@@ -53,7 +48,9 @@ AddressRange mapped_c_stack(pthread_t thread) {
 // The thread ran on while its frames were copied, so the copies are checked here.
 bool StackReader::identify() {
     places_.clear();
-    for (const auto& [object, pc] : frames_) {
+    for (const RawFrame& frame : frames_) {
+        PyCodeObject* object = frame.code;
+        const Unit* pc = frame.pc;
         const Code* code = codes_.find(object);
         if (code ? !holds(object, units_in(object), pc) : !is_live_code(object, pc)) {
             return false;

@@ -1,7 +1,7 @@
 // CPython under the dispatch wrapper. Stubs count the ops within a frame. They call out here when a
 // frame starts or ends, and whenever they meet something new.
-#include "hosts/python/instrumentation.hpp"
 #include "hosts/python/natives.hpp"
+#include "hosts/python/original_bytecode.hpp"
 #include "hosts/python/paths.hpp"
 #include "hosts/python/profiler.hpp"
 #include "hosts/python/quick_calls.hpp"

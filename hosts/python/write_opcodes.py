@@ -38,7 +38,22 @@ def row(name: str) -> str:
     return f"    {{{fields}, {str(name in ANNOUNCERS).lower()}}},"
 
 
+def stack_effect(number: int, argument: int, jump: bool = False) -> int:
+    takes_none = sys.version_info < (3, 13) and number < opcode.HAVE_ARGUMENT
+    try:
+        return dis.stack_effect(number, None if takes_none else argument, jump=jump)
+    except ValueError:  # There is no such plain op.
+        return 0
+
+
+def effect_row(number: int) -> str:
+    low = [stack_effect(number, argument) for argument in range(16)]
+    steps = stack_effect(number, 16) - low[0], stack_effect(number, 0, jump=True) - low[0]
+    return f"    {{{{{', '.join(map(str, low))}}}, {steps[0]}, {steps[1]}}},"
+
+
 print('#include "hosts/python/opcodes.hpp"')
-print("constinit const std::array<opscope::python::Opcode, 256> opscope::python::opcodes{{")
-print("\n".join(map(row, names)))
-print("}};")
+print("namespace opscope::python {")
+print("constinit const std::array<Opcode, 256> opcodes{{", *map(row, names), "}};", sep="\n")
+print("constinit const std::array<StackEffect, 256> stack_effects{{")
+print(*map(effect_row, range(256)), "}};", "}", sep="\n")

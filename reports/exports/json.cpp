@@ -72,6 +72,8 @@ public:
             const auto elapsed = elapsed_ns(profile_);
             field_or_null("elapsed_ns", elapsed && measured_.has(Metric::time),
                           elapsed.value_or(0));
+            const auto discarded = discarded_stacks(profile_);
+            field_or_null("discarded_stacks", discarded.has_value(), discarded.value_or(0));
             const auto [peak, is_of_all] = peak_memory(profile_);
             field_or_null("peak_memory_bytes", is_of_all && measured_.has(Metric::time), peak);
             field_or_null("overhead_ns", profile_.overhead_ns != 0, profile_.overhead_ns);
@@ -178,7 +180,7 @@ private:
     }
 
     void fields(const NativeCalls& sum) {
-        json_.field("calls", sum.calls);
+        field_or_null("calls", measured_.calls, sum.calls);
         for (const MetricRow& metric : selectable_metrics) {
             if (metric.uses_clock) {
                 field_or_null(metric.json.self, measured_.has(metric.id), sum.self[metric.id]);

@@ -52,13 +52,6 @@ bool counter_is_steady() {
 
 } // namespace
 
-Nanoseconds read_system_clock(clockid_t clock) {
-    timespec time{};
-    clock_gettime(clock, &time);
-    return static_cast<Nanoseconds>(time.tv_sec) * 1'000'000'000 +
-           static_cast<Nanoseconds>(time.tv_nsec);
-}
-
 // The kernel takes a counter that has drifted off its list. Under KVM it may prefer the
 // hypervisor's clock to a sound one.
 bool kernel_trusts_tsc(const std::string& folder) {

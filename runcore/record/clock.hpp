@@ -8,7 +8,12 @@
 
 namespace opscope {
 
-Nanoseconds read_system_clock(clockid_t clock);
+inline Nanoseconds read_system_clock(clockid_t clock) {
+    timespec time{};
+    clock_gettime(clock, &time);
+    return static_cast<Nanoseconds>(time.tv_sec) * 1'000'000'000 +
+           static_cast<Nanoseconds>(time.tv_nsec);
+}
 
 /// Whether the kernel has found x86's counter fit to keep time. `folder` is its clock source in
 /// /sys.

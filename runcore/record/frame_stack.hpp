@@ -19,6 +19,19 @@ public:
         Site* callers_site;
     };
 
+    /// Where a reader in another process finds the members of these names.
+    struct Addresses {
+        const Frame* const* ground;
+        const Frame* const* top;
+        const Site* const* site;
+        const Pc* pending_pc;
+    };
+
+    Addresses addresses() const {
+        const auto [ground, top] = frames_.addresses();
+        return {ground, top, &site_, &pending_pc_};
+    }
+
     std::size_t depth() const { return frames_.depth(); }
     bool empty() const { return frames_.empty(); }
     /// The frame that is on top at `depth`.

@@ -35,6 +35,9 @@ public:
     /// that are still running, to rebuild them.
     virtual bool ops_end_with_frames() const { return false; }
 
+    /// For `opscope stack`: where a reader in another process begins to read this thread's stack.
+    virtual const void* vm_state() const { return nullptr; }
+
     /// Most of its pcs are at least `2^pc_grain()` bytes apart.
     virtual int pc_grain() const { return 0; }
 

@@ -7,11 +7,8 @@
 #include "runcore/record/mailbox.hpp"
 #include "runcore/sample/core_watch.hpp"
 #include "runcore/sample/tick_schedule.hpp"
+#include "runcore/session/own_thread.hpp"
 #include "runcore/session/settings.hpp"
-
-#include <pthread.h>
-
-#include <condition_variable>
 
 namespace opscope {
 
@@ -24,12 +21,14 @@ public:
         : schedule_(1'000'000'000 / rate), clock_(clock), profile_(profile) {}
     Sampler(const Sampler&) = delete;
     Sampler& operator=(const Sampler&) = delete;
-    ~Sampler() { suspend(); }
 
     /// Between these the process has no thread of ours, and the time goes to the next sample. They
     /// nest. `resume` throws `std::system_error` if the thread cannot be started.
-    void suspend();
+    void suspend() { thread_.suspend(); }
     void resume();
+
+    /// While it is idle, time passes with no samples.
+    void set_idle(bool is_idle) { is_idle_ = is_idle; }
 
     /// The first one starts the thread, or throws likewise. `long_op` may be null.
     void add(Mailbox& mailbox, Host& host, const totals::LongOp* long_op, pthread_t thread);
@@ -47,10 +46,10 @@ private:
         bool is_new = true;
     };
 
-    void start_if_wanted();
     void run();
     bool sleep_until(std::unique_lock<std::mutex>& lock, Nanoseconds time);
     void tick(Target& target);
+    void skip(Target& target) const;
 
     // Only the sampler's thread uses these three.
     TickSchedule schedule_;
@@ -61,16 +60,9 @@ private:
     ClockKind clock_;
     ProcessProfile& profile_;
 
-    std::mutex control_; ///< Held to start or end the thread, which never takes it.
-    std::optional<pthread_t> thread_;
-    bool wanted_ = false;
-    int suspensions_ = 0;
-
-    std::mutex mutex_;
-    std::condition_variable changed_;
-    std::vector<Target> targets_;
-    bool ending_ = false;
-    pid_t thread_id_ = 0; ///< 0 until the thread runs.
+    std::atomic<bool> is_idle_{false};
+    std::vector<Target> targets_; ///< The thread's mutex guards them.
+    OwnThread thread_{[this] { run(); }};
 };
 
 } // namespace opscope

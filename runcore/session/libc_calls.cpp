@@ -78,17 +78,17 @@ int on_kill(pid_t pid, int signal) {
 }
 
 template <auto Call, class... Arguments>
-auto without_sampler(Arguments... arguments) {
+auto without_own_threads(Arguments... arguments) {
     const HoldSignals hold;
-    ProcessHooks::suspend_samplers();
+    ProcessHooks::suspend_own_threads();
     const auto result = original<Call>(arguments...);
-    ProcessHooks::resume_samplers();
+    ProcessHooks::resume_own_threads();
     return result;
 }
 
 long on_syscall(long number, long a, long b, long c, long d, long e, long f) {
     return number == SYS_unshare || number == SYS_setns
-               ? without_sampler<syscall>(number, a, b)
+               ? without_own_threads<syscall>(number, a, b)
                : original<syscall>(number, a, b, c, d, e, f);
 }
 
@@ -144,8 +144,8 @@ std::span<const Rebinding> stand_ins() {
         stand_in<execl>("execl", on_exec_of_list<execv>),
         stand_in<execlp>("execlp", on_exec_of_list<execvp>),
         stand_in<kill>("kill", on_kill),
-        stand_in<unshare>("unshare", without_sampler<unshare, int>),
-        stand_in<setns>("setns", without_sampler<setns, int, int>),
+        stand_in<unshare>("unshare", without_own_threads<unshare, int>),
+        stand_in<setns>("setns", without_own_threads<setns, int, int>),
         stand_in<syscall>("syscall", on_syscall),
     };
     return table;

@@ -27,6 +27,9 @@ public:
     Output(const Settings& settings, const Destination& destination, std::unique_ptr<FileSink> sink,
            const Notes& notes);
 
+    /// False for a pipe or a device.
+    bool is_file() const { return !sinks_.empty() && sinks_.front()->regular_file() >= 0; }
+
     ThreadOutput add_thread(std::string_view name);
     void rename_thread(const Emitter& emitter, std::string_view name);
 

@@ -138,12 +138,12 @@ void ProcessHooks::after_terminating(pid_t child) {
     for_each_session([child](Session* session) { session->mark_terminated(child); });
 }
 
-void ProcessHooks::suspend_samplers() {
-    for_each_session(std::mem_fn(&Session::suspend_sampler));
+void ProcessHooks::suspend_own_threads() {
+    for_each_session(std::mem_fn(&Session::suspend_own_threads));
 }
 
-void ProcessHooks::resume_samplers() {
-    for_each_session(std::mem_fn(&Session::resume_sampler));
+void ProcessHooks::resume_own_threads() {
+    for_each_session(std::mem_fn(&Session::resume_own_threads));
 }
 
 } // namespace opscope

@@ -32,8 +32,8 @@ public:
     static void before_end(container::Ending ending);
     static void after_failed_exec();
     static void after_terminating(pid_t child);
-    static void suspend_samplers();
-    static void resume_samplers();
+    static void suspend_own_threads();
+    static void resume_own_threads();
 };
 
 } // namespace opscope

@@ -16,6 +16,7 @@ public:
 
     /// Null if this process records nothing, or no longer does.
     Output* output();
+    bool writes_to_file() const { return output_ && output_->is_file(); }
     /// Nothing if it cannot be had, which the user is told.
     std::optional<ThreadOutput> add_thread(std::string_view name);
 

@@ -80,10 +80,12 @@ void RecordedThread::start() {
                                 owner_);
     }
     recorder_.start(plan, {output_.emitter.get(), output_.totals}, is_new);
+    session_.show_recorded(recorder_, true);
 }
 
 void RecordedThread::stop() {
     if (recorder_.plan().is_on()) {
+        session_.show_recorded(recorder_, false);
         recorder_.stop();
         session_.stop_sampling(recorder_);
     }

@@ -12,6 +12,7 @@ public:
     RecordedThread(Session& session, Clock clock);
 
     Recorder& recorder() { return recorder_; }
+    const std::string& name() const { return name_; }
 
     /// A thread takes it over. `owner` is the thread whose CPU clock the sampler reads.
     void open(Host& host, std::string_view name, pthread_t owner);

@@ -26,18 +26,24 @@ Output::Notes first_notes(std::string_view language, const Clock* priced) {
             {"general_paths", wants_general_paths() ? "1" : ""}};
 }
 
+void attach_by_polling(Session& session, bool is_wanted) {
+    session.set_attached(is_wanted);
+}
+
 } // namespace
 
 void prepare_to_throw() {
     [[maybe_unused]] const volatile int in_flight = std::uncaught_exceptions();
 }
 
-Session::Session(const Settings& settings, std::string_view language, std::optional<Clock> clock)
+Session::Session(const Settings& settings, std::string_view language, std::optional<Clock> clock,
+                 AttachHandler handler)
     : settings_(settings), language_(language), clock_(clock ? *clock : clock_for(settings)),
       recording_(!settings.paused), regions_(!settings.paused),
       profile_(settings_,
                first_notes(language, !clock && plan().reads_clock() ? &clock_ : nullptr)),
-      sampler_(settings.rate, settings.clock, profile_) {
+      sampler_(settings.rate, settings.clock, profile_),
+      attach_point_(*this, handler ? handler : attach_by_polling) {
     ProcessHooks::add(*this);
 }
 
@@ -60,6 +66,7 @@ Recorder& Session::open_thread(Host& host, std::string_view name, pthread_t owne
     slot.is_open = true;
     ++open_threads_;
     Recorder& recorder = slot.thread->recorder();
+    attach_point_.list_thread(recorder, name);
     if (wants_general_paths()) {
         recorder.mailbox().raise(Mailbox::general_paths_only);
     }
@@ -75,6 +82,7 @@ void Session::close_thread(Recorder& recorder) {
     const KeepErrno keep;
     std::unique_lock lock(mutex_);
     RecordedThread& thread = *slot_of(recorder).thread;
+    attach_point_.unlist_thread(recorder);
     lock.unlock();
     thread.close();
     lock.lock();
@@ -84,6 +92,9 @@ void Session::close_thread(Recorder& recorder) {
 void Session::adopt_thread(Recorder& recorder) {
     std::unique_lock lock(mutex_);
     RecordedThread& thread = *slot_of(recorder).thread;
+    if (slot_of(recorder).is_open && !thread.is_callers()) {
+        attach_point_.list_thread(recorder, thread.name());
+    }
     lock.unlock();
     thread.adopt();
 }
@@ -103,7 +114,8 @@ void Session::for_each_own_thread(Visit visit) {
 }
 
 void Session::tell_threads() {
-    recording_ = regions_.is_on() && !profile_.is_finished();
+    recording_ = (regions_.is_on() || is_attached_) && !profile_.is_finished();
+    sampler_.set_idle(!recording_);
     for (Slot& slot : slots_) {
         slot.thread->recorder().mailbox().raise(Mailbox::session_changed);
     }
@@ -152,7 +164,20 @@ std::size_t Session::open_regions() {
     return regions_.open();
 }
 
-// The sampler.
+void Session::set_attached(bool is_attached) {
+    if (is_attached != is_attached_) {
+        const std::lock_guard lock(mutex_);
+        is_attached_ = is_attached;
+        tell_threads();
+    }
+}
+
+void Session::show_recorded(Recorder& recorder, bool is_recorded) {
+    const std::lock_guard lock(mutex_);
+    attach_point_.show_recorded(recorder, is_recorded);
+}
+
+// Our own threads.
 
 void Session::start_sampling(Recorder& recorder, const totals::LongOp* long_op, pthread_t owner) {
     try {
@@ -166,13 +191,15 @@ void Session::stop_sampling(Recorder& recorder) {
     sampler_.remove(recorder.mailbox());
 }
 
-void Session::suspend_sampler() {
+void Session::suspend_own_threads() {
     const KeepErrno keep;
+    attach_point_.suspend();
     sampler_.suspend();
 }
 
-void Session::resume_sampler() {
+void Session::resume_own_threads() {
     const KeepErrno keep;
+    attach_point_.resume();
     try {
         sampler_.resume();
     } catch (const std::exception& error) {
@@ -254,7 +281,7 @@ void Session::give_up_for_lack_of_memory() {
 
 bool Session::finish() {
     const KeepErrno keep;
-    sampler_.suspend();
+    suspend_own_threads();
     for_each_own_thread([this](RecordedThread& thread) { close_thread(thread.recorder()); });
     const std::lock_guard lock(mutex_);
     const bool is_whole = profile_.finish();
@@ -272,6 +299,7 @@ void Session::prepare_for_exec() {
 void Session::before_fork() {
     mutex_.lock();
     profile_.before_fork();
+    attach_point_.before_fork();
 }
 
 void Session::after_fork(bool in_child) {
@@ -281,6 +309,9 @@ void Session::after_fork(bool in_child) {
         std::construct_at(&sampler_, settings_.rate, settings_.clock, profile_);
         ++forks_;
         tell_threads();
+        if (!profile_.is_finished()) {
+            attach_point_.after_fork_in_child();
+        }
     }
     mutex_.unlock();
 }

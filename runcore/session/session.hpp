@@ -4,6 +4,7 @@
 #include "runcore/record/clock.hpp"
 #include "runcore/record/policy.hpp"
 #include "runcore/sample/sampler.hpp"
+#include "runcore/session/attach_point.hpp"
 #include "runcore/session/process_profile.hpp"
 #include "runcore/session/regions.hpp"
 
@@ -26,8 +27,10 @@ public:
     /// This many finished threads are kept apart; after that a new thread takes over an old one.
     static constexpr std::size_t threads_kept_apart = 64;
 
-    /// Opens the output, or throws with a message for the user.
-    Session(const Settings& settings, std::string_view language, std::optional<Clock> clock = {});
+    /// Opens the output, or throws with a message for the user. A host whose VM does not poll
+    /// while recording is off brings a `handler`. Otherwise `set_attached` will do.
+    Session(const Settings& settings, std::string_view language, std::optional<Clock> clock = {},
+            AttachHandler handler = nullptr);
     Session(const Session&) = delete;
     Session& operator=(const Session&) = delete;
     ~Session();
@@ -54,9 +57,16 @@ public:
     bool recording() const { return recording_; }
     std::size_t open_regions();
 
+    /// While it is attached, recording is on whatever the regions say.
+    void set_attached(bool is_attached);
+    bool is_attached() const { return is_attached_; }
+    /// Whether `opscope attach` may start the recording.
+    bool awaits_attach() const { return attach_point_.takes_requests(); }
+    bool writes_to_file() const { return profile_.writes_to_file(); }
+
     /// Between these the process has no thread of ours. The time goes to the next sample.
-    void suspend_sampler();
-    void resume_sampler();
+    void suspend_own_threads();
+    void resume_own_threads();
 
     /// See `ProcessProfile` and `SourceStore`.
     void note(std::string_view key, std::string_view value);
@@ -95,6 +105,7 @@ public:
     bool prepare_output(ThreadOutput& output, std::string_view name, bool is_renamed);
     void start_sampling(Recorder& recorder, const totals::LongOp* long_op, pthread_t owner);
     void stop_sampling(Recorder& recorder);
+    void show_recorded(Recorder& recorder, bool is_recorded);
     void add_source(std::string_view file);
     std::optional<Mailbox::Ranges> take_freed(Mailbox& mailbox);
 
@@ -124,6 +135,7 @@ private:
     std::string language_;
     Clock clock_;
     std::atomic<bool> recording_;
+    std::atomic<bool> is_attached_{false};
     std::atomic<bool> is_out_of_memory_{false};
     std::atomic<std::size_t> open_threads_{0};
     std::atomic<std::uint32_t> forks_{0};
@@ -132,7 +144,9 @@ private:
     Regions regions_;
     ProcessProfile profile_;
     std::vector<Slot> slots_;
-    Sampler sampler_; ///< Its thread may wait for the mutex, so it is called without that.
+    // Their threads may wait for the mutex, so they are started and ended without that.
+    Sampler sampler_;
+    AttachPoint attach_point_;
 };
 
 } // namespace opscope

@@ -10,3 +10,5 @@ if meson.get_compiler('cpp').get_id() == 'clang'
     build_by_default: false,
   )
 endif
+
+executable('fuzz_memory', 'memory.cpp', dependencies: remote_dep, override_options: test_options)

@@ -1,6 +1,7 @@
 // The libFuzzer target for every reader: the seeds decide which one it explores.
 #include "profile/read/container/replay.hpp"
 #include "profile/read/read.hpp"
+#include "profile/window/window.hpp"
 #include "reports/exports/callgrind.hpp"
 
 #include <sys/mman.h>
@@ -43,6 +44,15 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
     std::ostringstream out;
     attempt([&] {
         reports::write_callgrind(profile::read_bytes({data, size}, "in", options), out);
+    });
+
+    // `opscope attach` cuts a window from two snapshots of a file that another process writes.
+    attempt([&] {
+        profile::Input half = profile::open_memory({data, size / 2});
+        profile::Input whole = profile::open_memory({data, size});
+        const auto after = profile::Snapshot::read(whole);
+        static_cast<void>(window({}, after, 0, 1).bytes());
+        static_cast<void>(window(profile::Snapshot::read(half), after, 0, 1).bytes());
     });
 
     static const int file = memfd_create("input", 0);

@@ -54,7 +54,7 @@ TEST_CASE("a native has its time before and after its callbacks, and counts once
 
 TEST_CASE("a wait is in the inclusive cost of the one call that it came under") {
     ScriptedVm vm("format=totals,mode=mixed");
-    vm.session.suspend_sampler();
+    vm.session.suspend_own_threads();
     vm.session.note("gc", "yes");
     vm.recorder.mailbox().take_sample();
     const std::size_t level = vm.begin(0);

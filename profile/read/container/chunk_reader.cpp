@@ -126,13 +126,11 @@ void ChunkReader::verify(std::string_view end_mark) const {
 
 std::vector<std::string> ChunkReader::shortfalls() const {
     std::vector<std::string> found;
-    const bool ended_in_good_order = ended_ || (status_.ending != container::Ending::unknown &&
-                                                status_.has_unwritten_chunks == 0);
     if (cut_) {
         found.emplace_back("the file is cut short or damaged: this is what it still holds");
     } else if (status_.loss != container::Loss::none) {
         found.emplace_back(container::words_for(status_.loss));
-    } else if (!ended_in_good_order) {
+    } else if (!has_ended()) {
         found.emplace_back("the run has no end mark: it is still going, was killed, or could not "
                            "write the rest");
     }

@@ -38,6 +38,12 @@ public:
     /// What the run that has just ended lacks, in words for the user; nothing if it is whole.
     [[nodiscard]] std::vector<std::string> shortfalls() const;
 
+    /// Whether that run came to its end in good order.
+    [[nodiscard]] bool has_ended() const {
+        return ended_ ||
+               (status_.ending != container::Ending::unknown && status_.has_unwritten_chunks == 0);
+    }
+
     [[nodiscard]] const container::Status& status() const { return status_; }
 
 private:

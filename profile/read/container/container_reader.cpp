@@ -54,8 +54,9 @@ public:
         apply_notes();
         const auto start =
             static_cast<std::uint64_t>(std::max<std::int64_t>(start_time(profile()), 0));
-        profile().processes.push_back(
-            {start, std::min(status.elapsed_ns, largest_figure), status.peak_bytes, note("run")});
+        profile().processes.push_back({start, std::min(status.elapsed_ns, largest_figure),
+                                       status.peak_bytes, note("run"),
+                                       number_noted("discarded_stacks")});
         return std::move(profile());
     }
 
@@ -134,7 +135,8 @@ private:
         measured.metrics.set(Metric::cpu,
                              measured.has(Metric::time) && (has_waits || profile().clock == "cpu"));
         measured.metrics.set(Metric::gc, measured.has(Metric::samples) && !note("gc").empty());
-        measured.natives = measured.calls && note("format") == "totals" && !note("natives").empty();
+        measured.natives = (measured.calls || note("method") == "remote") &&
+                           note("format") == "totals" && !note("natives").empty();
         if (!measured.op_time) { // Such a run times a site only while that is in a native.
             for (Site& site : profile().sites) {
                 site.self[Metric::time] = 0;

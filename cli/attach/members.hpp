@@ -1,0 +1,64 @@
+// The processes of a family, each recorded by its own recorder or sampled by us.
+#pragma once
+
+#include "cli/attach/live_profiles.hpp"
+#include "cli/attach/subject.hpp"
+#include "remote/family.hpp"
+#include "remote/sampled_process.hpp"
+
+namespace opscope::cli {
+
+class Members {
+public:
+    /// Finds them, and adds their profiles to `profiles`. Throws `std::runtime_error` if none can
+    /// be recorded.
+    Members(pid_t root, LiveProfiles& profiles);
+
+    /// One profile cannot hold both kinds. So if any process has a recorder, none is sampled.
+    [[nodiscard]] bool are_sampled() const { return are_sampled_; }
+    [[nodiscard]] const std::string& title() const { return title_; }
+    [[nodiscard]] bool has_root_ended() const { return has_root_ended_; }
+    [[nodiscard]] bool is_any_paused() const { return is_any_paused_; }
+
+    /// Takes in new processes and lets ended ones go.
+    void update();
+    /// Asks paused runs to record, or to go on doing so.
+    void renew_requests();
+    void withdraw_requests();
+    /// The title of a paused run that has yet to follow those; empty if there is none.
+    [[nodiscard]] std::string still_switching() const;
+
+    void sample(remote::CoreVisitor& visitor, const TickSchedule& schedule);
+    void write_notes();
+
+    /// What the profile lacks, in words for the user.
+    [[nodiscard]] std::set<std::string> warnings() const;
+
+private:
+    struct Member {
+        std::unique_ptr<Subject> subject{}; ///< Null if we may not read it.
+        std::unique_ptr<remote::SampledProcess> sampled{};
+        std::optional<FileId> profile{};
+        std::string refusal{}; ///< Why its VM, if it has one, is left out.
+        unsigned updates = 0;
+
+        [[nodiscard]] bool is_recorded() const { return subject && subject->is_recorded(); }
+    };
+
+    void examine(pid_t pid, Member& member);
+    void open_profile(Member& member);
+    void let_go(Member& member);
+
+    remote::Family family_;
+    LiveProfiles& profiles_;
+    std::map<pid_t, Member> members_;
+    std::string title_;
+    std::string lack_of_vm_; ///< Why the root is of no use by itself.
+    std::set<std::string> warnings_;
+    bool are_sampled_ = true;
+    bool is_first_update_ = true;
+    bool has_root_ended_ = false;
+    bool is_any_paused_ = false;
+};
+
+} // namespace opscope::cli

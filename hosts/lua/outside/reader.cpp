@@ -1,0 +1,203 @@
+// Reads the stack of a Lua in another process. Lua keeps no list of its states, so it takes a
+// recorder in that process to say where they are.
+#include "remote/reader.hpp"
+
+#include "hosts/lua/names.hpp"
+#include "hosts/lua/native_search.hpp"
+
+#include <deque>
+#include <map>
+
+namespace opscope::lua::outside {
+namespace {
+
+using remote::expect;
+using remote::Memory;
+
+/// For `NativeSearch`. It keeps the texts that it gives.
+class StringMemory : public remote::LimitedMemory {
+public:
+    StringMemory(const Memory& memory, std::size_t& reads_left)
+        : LimitedMemory(memory, reads_left), memory_(memory) {}
+
+    std::string_view text(const String* address, std::size_t most = 256) const {
+        const String head = read(address);
+        return texts_.emplace_back(memory_.read_text(reinterpret_cast<const char*>(address + 1),
+                                                     head.text().size(), most));
+    }
+
+private:
+    const Memory& memory_;
+    mutable std::deque<std::string> texts_;
+};
+
+/// A copy of as much of a function's code as tells its ops and their lines.
+class CopiedProto : public Proto {
+public:
+    CopiedProto(const Memory& memory, const Proto* address)
+        : Proto(memory.read(address)), original_code_(code), code_(memory.read_array(code, size)) {
+        expect(type == type_tag && size > 0 && (line_count == 0 || line_count == size));
+        code = code_.data();
+#if LUA_VERSION_NUM == 504
+        line_steps = (line_steps_ = memory.read_array(line_steps, line_count)).data();
+        absolute_lines = (marks_ = memory.read_array(absolute_lines, absolute_line_count)).data();
+        const auto is_sound = [](const AbsoluteLine& mark) {
+            return mark.offset >= 0 && mark.line >= 0 && mark.line < 1 << 30;
+        };
+        expect(size < 1 << 22 && is_sound({0, first_line}) &&
+               std::ranges::all_of(marks_, is_sound));
+#else
+        lines = (lines_ = memory.read_array(lines, line_count)).data();
+#endif
+    }
+
+    /// The op before `next_pc`, which is an address in the other process.
+    const Instruction* op_before(const void* next_pc) const {
+        const std::size_t index = (word(next_pc) - word(original_code_)) / sizeof(Instruction);
+        expect(index <= code_.size());
+        return code + std::max<std::size_t>(index, 1) - 1;
+    }
+
+private:
+    const Instruction* original_code_;
+    std::vector<Instruction> code_;
+    std::vector<std::int8_t> line_steps_;
+    std::vector<AbsoluteLine> marks_;
+    std::vector<int> lines_;
+};
+
+std::string_view line_in(std::string_view text, int number) {
+    for (; number > 1 && !text.empty(); --number) {
+        text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
+    }
+    return text.substr(0, text.find('\n'));
+}
+
+/// The coroutine that `fiber` has resumed, or null. It is the first argument of `coroutine.resume`,
+/// and the upvalue of a function from `coroutine.wrap`.
+const Fiber* resumed_by(const Memory& memory, const Fiber* fiber) {
+    const Call* address = memory.read(&fiber->call);
+    const Call call = memory.read(address);
+    if (call.is_lua() || address == &fiber->base_call) {
+        return nullptr;
+    }
+    const Value function = memory.read(call.function);
+    const Value first = memory.read(
+        function.is_c_closure() ? &static_cast<const Closure*>(function.pointer)->first_upvalue
+                                : call.function + 1);
+    const auto* other = static_cast<const Fiber*>(first.pointer);
+    const bool has_first = function.is_c_closure() || call.function + 1 < memory.read(&fiber->top);
+    return has_first && first.is(LUA_TTHREAD) && memory.read(&other->status) == LUA_OK &&
+                   memory.read(&other->call) != &other->base_call
+               ? other
+               : nullptr;
+}
+
+class LuaReader final : public remote::Reader {
+public:
+    explicit LuaReader(remote::Target& target) : target_(target) {}
+
+    void copy_stack(const Memory& memory, const void* state, bool /*is_running*/,
+                    remote::RawStack& stack) override {
+        constexpr std::size_t most_resumed = 256; // Lua allows 200 levels of C calls.
+        std::vector<const Fiber*> chain;
+        for (const Fiber* fiber = memory.read(static_cast<const Roots*>(state)).main;
+             fiber && std::ranges::count(chain, fiber) == 0; fiber = resumed_by(memory, fiber)) {
+            expect(chain.size() < most_resumed);
+            chain.push_back(fiber);
+        }
+        for (std::size_t i = chain.size(); i-- > 0;) {
+            copy_fiber(memory, chain[i], stack);
+        }
+    }
+
+    std::vector<remote::Frame> describe(const Memory& memory, const void* state,
+                                        const remote::RawStack& stack) override {
+        std::size_t reads_left = 1'000'000;
+        const StringMemory strings(memory, reads_left);
+        const Table* registry = memory.read(static_cast<const Roots*>(state)).registry;
+        std::map<const void*, std::pair<CopiedProto, FunctionInfo>> protos;
+        std::map<const void*, std::string> natives;
+        std::size_t ops = 0;
+        texts_.clear();
+        std::vector<remote::Frame> frames;
+        for (const remote::RawFrame& raw : stack.frames) {
+            if (!protos.contains(raw.code)) {
+                CopiedProto proto(memory, static_cast<const Proto*>(raw.code));
+                expect((ops += proto.size) < remote::largest_array);
+                const FunctionInfo function = function_of(strings, proto);
+                protos.try_emplace(raw.code, std::move(proto), function);
+            }
+            const auto& [proto, function] = protos.at(raw.code);
+            const Instruction* op = proto.op_before(raw.pc);
+            frames.push_back({function, SiteInfo{static_cast<std::uint32_t>(op - proto.code),
+                                                 line_of(proto, op), op_name(op)}});
+            if (raw.callee && is_any(op, calling_ops)) {
+                const auto [name, is_new] = natives.try_emplace(raw.callee);
+                if (is_new) {
+                    name->second = NativeSearch(strings, registry, word(raw.callee)).best_name();
+                }
+                frames.back().native =
+                    keep(name->second.empty() ? name_after_call(proto, op, function.file)
+                                              : name->second);
+            }
+        }
+        return frames;
+    }
+
+private:
+    static void copy_fiber(const Memory& memory, const Fiber* fiber, remote::RawStack& stack) {
+        NativeKey callee = 0;
+        std::size_t steps = 0;
+        for (const Call* address = memory.read(&fiber->call); address != &fiber->base_call;) {
+            if (stack.frames.size() == remote::depth_limit) {
+                stack.is_truncated = true;
+                return;
+            }
+            expect(++steps < 2 * remote::depth_limit);
+            const Call call = memory.read(address);
+            const Value function = memory.read(call.function);
+            if (call.is_lua()) {
+                const Proto* proto =
+                    memory.read(&static_cast<const Closure*>(function.pointer)->proto);
+                stack.frames.push_back(
+                    {proto, address, call.next_pc, remote::at_offset<char>(nullptr, callee)});
+            }
+            callee = native_key(memory, function);
+            address = call.previous;
+        }
+    }
+
+    std::string_view keep(std::string text) { return texts_.emplace_back(std::move(text)); }
+
+    FunctionInfo function_of(const StringMemory& strings, const Proto& proto) {
+        const std::string_view source =
+            proto.source ? strings.text(proto.source, remote::longest_text) : "=?";
+        const bool is_string = !source.starts_with('@') && !source.starts_with('=');
+        const std::string file =
+            is_string ? "[string \"" + std::string(line_in(source, 1).substr(0, 45)) + "\"]"
+                      : std::string(source.substr(1));
+        const std::vector<Definition> defined =
+            definitions_in(line_in(is_string ? source : target_.source(file), proto.first_line));
+        const bool is_named = defined.size() == 1 && !defined.front().name.empty();
+        return {proto.first_line == 0 ? "main chunk"
+                                      : keep(is_named ? defined.front().name
+                                                      : anonymous_name(file, proto.first_line)),
+                keep(file), static_cast<std::uint32_t>(proto.first_line)};
+    }
+
+    remote::Target& target_;
+    std::deque<std::string> texts_;
+};
+
+} // namespace
+} // namespace opscope::lua::outside
+
+opscope::remote::Reader* opscope_make_reader(opscope::remote::Target& target) {
+    const std::string version =
+        target.memory().read_c_text(static_cast<const char*>(target.symbol("lua_ident")));
+    if (version.find(LUA_VERSION ".") == std::string::npos) {
+        throw std::runtime_error("has a version of Lua whose stack this opscope cannot read");
+    }
+    return new opscope::lua::outside::LuaReader(target);
+}

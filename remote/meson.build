@@ -1,0 +1,21 @@
+remote_dep = declare_dependency(
+  link_with: static_library(
+    'remote',
+    'core_visitor.cpp',
+    'family.cpp',
+    'interpreter.cpp',
+    'proc_files.cpp',
+    'process.cpp',
+    'recorder_link.cpp',
+    'recorder_reader.cpp',
+    'refusal.cpp',
+    'sampled_process.cpp',
+    'sampled_thread.cpp',
+    'source_files.cpp',
+    'symbols.cpp',
+    'thread_probe.cpp',
+    cpp_args: reader_flags,
+    dependencies: [profile_dep, emitters_dep, fmt, dependency('libelf'), dependency('dl')],
+  ),
+  dependencies: [profile_dep, emitters_dep],
+)

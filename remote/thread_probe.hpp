@@ -1,0 +1,57 @@
+// Looks at one thread of another process: whether it is running, and at its stack.
+#pragma once
+
+#include "remote/block_cache.hpp"
+#include "remote/core_visitor.hpp"
+#include "remote/interpreter.hpp"
+
+namespace opscope::remote {
+
+class ThreadProbe {
+public:
+    enum class Outcome : std::uint8_t {
+        read,
+        unchanged, ///< It was waiting at the last look, and has not run since.
+        unreadable,
+        gone,
+    };
+
+    ThreadProbe(Interpreter& interpreter, const VmThread& thread);
+
+    /// By our own count.
+    [[nodiscard]] pid_t id() const { return id_; }
+
+    /// Tries up to `attempts` times.
+    Outcome look(CoreVisitor& visitor, int attempts);
+
+    // What the last look saw.
+    [[nodiscard]] const Stat& stat() const { return stat_; }
+    [[nodiscard]] bool is_truncated() const { return stack_.is_truncated; }
+    /// They last until the next look at any thread of the process.
+    [[nodiscard]] const std::vector<Frame>& frames() const { return frames_; }
+
+    /// How many stacks have changed while they were read, since this was last asked.
+    std::uint64_t take_discarded() { return std::exchange(discarded_, 0); }
+
+private:
+    bool has_run();
+    bool read_stat();
+    bool copy_twice();
+    bool describe();
+
+    Interpreter& interpreter_;
+    const void* state_;
+    pid_t id_;
+    OwnedFd stat_file_;
+    OwnedFd schedule_file_;
+    std::string schedule_; ///< It changes whenever the thread gets a core.
+    Stat stat_;
+    bool is_known_to_wait_ = false;
+    BlockCache memory_;
+    RawStack stack_;
+    RawStack again_;
+    std::vector<Frame> frames_;
+    std::uint64_t discarded_ = 0;
+};
+
+} // namespace opscope::remote

@@ -1,0 +1,196 @@
+"""`opscope attach` on a process that opscope did not start."""
+
+import os
+import shutil
+import socket
+import sys
+import urllib.request
+from pathlib import Path
+
+import pytest
+
+PROGRAMS = Path(__file__).parent / "programs"
+HOSTS = ["perl", "python", "newest python"]
+
+
+def callers_of(report, name):
+    names = [each["name"].split("::")[-1] for each in report["functions"]]
+    calls = [call for call in report["calls"] if call["caller"] is not None]
+    return {names[call["caller"]] for call in calls if names[call["callee"]] == name}
+
+
+def places_in(report, name):
+    """The line and op of each site, by its offset."""
+    return {
+        site["offset"]: (site["line"], site["op"])
+        for site in report["sites"]
+        if report["functions"][site["function"]]["name"].endswith(name)
+    }
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_samples_have_functions_natives_and_waits(live, host):
+    window = live.sample(live.program(host, "busy"), 1.5)
+
+    assert (window["mode"], window["method"], window["ops"]) == ("sample", "remote", None)
+    assert window["discarded_stacks"] is not None
+    assert callers_of(window, "squeeze") == callers_of(window, "rest") == {"work"}
+    assert callers_of(window, "größe") == {"work", "größe"}
+    natives = {each["name"]: each for each in window["natives"]}
+    native = natives["Digest::SHA::sha512_hex" if host == "perl" else "zlib.compress"]
+    assert native["calls"] is None
+    assert native["self_ns"] > live.figure(window, "squeeze", "self_ns") / 2
+    assert live.figure(window, "größe", "cpu_ns") > live.figure(window, "größe", "self_ns") / 2
+    assert live.figure(window, "rest", "cpu_ns") < live.figure(window, "rest", "self_ns")
+    assert "$total +=" in live.sh.run("opscope", "annotate", "window").stdout.replace(
+        "total +=", "$total +="
+    )
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_a_sampled_op_is_the_one_that_a_recorder_sees_there(live, host):
+    outside = places_in(live.sample(live.program(host, "busy")), "größe")
+    inside = places_in(live.sample(live.program(host, "busy", under="")), "größe")
+    assert len(outside) >= 3
+    assert outside.items() <= inside.items()
+
+
+@pytest.mark.parametrize("host", ["python", "newest python"])
+def test_threads_have_their_names_and_callbacks_lie_under_their_natives(live, host):
+    window = live.sample(live.program(host, "busy"), 1)
+    assert {thread["name"] for thread in window["threads"]} == {"MainThread", "idler"}
+    callers = live.sh.run("opscope", "report", "--function", "key", "window").stdout
+    assert "sorted" in callers
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_the_process_is_only_read(live, host):
+    busy = live.program(host, "busy")
+    trace = [
+        "strace",
+        "-f",
+        "-o",
+        "calls",
+        "-e",
+        "ptrace,process_vm_writev,process_vm_readv,kill,tgkill,pwrite64,openat",
+    ]
+    live.sh.run(
+        *trace,
+        "opscope",
+        "attach",
+        "--duration",
+        0.2,
+        "-o",
+        "window",
+        busy.pid,
+        env={"ASAN_OPTIONS": "detect_leaks=0"},
+    )
+    calls = (live.sh.folder / "calls").read_text()
+    assert "process_vm_readv(" in calls
+    assert not [name for name in ("ptrace(", "process_vm_writev(", "kill(") if name in calls]
+    assert not [line for line in calls.splitlines() if '/mem"' in line and "O_RDONLY" not in line]
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_sampling_goes_on_across_an_exec_and_ends_with_the_process(live, host):
+    server = live.program(host, "server")
+    attach = live.attach(server)
+    live.ask(server, "fork")
+    live.ask(server, "exec")
+    live.ask(server, 10_000_000)
+    server.stdin.close()
+    assert live.figure(live.finish(attach, by=None), "handle", "inclusive_ns") > 0
+    assert (server.wait(), server.stderr.read()) == (0, "")
+
+
+def test_a_source_that_has_changed_since_the_start_is_not_shown(live):
+    script = live.sh.write("edited.pl", '$| = 1; print "ready\\n"; sleep 1000;')
+    process = live.start("perl", script)
+    process.stdout.readline()
+
+    def edit_and_look():
+        script.write_text("something else")
+        return live.sh.run("opscope", "stack", process.pid)
+
+    live.eventually(lambda: "changed after the program started" in edit_and_look().stderr)
+    assert "something else" not in edit_and_look().stdout
+
+
+@pytest.mark.parametrize(
+    "under", [[], ["opscope", "run", "-o", "whole", "--paused"]], ids=["outside", "paused"]
+)
+@pytest.mark.parametrize("server", ["gunicorn", "starman"])
+def test_the_workers_of_a_prefork_server_are_covered(live, server, under):
+    live.interpreter("python" if server == "gunicorn" else "perl")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = "127.0.0.1:%d" % free.getsockname()[1]
+    options = {
+        "gunicorn": ["-w", 2, "-b", address, "--pythonpath", PROGRAMS, "site_app:app"],
+        "starman": ["--workers", 2, "--listen", address, PROGRAMS / "site_app.psgi"],
+    }
+    master = live.start(
+        *under, f"/usr/bin/{server}", *options[server], env={"PYTHONDONTWRITEBYTECODE": "1"}
+    )
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+    def get():
+        try:
+            return opener.open(f"http://{address}/").read()
+        except OSError:
+            return None
+
+    page = live.eventually(get)
+    live.eventually(lambda: live.stack(master).count("process ") == 3)
+    attach = live.attach(master)
+    assert [get() for _ in range(40)] == [page] * 40
+    window = live.finish(attach)
+    assert live.figure(window, "render", "inclusive_ns") > 0
+    assert not under or live.figure(window, "render") == 40
+    assert get() == page
+
+
+@pytest.mark.parametrize("command", ["attach", "top", "stack"])
+def test_what_cannot_be_read_is_told_how_to_start(live, command):
+    lua = live.program("lua5.4", "server")
+    said = live.sh.run("opscope", command, lua.pid, status=1).stderr
+    assert "runs Lua" in said and f"opscope run --paused lua5.4 {PROGRAMS}/server.lua" in said
+
+    said = live.sh.run("opscope", command, live.start("sleep", 100).pid, status=1).stderr
+    assert "(sleep) has no interpreter" in said and "opscope run --paused sleep 100" in said
+
+
+@pytest.mark.parametrize(
+    "words, status, message",
+    [
+        (["attach"], 2, "the id of one process"),
+        (["stack", "gunicorn"], 2, "'gunicorn' is not a process id"),
+        (["top", "1", "2"], 2, "the id of one process"),
+        (["attach", "--duration", "0", "1"], 2, "--duration takes a number of seconds"),
+        (["attach", "-o", "no/such/folder", "1"], 1, "no/such/folder"),
+        (["stack", "2147483647"], 1, "there is no process 2147483647"),
+    ],
+)
+def test_bad_arguments_are_named(sh, words, status, message):
+    assert message in sh.run("opscope", *words, status=status).stderr
+
+
+@pytest.mark.unsanitized
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can become another user")
+@pytest.mark.parametrize("under", [None, "--paused"])
+def test_another_user_may_neither_read_a_process_nor_start_its_recording(live, under):
+    server = live.program("perl", "server", under=under)
+    with open(shutil.which("opscope", path=live.sh.env["PATH"])) as command:
+        as_nobody = (
+            "import os, sys; os.setuid(65534); os.execve(%d, sys.argv, {})" % command.fileno()
+        )
+        for words in (["attach", "-o", "/dev/null"], ["stack"]):
+            done = live.sh.run(
+                sys.executable,
+                "-c",
+                as_nobody,
+                *words,
+                server.pid,
+                status=1,
+                pass_fds=[command.fileno()],
+            )
+            assert "belongs to another user, root" in done.stderr and "sudo" in done.stderr

@@ -1,0 +1,28 @@
+"""The readers of another process's memory survive whatever they find there."""
+
+import os
+
+import pytest
+
+ROUNDS = os.environ.get("OPSCOPE_FUZZ_ROUNDS", "1500")
+
+
+@pytest.mark.parametrize(
+    "host, program, readers",
+    [
+        ("perl", "busy", "perl"),
+        ("python", "busy", "python"),
+        ("newest python", "busy", "python"),
+        ("newest python", "deadlock", "python"),
+        ("lua5.4", "server", "lua"),
+        ("lua5.3", "server", "lua"),
+        ("perl", "busy", "none: the recorder's own stack"),
+    ],
+)
+def test_damaged_memory_is_read_or_refused(live, host, program, readers):
+    process = live.program(host, program, under="")
+    pid = live.stack(process).split()[1].rstrip(":")
+    modules = sorted((live.sh.build / "hosts" / readers).glob("reader.*so"))
+    fuzz = live.sh.build / "tests/fuzz/fuzz_memory"
+    read, refused = map(int, live.sh.run(fuzz, pid, ROUNDS, *modules, timeout=None).stdout.split())
+    assert read > 0 and refused > 0

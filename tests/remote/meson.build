@@ -1,0 +1,9 @@
+test(
+  'remote',
+  executable(
+    'remote_test',
+    'refusal_test.cpp',
+    dependencies: [doctest_main, remote_dep],
+    override_options: test_options,
+  ),
+)
