@@ -5,7 +5,7 @@
 #include "remote/memory.hpp"
 
 #include <cstring>
-#include <unordered_map>
+#include <map>
 
 namespace opscope::remote {
 
@@ -24,11 +24,11 @@ public:
         for (std::size_t i = source_.transfer(transfers_); i < transfers_.size(); ++i) {
             blocks_.erase(word(transfers_[i].from));
         }
-        keeps_more_ = true;
+        fallback_ = nullptr;
     }
 
-    /// Until the next `refresh`, what is not here yet is read without being kept.
-    void keep_no_more() { keeps_more_ = false; }
+    /// Until the next `refresh`, what is not here yet is read from `other`.
+    void fall_back_on(const Memory& other) { fallback_ = &other; }
 
     [[nodiscard]] std::size_t transfer(std::span<const Transfer> transfers) const override {
         return std::ranges::find_if(transfers, [&](const Transfer& each) { return !serve(each); }) -
@@ -51,7 +51,8 @@ private:
             const std::size_t offset = from % block_size;
             const Block* block = block_at(from - offset);
             if (!block) {
-                return source_.copy(to + done, at_offset<char>(nullptr, from), wanted.size - done);
+                return (fallback_ ? *fallback_ : source_)
+                    .copy(to + done, at_offset<char>(nullptr, from), wanted.size - done);
             }
             const std::size_t size = std::min(wanted.size - done, block_size - offset);
             std::memcpy(to + done, &block->bytes[offset], size);
@@ -63,7 +64,7 @@ private:
     const Block* block_at(std::uintptr_t start) const {
         auto found = blocks_.find(start);
         if (found == blocks_.end()) {
-            if (!keeps_more_ || blocks_.size() >= most_blocks) {
+            if (fallback_ || blocks_.size() >= most_blocks) {
                 return nullptr;
             }
             found = blocks_.try_emplace(start).first;
@@ -72,14 +73,15 @@ private:
                 return nullptr;
             }
         }
-        found->second.was_read |= keeps_more_;
+        found->second.was_read |= fallback_ == nullptr;
         return &found->second;
     }
 
     const Memory& source_;
-    mutable std::unordered_map<std::uintptr_t, Block> blocks_;
+    mutable std::map<std::uintptr_t, Block>
+        blocks_; ///< In order, so that neighbours are read as one.
     std::vector<Transfer> transfers_;
-    bool keeps_more_ = true;
+    const Memory* fallback_ = nullptr;
 };
 
 } // namespace opscope::remote

@@ -2,7 +2,8 @@
 
 #include "runcore/sample/prompt_wake.hpp"
 
-#include <condition_variable>
+#include <semaphore.h>
+
 #include <thread>
 
 namespace opscope::remote {
@@ -26,34 +27,45 @@ public:
 
     [[nodiscard]] bool is_placed() const { return is_placed_; }
 
+    // To wake us would keep the core for longer than most work does, so at first we do not sleep.
     void run(const std::function<void()>& work) {
-        set_work(&work);
-        std::unique_lock lock(mutex_);
-        changed_.wait(lock, [this] { return work_ == nullptr; });
+        work_ = &work;
+        has_work_.release();
+        const auto until = std::chrono::steady_clock::now() + std::chrono::microseconds(150);
+        while (!is_done_.try_acquire()) {
+            if (std::chrono::steady_clock::now() > until) {
+                return is_done_.acquire();
+            }
+        }
     }
 
 private:
-    void set_work(const std::function<void()>* work) {
-        {
-            const std::lock_guard lock(mutex_);
-            work_ = work;
+    /// POSIX's makes no system call unless a thread sleeps on it.
+    class Semaphore {
+    public:
+        Semaphore() { sem_init(&semaphore_, 0, 0); }
+        void release() { sem_post(&semaphore_); }
+        bool try_acquire() { return sem_trywait(&semaphore_) == 0; }
+        void acquire() {
+            while (sem_wait(&semaphore_) != 0) {
+            }
         }
-        changed_.notify_one();
-    }
+
+    private:
+        sem_t semaphore_{};
+    };
 
     void serve() {
         ask_to_wake_promptly();
         while (!is_ending_) {
-            std::unique_lock lock(mutex_);
-            changed_.wait(lock, [this] { return work_ != nullptr; });
+            has_work_.acquire();
             (*work_)();
-            lock.unlock();
-            set_work(nullptr);
+            is_done_.release();
         }
     }
 
-    std::mutex mutex_;
-    std::condition_variable changed_;
+    Semaphore has_work_;
+    Semaphore is_done_;
     const std::function<void()>* work_ = nullptr;
     bool is_ending_ = false;
     bool is_placed_ = false;
@@ -63,17 +75,15 @@ private:
 CoreVisitor::CoreVisitor() = default;
 CoreVisitor::~CoreVisitor() = default;
 
-bool CoreVisitor::run_on(int core, const std::function<void()>& work) {
-    if (core >= 0 && core < CPU_SETSIZE) {
+void CoreVisitor::run_on(int core, const std::function<void()>& work) {
+    if (core >= 0 && core < CPU_SETSIZE && core != sched_getcpu()) {
         std::unique_ptr<Resident>& resident = residents_[core];
         resident = resident ? std::move(resident) : std::make_unique<Resident>(core);
         if (resident->is_placed()) {
-            resident->run(work);
-            return true;
+            return resident->run(work);
         }
     }
     work();
-    return false;
 }
 
 } // namespace opscope::remote

@@ -16,9 +16,8 @@ public:
     CoreVisitor();
     ~CoreVisitor();
 
-    /// Waits for the work, which must not throw. If we may not use that core, it is done here, and
-    /// the result is false.
-    bool run_on(int core, const std::function<void()>& work);
+    /// Waits for the work, which must not throw. If we may not use that core, it is done here.
+    void run_on(int core, const std::function<void()>& work);
 
 private:
     class Resident;

@@ -101,12 +101,19 @@ std::size_t Process::transfer(std::span<const Transfer> transfers) const {
         const auto batch = transfers.subspan(done, std::min(at_once, transfers.size() - done));
         std::array<iovec, at_once> local;
         std::array<iovec, at_once> remote;
+        std::size_t ranges = 0;
         for (std::size_t i = 0; i < batch.size(); ++i) {
             local[i] = {batch[i].to, batch[i].size};
-            remote[i] = {const_cast<void*>(batch[i].from), batch[i].size}; // It is only read.
+            // The kernel looks up the pages of each range anew.
+            if (i > 0 && batch[i].from == at_offset<char>(batch[i - 1].from, batch[i - 1].size)) {
+                remote[ranges - 1].iov_len += batch[i].size;
+            } else {
+                remote[ranges++] = {const_cast<void*>(batch[i].from),
+                                    batch[i].size}; // It is only read.
+            }
         }
         ssize_t bytes =
-            process_vm_readv(pid_, local.data(), batch.size(), remote.data(), batch.size(), 0);
+            process_vm_readv(pid_, local.data(), batch.size(), remote.data(), ranges, 0);
         for (const Transfer& each : batch) {
             if ((bytes -= static_cast<ssize_t>(each.size)) < 0) {
                 return done;

@@ -74,9 +74,10 @@ public:
     virtual void copy_stack(const Memory& memory, const void* state, bool is_running,
                             RawStack& stack) = 0;
 
-    /// The innermost frame first. The thread may have run on since it was copied.
+    /// The innermost frame first. The thread has run on, but what `copy_stack` read is still in
+    /// `memory` as it was. It may find only now that the stack `is_truncated`.
     virtual std::vector<Frame> describe(const Memory& memory, const void* state,
-                                        const RawStack& stack) = 0;
+                                        RawStack& stack) = 0;
 };
 
 } // namespace opscope::remote

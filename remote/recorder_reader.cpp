@@ -34,7 +34,7 @@ public:
     }
 
     std::vector<Frame> describe(const Memory& memory, const void* /*state*/,
-                                const RawStack& stack) override {
+                                RawStack& stack) override {
         texts_.clear();
         const auto text = [&](std::string_view remote) -> std::string_view {
             return texts_.emplace_back(memory.read_text(remote.data(), remote.size()));

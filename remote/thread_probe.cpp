@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sched.h>
 
 namespace opscope::remote {
 namespace {
@@ -32,44 +33,42 @@ ThreadProbe::ThreadProbe(Interpreter& interpreter, const VmThread& thread)
       id_(interpreter.process().thread_known_as(thread.id)),
       stat_file_(open_thread_file(interpreter.process().pid(), id_, "stat")),
       schedule_file_(open_thread_file(interpreter.process().pid(), id_, "schedstat")),
-      memory_(interpreter.memory()) {
+      memory_(interpreter.memory()), later_memory_(interpreter.memory()) {
     read_stat();
 }
 
 ThreadProbe::Outcome ThreadProbe::look(CoreVisitor& visitor, int attempts) {
-    if (!stat_.is_running() && !has_run() && is_known_to_wait_) {
-        return Outcome::unchanged;
-    }
-    is_known_to_wait_ = false;
-    // Its core is that of the last look. A real-time thread would not let us onto that.
-    for (bool may_follow = true; attempts > 0;) {
-        const int core = stat_.is_real_time ? -1 : stat_.core;
-        bool exists = false;
-        bool has_moved = false;
-        bool is_copied = false;
-        visitor.run_on(core, [&] {
-            exists = read_stat();
-            has_moved = may_follow && stat_.is_running() && stat_.core != core;
-            is_copied = exists && !has_moved && copy_twice();
-        });
-        if (!exists) {
+    for (int attempt = 0; attempt < attempts; ++attempt) {
+        if (!has_run() && is_known_to_wait_) {
+            return Outcome::unchanged;
+        }
+        is_known_to_wait_ = false;
+        if (!read_stat()) {
             return Outcome::gone;
         }
+        // A real-time thread would not let us onto its core.
+        const int core = stat_.is_running() && !stat_.is_real_time ? stat_.core : -1;
+        bool is_copied = false;
+        visitor.run_on(core, [&] { is_copied = copy_whole_stack(); });
         if (is_copied && describe()) {
-            is_known_to_wait_ = !stat_.is_running();
+            is_known_to_wait_ = !stat_.is_running() && was_still_;
             return Outcome::read;
         }
-        may_follow = !has_moved;
-        attempts -= has_moved ? 0 : 1;
-        discarded_ += has_moved ? 0 : 1;
+        ++discarded_;
     }
     return interpreter_.process().is_gone() ? Outcome::gone : Outcome::unreadable;
 }
 
-// A kernel that keeps no such figures has no such file, or gives zeros.
+// The last figure counts its turns on a core. A kernel that keeps none has no such file, or gives
+// 0.
 bool ThreadProbe::has_run() {
-    const std::string before = std::exchange(schedule_, read_again(schedule_file_));
-    return schedule_ != before || schedule_.empty() || schedule_.starts_with("0 ");
+    const std::string figures = read_again(schedule_file_);
+    const std::string before = std::exchange(turns_, figures.substr(figures.rfind(' ') + 1));
+    return turns_ != before || !counts_turns();
+}
+
+bool ThreadProbe::counts_turns() const {
+    return !turns_.empty() && turns_ != "0\n";
 }
 
 bool ThreadProbe::read_stat() {
@@ -78,21 +77,34 @@ bool ThreadProbe::read_stat() {
     return stat.has_value();
 }
 
-bool ThreadProbe::copy_twice() try {
-    for (RawStack* stack : {&stack_, &again_}) {
-        stack->frames.clear();
-        stack->is_truncated = false;
-        memory_.refresh();
-        interpreter_.reader().copy_stack(memory_, state_, stat_.is_running(), *stack);
+void ThreadProbe::copy_stack() {
+    stack_.frames.clear();
+    stack_.is_truncated = false;
+    memory_.refresh();
+    interpreter_.reader().copy_stack(memory_, state_, stat_.is_running(), stack_);
+}
+
+// A thread that was off its core, and has had no turn since, has not touched its stack.
+bool ThreadProbe::copy_whole_stack() try {
+    const bool is_off_core = !stat_.is_running() || stat_.core == sched_getcpu();
+    copy_stack();
+    was_still_ = !has_run() && is_off_core;
+    if (was_still_) {
+        return true;
     }
-    std::swap(stack_, again_); // The cache holds the memory of the second.
-    return is_same_stack(stack_, again_);
+    if (!stat_.is_running() && counts_turns()) {
+        return false; // It has woken, so this is not the stack that it waited with.
+    }
+    const RawStack first = stack_;
+    copy_stack();
+    return is_same_stack(first, stack_);
 } catch (const Unreadable&) {
     return false;
 }
 
 bool ThreadProbe::describe() try {
-    memory_.keep_no_more();
+    later_memory_.refresh();
+    memory_.fall_back_on(later_memory_);
     frames_ = interpreter_.reader().describe(memory_, state_, stack_);
     return true;
 } catch (const Unreadable&) {

@@ -35,8 +35,10 @@ public:
 
 private:
     bool has_run();
+    [[nodiscard]] bool counts_turns() const;
     bool read_stat();
-    bool copy_twice();
+    void copy_stack();
+    bool copy_whole_stack();
     bool describe();
 
     Interpreter& interpreter_;
@@ -44,12 +46,13 @@ private:
     pid_t id_;
     OwnedFd stat_file_;
     OwnedFd schedule_file_;
-    std::string schedule_; ///< It changes whenever the thread gets a core.
+    std::string turns_; ///< It changes whenever the thread gets a core.
     Stat stat_;
     bool is_known_to_wait_ = false;
-    BlockCache memory_;
+    bool was_still_ = false;
+    BlockCache memory_;       ///< As it was when the stack was copied.
+    BlockCache later_memory_; ///< What else it takes to describe that.
     RawStack stack_;
-    RawStack again_;
     std::vector<Frame> frames_;
     std::uint64_t discarded_ = 0;
 };

@@ -99,6 +99,7 @@ Moment Attachment::look() {
 
 Moment Attachment::finish() {
     stop_thread();
+    members_.update_all();
     members_.withdraw_requests();
     wait_for_switch();
     return look();

@@ -7,6 +7,9 @@
 namespace opscope::cli {
 namespace {
 
+/// In updates.
+constexpr unsigned rarest_look = 64;
+
 bool has_recorder(pid_t pid) try {
     return Subject(pid).is_recorded();
 } catch (const std::runtime_error&) {
@@ -48,8 +51,8 @@ void Members::update() {
     for (const pid_t pid : alive) {
         Member& member = members_[pid];
         // A process may load its VM or its recorder at any time, but most do so at once.
-        constexpr unsigned rarest = 64;
-        const bool is_due = std::has_single_bit(++member.updates) || member.updates % rarest == 0;
+        const bool is_due =
+            std::has_single_bit(++member.updates) || member.updates % rarest_look == 0;
         if (is_due && !member.sampled && !member.is_recorded()) {
             examine(pid, member);
         }
@@ -57,6 +60,13 @@ void Members::update() {
             open_profile(member);
         }
     }
+}
+
+void Members::update_all() {
+    for (auto& [pid, member] : members_) {
+        member.updates = member.updates < 2 ? member.updates : rarest_look - 1;
+    }
+    update();
 }
 
 void Members::examine(pid_t pid, Member& member) try {

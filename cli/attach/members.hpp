@@ -22,6 +22,8 @@ public:
 
     /// Takes in new processes and lets ended ones go.
     void update();
+    /// The same, with another look at each process that has been of no use so far.
+    void update_all();
     /// Asks paused runs to record, or to go on doing so.
     void renew_requests();
     void withdraw_requests();

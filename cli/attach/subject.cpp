@@ -25,7 +25,7 @@ std::set<fs::path> readers_of(const Launcher& launcher) {
     std::set<fs::path> found;
     std::error_code missing;
     for (const fs::path& path : fs::directory_iterator(modules_of(launcher), missing)) {
-        if (path.filename().string().starts_with("reader.") && path.extension() == ".so") {
+        if (path.filename().string().starts_with("opscope-reader.") && path.extension() == ".so") {
             found.insert(path);
         }
     }

@@ -48,7 +48,7 @@ foreach lua_version : ['5.4', '5.3']
       'install_dir': module_dir / 'lua' / lua_version,
     }
     shared_module(
-      'reader.' + lua_version,
+      'opscope-reader.' + lua_version,
       'bytecode.cpp',
       'names.cpp',
       'outside/reader.cpp',

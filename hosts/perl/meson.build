@@ -42,7 +42,7 @@ perl_sources = files(
 )
 
 shared_module(
-  'reader',
+  'opscope-reader',
   'outside/names.cpp',
   'outside/reader.cpp',
   'outside/trees.cpp',

@@ -73,7 +73,7 @@ foreach name : get_option('python').disabled() ? [] : ['/usr/bin/python3', 'pyth
     install_dir: python_dir,
   )
   shared_module(
-    'reader.' + abi,
+    'opscope-reader.' + abi,
     'code.cpp',
     'outside/codes.cpp',
     'outside/natives.cpp',

@@ -112,7 +112,7 @@ public:
     }
 
     std::vector<remote::Frame> describe(const Memory& memory, const void* state,
-                                        const remote::RawStack& stack) override {
+                                        remote::RawStack& stack) override {
         std::size_t reads_left = 1'000'000;
         const StringMemory strings(memory, reads_left);
         const Table* registry = memory.read(static_cast<const Roots*>(state)).registry;

@@ -11,9 +11,15 @@
 namespace opscope::perl::outside {
 namespace {
 
-// In a `RawFrame`, `code` is the root of a tree, and `activation` a context: null for the top
-// level. The innermost frame has the running op as its `pc`, and any XS sub that this is in as
-// `callee`. Each other has the op that its call returns to, and the statement of that call.
+/// `op` is the running op of the innermost frame. For each other it is the op that its call returns
+/// to, and `statement` is that of the call.
+struct Activation {
+    const OP* root;
+    const PERL_CONTEXT* context; ///< Null for the top level.
+    const OP* op;
+    const COP* statement;
+};
+
 class PerlReader final : public remote::Reader {
 public:
     explicit PerlReader(const remote::Target& target)
@@ -31,65 +37,93 @@ public:
                "opscope run";
     }
 
+    // It reads only the contexts, which lie together. `describe` finds them in the same memory, and
+    // goes on to their subs. The first `RawFrame` stands for the running op.
     void copy_stack(const Memory& memory, const void* state, bool /*is_running*/,
                     remote::RawStack& stack) override {
-        auto* my_perl = static_cast<PerlInterpreter*>(const_cast<void*>(state));
-        const OP* op = memory.read(&PL_op);
-        statement_ = memory.read(&PL_curcop);
-        remote::RawFrame frame{.pc = op, .callee = op ? running_xs(memory, my_perl, op) : nullptr};
-        std::size_t reads_left = 100 * remote::depth_limit;
-        const bool has_top_level = memory.read(&PL_main_root) != nullptr;
-        for (FrameWalkIn walk(my_perl, has_top_level, remote::LimitedMemory(memory, reads_left));
-             walk.key() != 0; walk.next()) {
-            if (stack.frames.size() == remote::depth_limit) {
-                stack.is_truncated = true;
-                break;
+        constexpr std::size_t short_lived = 2; // A closure so near the top may be freed at once.
+        auto* my_perl = perl_at(state);
+        stack.frames.push_back({.pc = memory.read(&PL_op)});
+        static_cast<void>(memory.read(&PL_eval_root));
+        static_cast<void>(memory.read_array(memory.read(&PL_stack_sp), 2));
+        std::size_t steps = 0;
+        for (const PERL_SI* next = memory.read(&PL_curstackinfo); next;) {
+            const PERL_SI contexts = memory.read(next);
+            expect(++steps < most_steps);
+            for (I32 index = contexts.si_cxsubix; index >= 0;) {
+                if (++steps == most_steps) {
+                    return;
+                }
+                const PERL_CONTEXT context = memory.read(contexts.si_cxstack + index);
+                const CV* sub = CxTYPE(&context) == CXt_SUB ? context.blk_sub.cv : nullptr;
+                if (sub && stack.frames.size() <= short_lived) {
+                    is_xs(memory, sub);
+                }
+                stack.frames.push_back({sub, contexts.si_cxstack + index, context.blk_sub.retop});
+                index = context.blk_sub.old_cxsubix;
             }
-            frame.code = walk.root();
-            frame.activation = walk.context();
-            stack.frames.push_back(frame);
-            if (const PERL_CONTEXT* context = walk.context()) {
-                frame.pc = memory.read(&context->blk_sub.retop);
-                frame.callee = memory.read(&context->blk_oldcop);
-            }
+            next = contexts.si_prev;
         }
     }
 
     std::vector<remote::Frame> describe(const Memory& memory, const void* state,
-                                        const remote::RawStack& stack) override {
+                                        remote::RawStack& stack) override {
         trees_.forget_if_many();
         texts_.clear();
+        const std::vector<Activation> activations = activations_of(memory, perl_at(state), stack);
         std::vector<remote::Frame> frames;
         std::vector<const Tree*> trees;
-        std::map<const void*, Tree*> verified;
-        for (const remote::RawFrame& raw : stack.frames) {
-            Tree*& tree = verified[raw.code];
-            tree = tree ? tree : &trees_.at(static_cast<const OP*>(raw.code));
+        std::map<const OP*, Tree*> verified;
+        for (const Activation& each : activations) {
+            Tree*& tree = verified[each.root];
+            tree = tree ? tree : &trees_.at(memory, each.root);
             trees.push_back(tree);
-            frames.push_back({function_of(memory, state, raw, *tree)});
-            place(frames.back(), frames.size() == 1 ? tree->site_of(raw.pc)
-                                                    : tree->site_of_call(raw.pc, raw.callee));
+            frames.push_back({function_of(memory, perl_at(state), each.context, *tree)});
+            place(frames.back(), frames.size() == 1 ? tree->site_of(each.op)
+                                                    : tree->site_of_call(each.op, each.statement));
         }
-        if (frames.empty()) {
-            return frames;
+        if (!frames.empty() && !frames.front().site) {
+            mend_call_in_progress(frames, trees, activations.front());
         }
-        const remote::RawFrame& innermost = stack.frames.front();
-        if (!frames.front().site) {
-            mend_call_in_progress(frames, trees, innermost.pc);
-        }
-        if (innermost.callee && frames.front().site) {
-            frames.front().native =
-                keep(name_of_sub(memory, static_cast<const CV*>(innermost.callee)));
+        if (const CV* xs = !frames.empty() && frames.front().site
+                               ? running_xs(memory, perl_at(state))
+                               : nullptr) {
+            frames.front().native = keep(name_of_sub(memory, xs));
         }
         return frames;
     }
 
 private:
+    /// Not every context is a frame.
+    static constexpr std::size_t most_steps = 4 * remote::depth_limit;
+
+    static PerlInterpreter* perl_at(const void* state) {
+        return static_cast<PerlInterpreter*>(const_cast<void*>(state));
+    }
+
+    /// The innermost first.
+    static std::vector<Activation> activations_of(const Memory& memory, PerlInterpreter* my_perl,
+                                                  remote::RawStack& stack) {
+        std::vector<Activation> found;
+        Activation next{nullptr, nullptr, memory.read(&PL_op), memory.read(&PL_curcop)};
+        std::size_t reads_left = 25 * most_steps;
+        for (FrameWalkIn walk(my_perl, memory.read(&PL_main_root) != nullptr,
+                              remote::LimitedMemory(memory, reads_left));
+             walk.key() != 0 && !stack.is_truncated; walk.next()) {
+            found.push_back({walk.root(), walk.context(), next.op, next.statement});
+            if (const PERL_CONTEXT* context = walk.context()) {
+                next.op = memory.read(&context->blk_sub.retop);
+                next.statement = memory.read(&context->blk_oldcop);
+                stack.is_truncated = found.size() == remote::depth_limit;
+            }
+        }
+        return found;
+    }
+
     /// `entersub` takes the sub off the stack, and it lies just above the top until the sub
     /// returns.
-    static const CV* running_xs(const Memory& memory, [[maybe_unused]] PerlInterpreter* my_perl,
-                                const OP* op) {
-        if (memory.read(op).op_type != OP_ENTERSUB) {
+    static const CV* running_xs(const Memory& memory, [[maybe_unused]] PerlInterpreter* my_perl) {
+        if (const OP* op = memory.read(&PL_op); !op || memory.read(op).op_type != OP_ENTERSUB) {
             return nullptr;
         }
         SV* const* top = memory.read(&PL_stack_sp);
@@ -106,13 +140,12 @@ private:
         frame.site = site ? std::optional(*site) : std::nullopt;
     }
 
-    FunctionInfo function_of(const Memory& memory, const void* state, const remote::RawFrame& raw,
-                             Tree& tree) {
-        if (!raw.activation) {
-            [[maybe_unused]] const auto* my_perl = static_cast<const PerlInterpreter*>(state);
+    FunctionInfo function_of(const Memory& memory, [[maybe_unused]] PerlInterpreter* my_perl,
+                             const PERL_CONTEXT* address, Tree& tree) {
+        if (!address) {
             return {"(top level)", keep(memory.read_c_text(memory.read(&PL_origfilename))), 1};
         }
-        const PERL_CONTEXT context = memory.read(static_cast<const PERL_CONTEXT*>(raw.activation));
+        const PERL_CONTEXT context = memory.read(address);
         if (CxREALEVAL(&context)) {
             const COP* caller = context.blk_oldcop;
             return {"(eval)",
@@ -144,12 +177,13 @@ private:
     /// The running op is not of the innermost frame. It is a call that has made its callee's frame
     /// already, a return that has taken its own away, or an op that belongs to no tree.
     void mend_call_in_progress(std::vector<remote::Frame>& frames,
-                               const std::vector<const Tree*>& trees, const void* op) {
+                               const std::vector<const Tree*>& trees, const Activation& innermost) {
+        const OP* op = innermost.op;
         if (const SiteInfo* call = trees.size() > 1 ? trees[1]->site_of(op) : nullptr) {
             frames.erase(frames.begin());
             return place(frames.front(), call);
         }
-        place(frames.front(), trees.front()->site_of(statement_));
+        place(frames.front(), trees.front()->site_of(innermost.statement));
         if (const Tree* left = trees_.last_to_hold(op); left && !left->names.empty()) {
             frames.insert(frames.begin(), {sub_named(left->names.begin()->second, *left)});
             place(frames.front(), left->site_of(op));
@@ -158,7 +192,6 @@ private:
 
     const void* const* first_perl_;
     Trees trees_;
-    const COP* statement_ = nullptr; ///< The current one, when a stack was last copied.
     std::deque<std::string> texts_;
 };
 

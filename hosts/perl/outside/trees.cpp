@@ -70,11 +70,11 @@ Tree Trees::walk(const OP* root) const {
     return tree;
 }
 
-Tree& Trees::at(const OP* root) {
+Tree& Trees::at(const Memory& memory, const OP* root) {
     if (const auto found = known_.find(root); found != known_.end()) {
         Tree& tree = found->second;
         if (COP first{}; !tree.first_statement ||
-                         (memory_.copy(&first, tree.first_statement, sizeof first) &&
+                         (memory.copy(&first, tree.first_statement, sizeof first) &&
                           first.cop_seq == tree.sequence && first.op_type != OP_FREED)) {
             return tree;
         }

@@ -40,7 +40,7 @@ public:
     explicit Trees(const remote::Target& target);
 
     /// Throws `remote::Unreadable`. If another tree has taken the address, that replaces it.
-    Tree& at(const OP* root);
+    Tree& at(const Memory& memory, const OP* root);
 
     /// Of the known trees; or null.
     const Tree* last_to_hold(const void* op) const;

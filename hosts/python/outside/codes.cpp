@@ -19,8 +19,8 @@ const Unit* KnownCode::op_at(const Unit* pc) const {
     return code.op_around(pc);
 }
 
-PyCodeObject Codes::fields_at(const PyCodeObject* address) const {
-    const PyCodeObject fields = memory_.read(address);
+PyCodeObject Codes::fields_at(const Memory& memory, const PyCodeObject* address) const {
+    const PyCodeObject fields = memory.read(address);
     expect(fields.ob_base.ob_base.ob_type == code_type_ && fields.ob_base.ob_size > 0 &&
            static_cast<std::size_t>(fields._co_firsttraceable) <= units_in(&fields));
     return fields;
@@ -31,7 +31,7 @@ const KnownCode& Codes::at(const PyCodeObject* address) {
         return found->second;
     }
     expect(bytes_ < 2 * most_bytes);
-    const PyCodeObject fields = fields_at(address);
+    const PyCodeObject fields = fields_at(memory_, address);
     const auto units = original_bytecode(
         memory_, address, memory_.read_array(bytecode_of(address), units_in(&fields)));
     expect(units.has_value());
@@ -46,8 +46,8 @@ const KnownCode& Codes::at(const PyCodeObject* address) {
     return known_.emplace(address, std::move(made)).first->second;
 }
 
-void Codes::verify(const PyCodeObject* address) {
-    if (identity_of(at(address).fields) != identity_of(fields_at(address))) {
+void Codes::verify(const Memory& memory, const PyCodeObject* address) {
+    if (identity_of(at(address).fields) != identity_of(fields_at(memory, address))) {
         known_.erase(address);
         throw remote::Unreadable();
     }

@@ -29,13 +29,13 @@ public:
     const KnownCode& at(const PyCodeObject* address);
 
     /// Forgets the code and throws `remote::Unreadable` if other code has taken its address.
-    void verify(const PyCodeObject* address);
+    void verify(const Memory& memory, const PyCodeObject* address);
 
     /// Keeps our memory bounded while a program makes code without end.
     void forget_if_many();
 
 private:
-    PyCodeObject fields_at(const PyCodeObject* address) const;
+    PyCodeObject fields_at(const Memory& memory, const PyCodeObject* address) const;
 
     const Memory& memory_;
     const void* code_type_;

@@ -70,14 +70,14 @@ public:
     }
 
     std::vector<remote::Frame> describe(const Memory& memory, const void* /*state*/,
-                                        const remote::RawStack& stack) override {
+                                        remote::RawStack& stack) override {
         codes_.forget_if_many();
         natives_.clear();
         std::vector<remote::Frame> frames;
         std::set<const void*> verified;
         for (const remote::RawFrame& raw : stack.frames) {
             if (verified.insert(raw.code).second) {
-                codes_.verify(as<PyCodeObject>(raw.code));
+                codes_.verify(memory, as<PyCodeObject>(raw.code));
             }
             const KnownCode& known = codes_.at(as<PyCodeObject>(raw.code));
             const Unit* pc = known.op_at(as<Unit>(raw.pc));
@@ -133,7 +133,7 @@ private:
     /// As `callee_in`. Null if the frame is at no call.
     const PyObject* callee_of(const Memory& memory, const RawFrame& frame) {
         if (!holds(frame.code, units_in(&codes_.at(frame.code).fields), frame.pc)) {
-            codes_.verify(frame.code);
+            codes_.verify(memory, frame.code);
         }
         const KnownCode& known = codes_.at(frame.code);
         const std::uint16_t slot =

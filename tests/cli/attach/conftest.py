@@ -16,15 +16,15 @@ PROGRAMS = Path(__file__).parent / "programs"
 def interpreters(build):
     """By name: the command, and the extension of its programs. Only those of hosts that are built."""
     found = {
-        "perl": ("perl", ".pl", "perl/reader.so"),
-        "lua5.4": ("lua5.4", ".lua", "lua/reader.5.4.so"),
-        "lua5.3": ("lua5.3", ".lua", "lua/reader.5.3.so"),
-        "python": ("/usr/bin/python3", ".py", "python/reader.*.so"),
+        "perl": ("perl", ".pl", "perl/opscope-reader.so"),
+        "lua5.4": ("lua5.4", ".lua", "lua/opscope-reader.5.4.so"),
+        "lua5.3": ("lua5.3", ".lua", "lua/opscope-reader.5.3.so"),
+        "python": ("/usr/bin/python3", ".py", "python/opscope-reader.*.so"),
         "parrot": ("parrot", ".pir", "parrot/runcore.so"),
     }
     options = json.loads((build / "meson-info/intro-buildoptions.json").read_text())
     for python in next(each["value"] for each in options if each["name"] == "pythons"):
-        found["newest python"] = (python, ".py", "python/reader.*.so")
+        found["newest python"] = (python, ".py", "python/opscope-reader.*.so")
     return {
         name: (command, extension)
         for name, (command, extension, module) in found.items()

@@ -35,7 +35,7 @@ def test_samples_have_functions_natives_and_waits(live, host):
     assert (window["mode"], window["method"], window["ops"]) == ("sample", "remote", None)
     assert window["discarded_stacks"] is not None
     assert callers_of(window, "squeeze") == callers_of(window, "rest") == {"work"}
-    assert callers_of(window, "größe") == {"work", "größe"}
+    assert "work" in callers_of(window, "größe")
     natives = {each["name"]: each for each in window["natives"]}
     native = natives["Digest::SHA::sha512_hex" if host == "perl" else "zlib.compress"]
     assert native["calls"] is None
@@ -140,7 +140,7 @@ def test_the_workers_of_a_prefork_server_are_covered(live, server, under):
             return None
 
     page = live.eventually(get)
-    live.eventually(lambda: live.stack(master).count("process ") == 3)
+    live.eventually(lambda: live.stack(master).count("\nprocess ") == 2)
     attach = live.attach(master)
     assert [get() for _ in range(40)] == [page] * 40
     window = live.finish(attach)

@@ -6,7 +6,7 @@ import signal
 import pytest
 
 WAITS_IN = {
-    "perl": r"  main::serve  \S+server.pl:7  readline\n      my \$line = <STDIN>;.*\n  \(top level\)  \S+:20  entersub\n      serve\(\);\n",
+    "perl": r"  main::serve  \S+server.pl:7  readline\n      my \$line = <STDIN>;.*\n  \(top level\)  \S+:19  entersub\n      serve\(\);\n",
     "python": r"  posix.read  native\n  serve  \S+server.py:14  CALL\n      while line.*\n  <module>  \S+:28  CALL\n      serve\(\)\n",
     "lua": r"  io.read  native\n  serve  \S+server.lua:8  CALL\n      local line.*\n.*native\n  main chunk  \S+:15  CALL\n",
     "parrot": r"  parrot;serve  \S+server.pir:10  callmethodcc\n      \$S0 = .*\n  parrot;main  ",

@@ -57,6 +57,7 @@ class Top:
 
 def test_keys_switch_and_sort_the_tables_of_work_and_waits(live):
     top = Top(live, live.program("python", "busy"))
+    top.resize(100, 60)
     work, waits = top.shows("Work", "Waiting", "größe", "lock.acquire").split("Waiting")
     assert "größe" in work and "lock.acquire" in waits and "lock.acquire" not in work
 

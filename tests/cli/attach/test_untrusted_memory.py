@@ -22,7 +22,7 @@ ROUNDS = os.environ.get("OPSCOPE_FUZZ_ROUNDS", "1500")
 def test_damaged_memory_is_read_or_refused(live, host, program, readers):
     process = live.program(host, program, under="")
     pid = live.stack(process).split()[1].rstrip(":")
-    modules = sorted((live.sh.build / "hosts" / readers).glob("reader.*so"))
+    modules = sorted((live.sh.build / "hosts" / readers).glob("opscope-reader.*so"))
     fuzz = live.sh.build / "tests/fuzz/fuzz_memory"
     read, refused = map(int, live.sh.run(fuzz, pid, ROUNDS, *modules, timeout=None).stdout.split())
     assert read > 0 and refused > 0
