@@ -70,23 +70,27 @@ private:
         return head ? as_statement(head) : nullptr;
     }
 
-    void open(const OP* op, const COP* statement) {
-        if (const COP* own = as_statement(op)) {
-            statement = own;
-        } else if (class_of(op) == OA_LOGOP && statement_of_condition(op)) {
-            statement = statement_of_condition(op);
-        }
-        stack_.push_back({op, first_child(op), statement, statement, false});
-        if (class_of(op) != OA_PMOP) {
-            return;
-        }
-        // The code in a pattern or a replacement hangs beside the tree.
-        const PMOP& pattern = memory_.read(cPMOPx(op));
-        if (type_of(op) == OP_SUBST && pattern.op_pmreplrootu.op_pmreplroot) {
-            open(pattern.op_pmreplrootu.op_pmreplroot, statement);
-        }
-        if (pattern.op_code_list && (pattern.op_pmflags & PMf_CODELIST_PRIVATE) == 0) {
-            open(pattern.op_code_list, statement);
+    void open(const OP* first, const COP* outer) {
+        for (waiting_.emplace_back(first, outer); !waiting_.empty();) {
+            auto [op, statement] = waiting_.back();
+            waiting_.pop_back();
+            if (const COP* own = as_statement(op)) {
+                statement = own;
+            } else if (class_of(op) == OA_LOGOP && statement_of_condition(op)) {
+                statement = statement_of_condition(op);
+            }
+            stack_.push_back({op, first_child(op), statement, statement, false});
+            if (class_of(op) != OA_PMOP) {
+                continue;
+            }
+            // The code in a pattern or a replacement hangs beside the tree.
+            const PMOP& pattern = memory_.read(cPMOPx(op));
+            if (pattern.op_code_list && (pattern.op_pmflags & PMf_CODELIST_PRIVATE) == 0) {
+                waiting_.emplace_back(pattern.op_code_list, statement);
+            }
+            if (type_of(op) == OP_SUBST && pattern.op_pmreplrootu.op_pmreplroot) {
+                waiting_.emplace_back(pattern.op_pmreplrootu.op_pmreplroot, statement);
+            }
         }
     }
 
@@ -122,6 +126,7 @@ private:
     const U32* op_args_;
     bool with_null_ops_;
     std::vector<Visit> stack_;
+    std::vector<std::pair<const OP*, const COP*>> waiting_; ///< To be opened.
     std::vector<PlacedOp> placed_;
     const COP* last_outer_statement_ = nullptr;
     std::uint32_t offset_ = 0;
