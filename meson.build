@@ -15,6 +15,10 @@ robin_map = declare_dependency() # Header-only, and Debian ships no pkg-config f
 meson.get_compiler('cpp').has_header('tsl/robin_map.h', required: true)
 threads = dependency('threads')
 
+# Most of the time to compile a file goes to its headers, so the shared code is compiled in batches.
+# Names must therefore differ even between anonymous namespaces.
+in_batches = ['unity=on', 'unity_size=14']
+
 # The recorder's cost ends up in every profile, so it is optimised even in a parent project's
 # debug build.
 recorder_options = get_option('b_sanitize') == 'none' ? ['optimization=2'] : []
@@ -31,6 +35,19 @@ endif
 
 # Host modules have the same layout under here as under hosts/ in the build folder.
 module_dir = get_option('libdir') / 'opscope'
+# The ways between the installed commands and those.
+way = [find_program('realpath'), '--canonicalize-missing', '--no-symlinks', '--relative-to']
+ends = [get_option('prefix') / get_option('bindir'), get_option('prefix') / module_dir]
+modules_from_bin = run_command(way, ends[0], ends[1], check: true).stdout().strip()
+bin_from_modules = run_command(way, ends[1], ends[0], check: true).stdout().strip()
+if get_option('wheel') # pip puts a wheel's data right under the prefix.
+  module_dir = get_option('datadir') / 'lib/opscope'
+  modules_from_bin = '../lib/opscope'
+  bin_from_modules = '../../bin'
+endif
+
+# For a host to find out whether its sources compile.
+trial_flags = ['-std=c++20', '-fsyntax-only', '-I' + meson.current_source_dir(), '-I' + meson.current_source_dir() / 'runcore/include']
 
 # Inside the profiled process.
 subdir('lineinfo')
@@ -43,6 +60,8 @@ reader_module = {
   'include_directories': [root_inc, public_inc],
   'dependencies': [boost_container, robin_map],
   'gnu_symbol_visibility': 'hidden',
+  'link_args': '-Wl,--version-script=' + meson.current_source_dir() / 'remote/reader.map',
+  'link_depends': files('remote/reader.map'),
   'override_options': recorder_options,
   'install': true,
 }
@@ -77,10 +96,17 @@ if get_option('tools').disable_auto_if(meson.is_subproject()).allowed()
   zstd = dependency('libzstd')
   program_options = dependency('boost', modules: ['program_options'], include_type: 'system')
 
+  command_link_args = []
+  if get_option('wheel')
+    subdir('packaging/wheel')
+  endif
   subdir('profile')
   subdir('remote')
   subdir('reports')
   subdir('cli')
+  if get_option('wheel')
+    subdir_done()
+  endif
   subdir('packaging')
   subdir('examples')
   subdir('bench')

@@ -127,6 +127,9 @@ int execute(const Command& command, const std::vector<std::string>& words) {
     const std::string_view name = command.name;
     const std::string_view program = name.substr(0, name.find(' '));
     try {
+        if (command.check_words != nullptr) {
+            command.check_words(words);
+        }
         const Arguments arguments = parse(command, words);
         int status = 0;
         if (arguments.has("help")) {

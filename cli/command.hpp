@@ -55,6 +55,8 @@ struct Command {
     int (*run)(const Arguments&);
     /// The first operand ends the options: what follows is another program's command line.
     bool options_first = false;
+    /// Sees the words before they are parsed, and throws for a well-known mistake. May be null.
+    void (*check_words)(const std::vector<std::string>& words) = nullptr;
 };
 
 /// Parses `words` and runs the command. Reports any failure on stderr, a failed write to stdout

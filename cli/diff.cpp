@@ -19,31 +19,32 @@ using reports::Subject;
 
 constexpr std::uint32_t default_limit = 15;
 
-struct View {
+struct DiffView {
     std::string_view name;
     Subject subject;
 };
 
-constexpr std::array<View, 4> views{{
+constexpr std::array<DiffView, 4> diff_views{{
     {"function", Subject::function},
     {"line", Subject::line},
     {"op", Subject::op},
     {"pair", Subject::pair},
 }};
 
-struct SortKey {
+struct DiffSortKey {
     std::string_view name;
     bool inclusive;
 };
 
-constexpr std::array<SortKey, 2> sort_keys{{{"self", false}, {"inclusive", true}}};
+constexpr std::array<DiffSortKey, 2> diff_sort_keys{{{"self", false}, {"inclusive", true}}};
 
 int diff(const Arguments& arguments) {
     if (arguments.operands.size() != 2) {
         throw UsageError("diff takes two profiles, the old and the new");
     }
-    const auto view = arguments.get<View>("by");
-    const bool inclusive = arguments.get<SortKey>("sort").value_or(sort_keys.front()).inclusive;
+    const auto view = arguments.get<DiffView>("by");
+    const bool inclusive =
+        arguments.get<DiffSortKey>("sort").value_or(diff_sort_keys.front()).inclusive;
     if (inclusive && view && view->subject != Subject::function) {
         throw UsageError(fmt::format("--by {} cannot be sorted by inclusive: only a function has "
                                      "callees",
@@ -92,8 +93,8 @@ Command diff_command() {
              "opscope diff --sort inclusive --mine old.opscope new.opscope",
              "opscope diff --metric ops --fail-above 2 old.opscope new.opscope"},
             with_load_options(with_filter_options({
-                {"by", one_of("VIEW", views), "by default functions and then lines"},
-                {"sort", one_of("KEY", sort_keys), "which cost of a function to compare"},
+                {"by", one_of("VIEW", diff_views), "by default functions and then lines"},
+                {"sort", one_of("KEY", diff_sort_keys), "which cost of a function to compare"},
                 {"fail-above", percentage(),
                  "exit with status 1 if what the filters keep grew by more"},
                 {"limit,n", whole_number("ROWS"), "show this many rows in each table; 0 shows all"},

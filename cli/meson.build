@@ -11,6 +11,7 @@ cli_dep = declare_dependency(
     'newest.cpp',
     'values.cpp',
     dependencies: [reports_dep, program_options],
+    override_options: in_batches,
   ),
   dependencies: [reports_dep, program_options],
 )
@@ -23,22 +24,34 @@ opscope_sources = files(
   'attach/attachment.cpp',
   'attach/live_profiles.cpp',
   'attach/members.cpp',
-  'attach/screen.cpp',
   'attach/stack.cpp',
   'attach/subject.cpp',
   'attach/top.cpp',
   'convert.cpp',
   'diff.cpp',
   'opscope.cpp',
+  'private.cpp',
   'report.cpp',
   'run.cpp',
+)
+
+# Apart from the batches, since ncurses defines macros with everyday names.
+screen = declare_dependency(
+  link_with: static_library(
+    'screen',
+    'attach/screen.cpp',
+    include_directories: root_inc,
+    dependencies: dependency('ncursesw', include_type: 'system'),
+  ),
 )
 
 opscope = executable(
   'opscope',
   opscope_sources,
   cpp_args: '-DOPSCOPE_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: [cli_dep, launch_dep, output_file, remote_dep, dependency('ncursesw', include_type: 'system'), threads],
+  dependencies: [cli_dep, launch_dep, output_file, remote_dep, screen, threads],
+  override_options: in_batches,
+  link_args: command_link_args,
   install: true,
 )
 
@@ -47,5 +60,6 @@ pprof2cg = executable(
   'pprof2cg.cpp',
   cpp_args: '-DOPSCOPE_VERSION="@0@"'.format(meson.project_version()),
   dependencies: [cli_dep, output_file],
+  link_args: command_link_args,
   install: true,
 )

@@ -58,7 +58,7 @@ int dispatch(std::vector<std::string> words) {
     if (words.size() == 2 && words[0] == "help") {
         words = {words[1], "--help"};
     }
-    for (const Command& command : subcommands()) {
+    for (const Command& command : words[0].starts_with('_') ? private_commands() : subcommands()) {
         if (words[0] == word_for(command)) {
             return execute(command, {words.begin() + 1, words.end()});
         }

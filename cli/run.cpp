@@ -4,8 +4,10 @@
 #include "cli/launch/recording.hpp"
 #include "cli/output_file.hpp"
 #include "cli/subcommands.hpp"
+#include "reports/text.hpp"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -165,6 +167,31 @@ int run(const Arguments& arguments) {
     return end_as(record(arguments));
 }
 
+/// `opscope run -m pytest` means the interpreter's `-m`, and not ours.
+void check_for_module(const std::vector<std::string>& words) {
+    const auto flag = std::ranges::find_if(words, [](const std::string& word) {
+        return word == "-m" || word == "--" || !word.starts_with('-');
+    });
+    const auto launcher = std::ranges::find_if(
+        launchers(), [](const Launcher& each) { return !each.runs_module.empty(); });
+    if (words.end() - flag < 2 || *flag != "-m" || launcher == launchers().end() ||
+        std::ranges::count(words, "--help") > 0) {
+        return;
+    }
+    try {
+        Settings::resolve("format=totals,mode=" + flag[1]);
+    } catch (const std::invalid_argument& error) {
+        if (std::string_view(error.what()).find(flag[1]) == std::string_view::npos) {
+            return;
+        }
+        std::vector<std::string> meant = words;
+        meant.emplace(meant.begin() + (flag - words.begin()), launcher->runs_module);
+        throw std::invalid_argument(fmt::format("{}\nTo run a {} module: opscope run {}",
+                                                error.what(), launcher->language.title,
+                                                reports::joined(meant, " ")));
+    }
+}
+
 /// Such as `Lua and Python`.
 std::string languages_with_hook() {
     std::string titles;
@@ -201,7 +228,8 @@ Command run_command() {
              {"no-sources", no_value(), "keep the program's source text out of the profile"},
              {"quiet,q", no_value(), "print no summary"}},
             run,
-            true};
+            true,
+            check_for_module};
 }
 
 } // namespace opscope::cli

@@ -14,4 +14,6 @@ Command annotate_command();
 Command diff_command();
 Command convert_command();
 
+std::vector<Command> private_commands();
+
 } // namespace opscope::cli

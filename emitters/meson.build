@@ -17,7 +17,7 @@ emitters_dep = declare_dependency(
     'trace.cpp',
     dependencies: [lineinfo_dep, threads],
     gnu_symbol_visibility: 'hidden',
-    override_options: recorder_options,
+    override_options: recorder_options + in_batches,
   ),
   dependencies: [lineinfo_dep, threads],
 )

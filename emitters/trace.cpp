@@ -9,10 +9,10 @@ namespace {
 
 using trace::Tag;
 
-constexpr std::size_t longest_number = 10;
+constexpr std::size_t longest_varint = 10;
 
 constexpr std::size_t most_bytes(std::uint64_t /*number*/) {
-    return longest_number;
+    return longest_varint;
 }
 
 constexpr std::size_t most_bytes(Tag /*tag*/) {
@@ -20,11 +20,11 @@ constexpr std::size_t most_bytes(Tag /*tag*/) {
 }
 
 constexpr std::size_t most_bytes(std::string_view text) {
-    return longest_number + text.size();
+    return longest_varint + text.size();
 }
 
 std::size_t most_bytes(const Annotations& annotations) {
-    std::size_t size = longest_number;
+    std::size_t size = longest_varint;
     for (const auto& [name, value] : annotations) {
         size += most_bytes(name) + most_bytes(value);
     }

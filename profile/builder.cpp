@@ -6,10 +6,6 @@
 #include <array>
 
 namespace opscope::profile {
-namespace {
-
-constexpr std::size_t most_nodes = std::size_t{1} << 21;
-constexpr std::size_t most_warnings = 100;
 
 template <std::size_t Size>
 using Key = std::array<std::uint32_t, Size>;
@@ -23,6 +19,11 @@ struct KeyHash {
 
 template <std::size_t Size>
 using KeyIndex = tsl::robin_map<Key<Size>, Index, KeyHash>;
+
+namespace {
+
+constexpr std::size_t most_nodes = std::size_t{1} << 21;
+constexpr std::size_t most_warnings = 100;
 
 /// The index of `key`'s row. A new key gets `blank` as its row.
 template <class Map, class Row>

@@ -42,6 +42,7 @@ profile_dep = declare_dependency(
     'profile',
     profile_sources,
     dependencies: [emitters_dep, fmt, zlib, zstd],
+    override_options: in_batches,
   ),
   include_directories: root_inc,
 )

@@ -16,21 +16,21 @@
 namespace opscope::reports {
 namespace {
 
-struct Place {
+struct AnnotatedPlace {
     Index file = no_index; ///< `no_index` leaves a site in its own file.
     std::uint32_t line = 0;
 };
 
 /// For each set of annotations, the place that it gives. Adds the files that they name.
-std::vector<std::optional<Place>> annotated_places(Profile& profile) {
+std::vector<std::optional<AnnotatedPlace>> annotated_places(Profile& profile) {
     std::map<std::string, Index> files;
     for (Index i = 0; i < profile.files.size(); ++i) {
         files.emplace(profile.files[i].name, i);
     }
-    std::vector<std::optional<Place>> places;
+    std::vector<std::optional<AnnotatedPlace>> places;
     for (const profile::Annotations& annotations : profile.annotations) {
         const std::string line = annotations.contains("line") ? annotations.at("line") : "";
-        Place place;
+        AnnotatedPlace place;
         if (std::from_chars(line.data(), line.data() + line.size(), place.line).ec != std::errc{}) {
             places.emplace_back();
             continue;
@@ -98,12 +98,14 @@ std::vector<std::size_t> count_inherited(const Profile& profile,
 }
 
 /// The lowest line that `sites` have in the first one's file. Line 0 is only a last resort.
-std::optional<Place> first_place(std::span<profile::Site* const> sites,
-                                 const std::vector<std::optional<Place>>& places) {
-    std::optional<Place> first;
+std::optional<AnnotatedPlace>
+first_place(std::span<profile::Site* const> sites,
+            const std::vector<std::optional<AnnotatedPlace>>& places) {
+    std::optional<AnnotatedPlace> first;
     for (const profile::Site* site : sites) {
-        if (const std::optional<Place>& place = places[site->annotations]) {
-            const Place here{place->file == no_index ? site->file : place->file, place->line};
+        if (const std::optional<AnnotatedPlace>& place = places[site->annotations]) {
+            const AnnotatedPlace here{place->file == no_index ? site->file : place->file,
+                                      place->line};
             if (!first || first->line == 0 ||
                 (here.file == first->file && here.line != 0 && here.line < first->line)) {
                 first = here;
@@ -133,17 +135,17 @@ bool declares(std::string_view line, std::string_view name) {
 /// declaration a little above the first of them, with no op between.
 class Declarations {
 public:
-    Declarations(const Profile& profile, const std::vector<std::optional<Place>>& places)
+    Declarations(const Profile& profile, const std::vector<std::optional<AnnotatedPlace>>& places)
         : texts_(sources_of(profile)), sources_(texts_) {
         for (const profile::Site& site : profile.sites) {
-            if (const std::optional<Place>& place = places[site.annotations]) {
+            if (const std::optional<AnnotatedPlace>& place = places[site.annotations]) {
                 with_ops_.emplace(place->file == no_index ? site.file : place->file, place->line);
             }
         }
     }
 
     /// `first` itself if no declaration is found.
-    Place of(std::string_view function, Place first) {
+    AnnotatedPlace of(std::string_view function, AnnotatedPlace first) {
         constexpr std::uint32_t most_lines_above = 100;
         const std::string_view name = function.substr(function.find_last_of(";:.") + 1);
         for (std::uint32_t line = first.line; line > 0 && first.line - line <= most_lines_above;
@@ -174,7 +176,7 @@ private:
 } // namespace
 
 Profile at_high_level(Profile profile) {
-    const std::vector<std::optional<Place>> places = annotated_places(profile);
+    const std::vector<std::optional<AnnotatedPlace>> places = annotated_places(profile);
     const std::vector<Sites> functions = sites_by_function(profile);
     const std::vector<std::size_t> inherited = count_inherited(profile, functions);
     Declarations declarations(profile, places);
@@ -182,7 +184,7 @@ Profile at_high_level(Profile profile) {
     std::vector<bool> moved(profile.functions.size());
     for (Index index = 0; index < functions.size(); ++index) {
         const std::span sites(functions[index]);
-        std::optional<Place> start = first_place(sites.subspan(inherited[index]), places);
+        std::optional<AnnotatedPlace> start = first_place(sites.subspan(inherited[index]), places);
         if (!start) {
             continue;
         }

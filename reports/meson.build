@@ -64,6 +64,11 @@ utf8proc = meson.get_compiler('cpp').find_library('utf8proc', has_headers: 'utf8
 
 reports_deps = [profile_dep, fmt, utf8proc]
 reports_dep = declare_dependency(
-  link_with: static_library('reports', reports_sources, dependencies: [reports_deps, json, zlib]),
+  link_with: static_library(
+    'reports',
+    reports_sources,
+    dependencies: [reports_deps, json, zlib],
+    override_options: in_batches,
+  ),
   dependencies: reports_deps,
 )

@@ -28,7 +28,7 @@ std::vector<Span> joined_spans(std::vector<Span> spans, std::uint64_t start) {
     return runs;
 }
 
-std::string title_of(const profile::Thread& thread) {
+std::string lane_title_of(const profile::Thread& thread) {
     return fmt::format("Thread {}{}{}{}", thread.number,
                        thread.pid == 0 ? "" : fmt::format(" of process {}", thread.pid),
                        thread.name.empty() ? "" : ": ", printable(thread.name));
@@ -51,7 +51,7 @@ std::vector<Timeline> timelines_of(const Profile& profile) {
     std::vector<Timeline> timelines;
     for (std::size_t i = 0; i < starts.size(); ++i) {
         if (const profile::Thread& thread = profile.threads[i]; !thread.timeline.empty()) {
-            timelines.push_back({&thread, title_of(thread),
+            timelines.push_back({&thread, lane_title_of(thread),
                                  joined_spans(thread.timeline, starts[i].value_or(0)),
                                  thread.slot_ns * enough_samples_for_a_figure});
         }

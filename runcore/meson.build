@@ -46,7 +46,7 @@ runcore_lib = static_library(
   'session/source_store.cpp',
   dependencies: [emitters_dep, settings_dep],
   gnu_symbol_visibility: 'hidden',
-  override_options: recorder_options,
+  override_options: recorder_options + in_batches,
 )
 
 runcore_dep = declare_dependency(
@@ -64,6 +64,10 @@ guest_link_args = ['-Wl,-z,nodelete']
 host_link_args = guest_link_args
 if get_option('b_sanitize') == 'none'
   host_link_args += ['-static-libstdc++', '-Wl,--gc-sections']
+endif
+
+if get_option('wheel')
+  subdir_done()
 endif
 
 libopscope = shared_library(

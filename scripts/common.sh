@@ -34,9 +34,13 @@ debian_hosts() {
     done
 }
 
+# With $only_host set, of the hosts' lists only that one's counts.
 packages_in() {
-    awk -v groups=" $* " '!/^#/ && NF && index(groups, " " $1 " ") { print $2 }' \
-        "$root/scripts/packages.txt" "$root"/hosts/*/packages.txt | sort -u
+    local list
+    for list in "$root/scripts/packages.txt" "$root"/hosts/${only_host:-*}/packages.txt; do
+        [[ ! -f $list ]] ||
+            awk -v groups=" $* " '!/^#/ && NF && index(groups, " " $1 " ") { print $2 }' "$list"
+    done | sort -u
 }
 
 installed_packages() {
@@ -75,19 +79,40 @@ need_node_modules() {
         npm ci --prefix "$tests" --include=dev --no-audit --no-fund >&2
 }
 
-newest_python=$root/build-python/bin/python3
-
-# Installs the newest supported CPython from conda-forge, unless it is there. Fails if it cannot.
-need_newest_python() {
-    if [[ ! -x $newest_python ]] && command -v micromamba >/dev/null; then
-        echo "Installing the newest supported CPython into $root/build-python" >&2
-        micromamba create --yes --quiet --prefix "$root/build-python" --channel conda-forge \
-            'python>=3.12,<3.15' greenlet cython </dev/null >&2 || true
+# from_conda FOLDER PROGRAM PACKAGE...: installs the packages from conda-forge into the folder of that
+# name in the checkout, unless the program is there. Fails if it cannot.
+from_conda() {
+    local folder=$root/$1
+    if [[ ! -x $folder/bin/$2 ]] && command -v micromamba >/dev/null; then
+        echo "Installing ${*:3} into $folder" >&2
+        micromamba create --yes --quiet --prefix "$folder" --channel conda-forge "${@:3}" \
+            </dev/null >/dev/null 2>&1 || true
     fi
-    if ! "$newest_python" -I -c 'import sys; sys.exit(sys.version_info < (3, 12))' 2>/dev/null; then
-        echo "No CPython 3.12 or later: micromamba is missing or could not install it." >&2
+    if [[ ! -x $folder/bin/$2 ]]; then
+        echo "No $3: micromamba is missing or could not install it." >&2
         return 1
     fi
+}
+
+# shellcheck disable=SC2034 # The scripts that source this one use it.
+newest_python=$root/build-python3.15/bin/python3
+
+# Packages reach a new Python late, and the tests of one that is missing are skipped.
+need_newest_python() {
+    from_conda build-python3.15 python3 python=3.15 cython greenlet 2>/dev/null ||
+        from_conda build-python3.15 python3 python=3.15 cython
+}
+
+# Gives it the names that Debian would, in a folder apart from what else comes with it.
+need_newest_lua() {
+    local folder=$root/build-lua5.5
+    from_conda build-lua5.5 lua lua=5.5 || return
+    mkdir -p "$folder/links" "$folder/share/lua/5.5"
+    ln -sf ../bin/lua "$folder/links/lua5.5"
+    ln -sf ../bin/luac "$folder/links/luac5.5"
+    ln -sf ../lib/pkgconfig/lua.pc "$folder/links/lua5.5.pc"
+    ln -sf /usr/share/lua/5.4/dkjson.lua "$folder/share/lua/5.5"
+    export PATH=$PATH:$folder/links PKG_CONFIG_PATH=$folder/links${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
 }
 
 # configure FOLDER [MESON_OPTION...]
@@ -100,6 +125,8 @@ configure() {
         done
         set -- -Dwerror=true "$@"
     fi
+    # Meson reads that variable only the first time.
+    set -- "-Dpkg_config_path=$(tr : , <<<"${PKG_CONFIG_PATH:-}")" "$@"
     if [[ -f $folder/build.ninja ]]; then
         # Unlike `meson configure`, this finds the interpreters anew, and takes over a folder that
         # another version of Meson made.
@@ -112,6 +139,11 @@ configure() {
 # Ninja's default is two jobs more than there are cores, which only costs memory.
 compile() {
     ninja -j "$(nproc)" -C "$@"
+}
+
+# targets_of FOLDER PATTERN: the modules, and the files beside them, of the hosts that match.
+targets_of() {
+    ninja -C "$1" -t targets all | grep -oP "^hosts/($2)/[^:]+\.(so|py)(?=:)" || true
 }
 
 # Checks go on after a failure, and write their outcomes to a ledger. A script that another one

@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -9,11 +11,22 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 
+def sources_of(file: Path) -> list[Path]:
+    """Those that a batch includes, or else the file itself."""
+    if not re.search(r"-unity\d+\.", file.name):
+        return [file]
+    return [Path(name) for name in re.findall(r"#include *<(.*)>", file.read_text())]
+
+
 def first_commands(build: Path) -> dict[Path, object]:
     """A host is compiled for each version of its VM, and clang-tidy would repeat every one."""
     commands: dict[Path, object] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        commands.setdefault(Path(entry["directory"], entry["file"]).resolve(), entry)
+        for source in sources_of(Path(entry["directory"], entry["file"])):
+            command = entry["command"].removesuffix(entry["file"]) + shlex.quote(str(source))
+            commands.setdefault(
+                source.resolve(), {**entry, "file": str(source), "command": command}
+            )
     return commands
 
 

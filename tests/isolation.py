@@ -18,8 +18,11 @@ def environment(users, home):
     """`home` is an empty folder, so no program finds the user's own settings or packages."""
     return {
         **{name: users[name] for name in INHERITED if name in users},
+        # OPSCOPE_TEST_PERL is the folder of another perl than the system's.
         # The rest of the user's PATH is for what the system lacks, such as Parrot.
-        "PATH": f"/usr/bin:{users['PATH']}",
+        "PATH": ":".join(
+            [*filter(None, [users.get("OPSCOPE_TEST_PERL")]), "/usr/bin", users["PATH"]]
+        ),
         "HOME": str(home),
         "LANG": "C.UTF-8",
         "TZ": "UTC",

@@ -21,23 +21,23 @@ FileId id_of(const OwnedFd& file) {
     return {status.st_dev, status.st_ino};
 }
 
-/// The process may be adding a record at this moment.
-std::shared_ptr<const Snapshot> take_snapshot(const OwnedFd& file) {
+} // namespace
+
+// The process may be adding a record at this moment.
+std::shared_ptr<const Snapshot> take_snapshot(const std::string& path) {
     constexpr int attempts = 5;
     for (int attempt = 1;; ++attempt) {
         try {
-            profile::Input input = profile::open_file(file.path());
+            profile::Input input = profile::open_file(path);
             return std::make_shared<Snapshot>(Snapshot::read(input));
         } catch (const profile::BadInput& error) {
             if (std::error_code unknown; attempt == attempts) {
                 throw std::runtime_error(fmt::format(
-                    "{}: {}", fs::read_symlink(file.path(), unknown).string(), error.what()));
+                    "{}: {}", fs::weakly_canonical(path, unknown).string(), error.what()));
             }
         }
     }
 }
-
-} // namespace
 
 std::string profile_between(const Moment& before, const Moment& after,
                             const std::set<std::string>& warnings) {
@@ -109,7 +109,7 @@ void LiveProfiles::read_entries() {
     for (auto& [id, entry] : entries_) {
         if (const Entry copy = entry; copy.file) {
             lock.unlock();
-            auto snapshot = take_snapshot(*copy.file);
+            auto snapshot = take_snapshot(copy.file->path());
             runs_.insert(snapshot->note("run"));
             lock.lock();
             entry.last = std::move(snapshot);
@@ -148,7 +148,7 @@ void LiveProfiles::add_unseen_children() {
         if (const std::lock_guard again(mutex_);
             file && runs_.contains(notes["run"]) && pids_.contains(notes["parent"])) {
             pids_.insert(notes["pid"]);
-            const auto snapshot = take_snapshot(file);
+            const auto snapshot = take_snapshot(file.path());
             const bool is_new =
                 entries_
                     .try_emplace(id_of(file),

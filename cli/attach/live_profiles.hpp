@@ -20,6 +20,9 @@ struct Moment {
     std::map<FileId, std::shared_ptr<const profile::Snapshot>> snapshots;
 };
 
+/// Throws `std::runtime_error` if the profile is damaged.
+std::shared_ptr<const profile::Snapshot> take_snapshot(const std::string& path);
+
 /// What happened between two moments, as a container that has a run for each process. It is empty
 /// if nothing did.
 std::string profile_between(const Moment& before, const Moment& after,

@@ -22,13 +22,13 @@ using reports::Sort;
 
 constexpr std::size_t seconds_shown = 5;
 
-struct View {
+struct LiveView {
     std::string_view name; ///< Its first letter is its key.
     std::string (*render)(const profile::Profile&, const reports::ViewOptions&);
     bool has_callees;
 };
 
-constexpr std::array<View, 3> views{{
+constexpr std::array<LiveView, 3> live_views{{
     {"function", reports::function_view, true},
     {"line", reports::line_view, false},
     {"native", reports::native_view, true},
@@ -39,14 +39,14 @@ constexpr std::array<std::pair<Sort, std::string_view>, 3> orders{
 
 /// What the user has chosen to see.
 struct Choices {
-    View view;
+    LiveView view;
     std::size_t order = 0;
     bool shows_waits = true;
 
     void press(int key) {
-        if (const auto* found =
-                std::ranges::find(views, key, [](const View& each) { return each.name[0]; });
-            found != views.end()) {
+        if (const auto* found = std::ranges::find(
+                live_views, key, [](const LiveView& each) { return each.name[0]; });
+            found != live_views.end()) {
             view = *found;
             order = 0;
         }
@@ -172,7 +172,7 @@ void print_snapshots(Attachment& attachment, const Choices& choices, StopSignals
 
 int top(const Arguments& arguments) {
     const pid_t pid = pid_operand(arguments);
-    const Choices choices{arguments.get<View>("by").value_or(views.front())};
+    const Choices choices{arguments.get<LiveView>("by").value_or(live_views.front())};
     StopSignals stop(arguments.get<double>("duration"));
     Attachment attachment(pid);
     stop.start_clock();
@@ -197,7 +197,7 @@ Command top_command() {
             "Watch where a running process spends its time.",
             "[OPTION...] PID",
             {"opscope top 4242", "opscope top --by line --duration 60 4242 > top.log"},
-            {{"by", one_of("VIEW", views), "by default function"},
+            {{"by", one_of("VIEW", live_views), "by default function"},
              {"duration", seconds(), "quit after this long"}},
             top};
 }

@@ -107,6 +107,14 @@ void Collector::refuse_to_overwrite_input() const {
 }
 
 void Collector::warn_of_no_profile() const {
+    for (const Launcher& launcher : launchers()) {
+        const auto advise =
+            program_.launcher == nullptr ? launcher.advice_for_application : nullptr;
+        if (const std::string advice = advise != nullptr ? advise(program_.file) : "";
+            !advice.empty()) {
+            return warn("nothing was recorded: " + advice);
+        }
+    }
     std::vector<std::string_view> names;
     names.reserve(languages.size());
     for (const Language& language : languages) {
@@ -209,7 +217,7 @@ std::vector<std::string> Collector::finish(const Ending& ending) {
     };
     const bool any_running = std::erase_if(paths, stays_apart) > 0;
     if (paths.empty()) {
-        if (!any_running && !is_explained && !any_builtin) {
+        if (!any_running && !is_explained && !any_builtin && !files_.back().was_refused()) {
             warn_of_no_profile();
         }
         return {};

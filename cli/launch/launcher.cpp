@@ -24,11 +24,18 @@ bool is_version(std::string_view text) {
     return end == std::string_view::npos || (end > 0 && end + 1 == text.size());
 }
 
+fs::path own_folder() {
+    return fs::read_symlink("/proc/self/exe").parent_path();
+}
+
+bool is_in_build_folder() {
+    return fs::exists(own_folder() / "opscope.p");
+}
+
 /// Found from the executable, so that an installed tree can be moved.
 fs::path module_root() {
-    const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
-    const bool in_build_folder = fs::exists(folder / "opscope.p");
-    return (folder / (in_build_folder ? "../hosts" : OPSCOPE_MODULES_FROM_BIN)).lexically_normal();
+    return (own_folder() / (is_in_build_folder() ? "../hosts" : OPSCOPE_MODULES_FROM_BIN))
+        .lexically_normal();
 }
 
 /// The folder alone says nothing: Meson makes it even for a host that it leaves out.
@@ -76,16 +83,23 @@ fs::path modules_of(const Launcher& launcher) {
 
 void load_recorder(Launch& launch, const Launcher* own, bool children) {
     if (own != nullptr && !is_built(modules_of(*own))) {
-        throw std::runtime_error(
-            fmt::format("this opscope was built without its {0} host (no module in {1}): install "
-                        "{0}'s development files and build with -D{0}=enabled",
-                        own->language.name, modules_of(*own).string()));
+        const std::string_view host = own->language.name;
+        const std::string mend =
+            is_in_build_folder()
+                ? "run the program with scripts/run, which builds it"
+                : fmt::format("install {0}'s development files and build with -D{0}=enabled", host);
+        throw MissingHost(
+            host, fmt::format("this opscope was built without its {} host (no module in {}): {}",
+                              host, modules_of(*own).string(), mend));
     }
     for (const Launcher& launcher : launchers()) {
         const fs::path modules = modules_of(launcher);
         const bool wanted = children || own == nullptr || own == &launcher;
         if (wanted && launcher.prepare_environment != nullptr && is_built(modules)) {
             launcher.prepare_environment(launch, modules);
+        }
+        if (own == nullptr && launcher.prepare_application != nullptr && is_built(modules)) {
+            launcher.prepare_application(launch, modules);
         }
     }
     if (own != nullptr && own->prepare_interpreter != nullptr) {

@@ -40,12 +40,19 @@ struct Launcher {
     Edit prepare_environment = nullptr;
     /// Called after that, only if `argv[0]` is this host's interpreter. May be null.
     Edit prepare_interpreter = nullptr;
+    /// The same, only if `argv[0]` is no host's interpreter, and so may embed this VM.
+    Edit prepare_application = nullptr;
+    /// What the user must do for such a program to be recorded, if anything is known. May be null.
+    std::string (*advice_for_application)(const std::filesystem::path& program) = nullptr;
     /// Whether this executable is known to have no wrapper, so that the hook will take over. Null
     /// if the host has no hook.
     bool (*needs_hook)(const std::filesystem::path& interpreter) = nullptr;
     /// For other languages that run on this VM: each one's extension, and its interpreter.
     std::map<std::string, std::string> front_ends{};
     std::unique_ptr<BuiltinProfiler> (*builtin_profiler)() = nullptr;
+    /// The words before `-m MODULE`, if the interpreter takes that. Our own `-m` is easily mistaken
+    /// for it.
+    std::string_view runs_module{};
     /// What any executable or library with this VM in it exports.
     std::string_view vm_symbol{};
     /// Whether its reader finds the VM's threads in a process that has no recorder.
@@ -77,8 +84,15 @@ const Launcher* launcher_of_script(const std::filesystem::path& script);
 /// The host's own folder of modules.
 std::filesystem::path modules_of(const Launcher& launcher);
 
+struct MissingHost : std::runtime_error {
+    MissingHost(std::string_view host, const std::string& message)
+        : std::runtime_error(message), name(host) {}
+
+    std::string_view name;
+};
+
 /// Has `launch` load the recorder into the VM of `own`, the program's launcher if it has one, and
-/// with `children` into every other VM too. Throws if the host of `own` was not built.
+/// with `children` into every other VM too. Throws `MissingHost` if that of `own` was not built.
 void load_recorder(Launch& launch, const Launcher* own, bool children);
 
 } // namespace opscope::cli

@@ -15,16 +15,6 @@ foreach host : host_names
   launch_sources += files(meson.project_source_root() / 'hosts' / host / 'launch.cpp')
 endforeach
 
-# The way from the installed commands to the installed host modules.
-modules_from_bin = run_command(
-  'realpath',
-  '--canonicalize-missing',
-  '--no-symlinks',
-  '--relative-to=' + get_option('prefix') / get_option('bindir'),
-  get_option('prefix') / module_dir,
-  check: true,
-).stdout().strip()
-
 launch_dep = declare_dependency(
   link_with: static_library(
     'launch',
@@ -34,6 +24,7 @@ launch_dep = declare_dependency(
       '-DOPSCOPE_HOST_FOLDERS=@0@'.format(host_names.length()),
     ],
     dependencies: [cli_dep, settings_dep],
+    override_options: in_batches,
   ),
   dependencies: settings_dep,
 )

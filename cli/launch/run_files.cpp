@@ -137,6 +137,12 @@ bool RunFiles::was_truncated() const {
            status.st_size == 0 && status.st_mtim.tv_sec > reserved_at_.tv_sec;
 }
 
+// See `mark_run_as_refused`.
+bool RunFiles::was_refused() const {
+    struct stat status {};
+    return fstat(reservation_.get(), &status) == 0 && status.st_mtim.tv_sec == 0;
+}
+
 bool RunFiles::is_disk_full() const {
     constexpr std::uintmax_t hardly_any = 1 << 20;
     std::error_code unknown;

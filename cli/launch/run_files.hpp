@@ -30,6 +30,8 @@ public:
 
     /// Whether that file was written and is now empty.
     [[nodiscard]] bool was_truncated() const;
+    /// Whether a process of the run has told the user why it is not recorded.
+    [[nodiscard]] bool was_refused() const;
     [[nodiscard]] bool is_disk_full() const;
 
 private:

@@ -56,6 +56,10 @@ void FileSink::write(std::string_view bytes) {
     if (const int error = write_all(descriptor_, bytes); error != 0) {
         fail(std::strerror(error));
     }
+    if (constexpr std::size_t large = 50'000'000;
+        tell_when_large_ && (written_ += bytes.size()) > large) {
+        std::exchange(tell_when_large_, nullptr)();
+    }
     if (!stays_open_) {
         close_descriptor();
     }

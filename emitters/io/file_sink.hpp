@@ -26,10 +26,14 @@ public:
     /// From now on the file is open only during a write, so it costs the program no descriptor.
     void close_between_writes();
 
+    /// Has `tell` called once, when 50 MB have been written.
+    void when_large(void (*tell)()) { tell_when_large_ = tell; }
+
     /// Lets go of the file; later bytes are dropped in silence.
     void close();
 
     const std::string& name() const { return name_; }
+    const std::string& path() const { return path_; }
     bool failed() const { return failed_; }
 
 private:
@@ -41,6 +45,8 @@ private:
     std::string name_;
     std::string path_;
     int shared_;
+    std::size_t written_ = 0;
+    void (*tell_when_large_)() = nullptr;
     bool stays_open_ = true;
     bool closed_ = false;
     std::atomic<bool> failed_{false};

@@ -21,9 +21,10 @@ void* Allocator::allocate(void* data, void* block, std::size_t old_size, std::si
     if (sampled_) {
         sampled_->wait_for_sampler();
     }
-    // For a new object, the old size is its type. The main fiber's block is larger than others'.
+    // From 5.2, the old size of a new object is its type. The main fiber's block is larger than
+    // others'.
     if (old_size == LUA_TTHREAD || old_size == sizeof(Proto) || old_size >= sizeof(Fiber) ||
-        size >= nearly_full_stack || newborn_) {
+        size >= (version == 501 ? sizeof(Fiber) : nearly_full_stack) || newborn_) {
         return allocate_slow_path(data, block, old_size, size);
     }
     return original_(data, block, old_size, size);
@@ -32,12 +33,19 @@ void* Allocator::allocate(void* data, void* block, std::size_t old_size, std::si
 void* Allocator::allocate_slow_path(void* data, void* block, std::size_t old_size,
                                     std::size_t size) {
     const lua_Alloc original = original_; // Closing the state destroys this object.
-    if (Fiber* newborn = std::exchange(newborn_, nullptr)) {
-        listener_.on_fiber_made(*newborn); // The allocation after its own is that of its stack.
+    // The allocation after a fiber's own is that of its stack.
+    if (Fiber* newborn = std::exchange(newborn_, nullptr);
+        newborn && newborn->type == LUA_TTHREAD && newborn->global == main_.global) {
+        listener_.on_fiber_made(*newborn);
     }
-    if (!block && old_size == LUA_TTHREAD) {
+    if (!block &&
+        (version == 501 ? size == sizeof(Fiber) + extra_space_ : old_size == LUA_TTHREAD)) {
         block = original(data, block, old_size, size);
         newborn_ = block ? fiber_in(block) : nullptr;
+        if (newborn_) {
+            newborn_->global =
+                nullptr; // In 5.1 it may be anything of that size, in an old fiber's place.
+        }
         return block;
     }
     listener_.look_for_removed_hook();
@@ -68,7 +76,7 @@ void* Allocator::allocate_full_stack(void* data, void* block, std::size_t old_si
 
 void Allocator::report_free(void* block, std::size_t size) {
     const auto* proto = static_cast<const Proto*>(block);
-    if (fiber_in(block) == &main_) {
+    if (version >= 505 ? block == main_.global : fiber_in(block) == &main_) {
         listener_.on_state_closed();
     } else if (size == sizeof(Proto) && proto->type == Proto::type_tag) {
         listener_.on_code_freed(*proto);

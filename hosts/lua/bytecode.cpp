@@ -8,12 +8,13 @@ namespace {
 
 /// The name in `table.name` or a global's name, if that is what the op loads.
 std::string_view field_name(const Proto& proto, const Instruction* pc) {
-    const unsigned key = is_5_4 ? *pc >> 24 : *pc >> 14 & 0x1ff;
-    const bool is_method = op_name(pc) == "SELF" && (!is_5_4 || (*pc >> 15 & 1) != 0);
-    if (!(is_any(pc, loads_field) || is_method) || (!is_5_4 && key < 0x100)) {
+    const bool is_global = op_name(pc) == "GETGLOBAL";
+    const unsigned key = has_new_vm ? *pc >> 24 : *pc >> 14 & 0x1ff;
+    const bool is_method = op_name(pc) == "SELF" && (version != 504 || (*pc >> 15 & 1) != 0);
+    if (!(is_any(pc, loads_field) || is_method) || (!has_new_vm && !is_global && key < 0x100)) {
         return {};
     }
-    const Value& constant = proto.constants[key & 0xff];
+    const Value& constant = proto.constants[is_global ? *pc >> 14 : key & 0xff];
     return constant.is(LUA_TSTRING) ? static_cast<const String*>(constant.pointer)->text() : "";
 }
 
@@ -52,7 +53,7 @@ std::string_view maker_of_iterator(const Proto& proto, const Instruction* pc) {
     return load ? field_name(proto, load) : "";
 }
 
-#if LUA_VERSION_NUM == 504
+#if LUA_VERSION_NUM >= 504
 
 const Instruction* jump_target(const Instruction* pc) {
     const std::string_view name = op_name(pc);

@@ -4,35 +4,59 @@
 #include "hosts/lua/vm.hpp"
 #include "lineinfo/site.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace opscope::lua {
 
+/// In the order of their numbers, each followed by a space.
+inline constexpr std::string_view op_list =
+#if LUA_VERSION_NUM >= 504
+    "MOVE LOADI LOADF LOADK LOADKX LOADFALSE LFALSESKIP LOADTRUE LOADNIL GETUPVAL SETUPVAL "
+    "GETTABUP "
+    "GETTABLE GETI GETFIELD SETTABUP SETTABLE SETI SETFIELD NEWTABLE SELF ADDI ADDK SUBK MULK MODK "
+    "POWK DIVK IDIVK BANDK BORK BXORK "
 #if LUA_VERSION_NUM == 504
-inline constexpr auto op_names = std::to_array<std::string_view>(
-    {"MOVE",     "LOADI",    "LOADF",    "LOADK",    "LOADKX",     "LOADFALSE", "LFALSESKIP",
-     "LOADTRUE", "LOADNIL",  "GETUPVAL", "SETUPVAL", "GETTABUP",   "GETTABLE",  "GETI",
-     "GETFIELD", "SETTABUP", "SETTABLE", "SETI",     "SETFIELD",   "NEWTABLE",  "SELF",
-     "ADDI",     "ADDK",     "SUBK",     "MULK",     "MODK",       "POWK",      "DIVK",
-     "IDIVK",    "BANDK",    "BORK",     "BXORK",    "SHRI",       "SHLI",      "ADD",
-     "SUB",      "MUL",      "MOD",      "POW",      "DIV",        "IDIV",      "BAND",
-     "BOR",      "BXOR",     "SHL",      "SHR",      "MMBIN",      "MMBINI",    "MMBINK",
-     "UNM",      "BNOT",     "NOT",      "LEN",      "CONCAT",     "CLOSE",     "TBC",
-     "JMP",      "EQ",       "LT",       "LE",       "EQK",        "EQI",       "LTI",
-     "LEI",      "GTI",      "GEI",      "TEST",     "TESTSET",    "CALL",      "TAILCALL",
-     "RETURN",   "RETURN0",  "RETURN1",  "FORLOOP",  "FORPREP",    "TFORPREP",  "TFORCALL",
-     "TFORLOOP", "SETLIST",  "CLOSURE",  "VARARG",   "VARARGPREP", "EXTRAARG"});
+    "SHRI SHLI "
 #else
-inline constexpr auto op_names = std::to_array<std::string_view>(
-    {"MOVE",     "LOADK",    "LOADKX",   "LOADBOOL", "LOADNIL", "GETUPVAL", "GETTABUP", "GETTABLE",
-     "SETTABUP", "SETUPVAL", "SETTABLE", "NEWTABLE", "SELF",    "ADD",      "SUB",      "MUL",
-     "MOD",      "POW",      "DIV",      "IDIV",     "BAND",    "BOR",      "BXOR",     "SHL",
-     "SHR",      "UNM",      "BNOT",     "NOT",      "LEN",     "CONCAT",   "JMP",      "EQ",
-     "LT",       "LE",       "TEST",     "TESTSET",  "CALL",    "TAILCALL", "RETURN",   "FORLOOP",
-     "FORPREP",  "TFORCALL", "TFORLOOP", "SETLIST",  "CLOSURE", "VARARG",   "EXTRAARG"});
+    "SHLI SHRI "
+#endif
+    "ADD SUB MUL MOD POW DIV IDIV BAND BOR BXOR SHL SHR MMBIN MMBINI MMBINK UNM BNOT NOT LEN "
+    "CONCAT "
+    "CLOSE TBC JMP EQ LT LE EQK EQI LTI LEI GTI GEI TEST TESTSET CALL TAILCALL RETURN RETURN0 "
+    "RETURN1 FORLOOP FORPREP TFORPREP TFORCALL TFORLOOP SETLIST CLOSURE VARARG "
+#if LUA_VERSION_NUM == 505
+    "GETVARG ERRNNIL "
+#endif
+    "VARARGPREP EXTRAARG ";
+#elif LUA_VERSION_NUM >= 502
+    "MOVE LOADK LOADKX LOADBOOL LOADNIL GETUPVAL GETTABUP GETTABLE SETTABUP SETUPVAL SETTABLE "
+    "NEWTABLE SELF ADD SUB MUL "
+#if LUA_VERSION_NUM == 503
+    "MOD POW DIV IDIV BAND BOR BXOR SHL SHR UNM BNOT "
+#else
+    "DIV MOD POW UNM "
+#endif
+    "NOT LEN CONCAT JMP EQ LT LE TEST TESTSET CALL TAILCALL RETURN FORLOOP FORPREP TFORCALL "
+    "TFORLOOP SETLIST CLOSURE VARARG EXTRAARG ";
+#else
+    "MOVE LOADK LOADBOOL LOADNIL GETUPVAL GETGLOBAL GETTABLE SETGLOBAL SETUPVAL SETTABLE NEWTABLE "
+    "SELF ADD SUB MUL DIV MOD POW UNM NOT LEN CONCAT JMP EQ LT LE TEST TESTSET CALL TAILCALL "
+    "RETURN "
+    "FORLOOP FORPREP TFORLOOP SETLIST CLOSE CLOSURE VARARG ";
 #endif
 
-inline constexpr unsigned opcode_bits = is_5_4 ? 7 : 6;
+inline constexpr auto op_names = [] {
+    std::array<std::string_view, std::ranges::count(op_list, ' ')> names;
+    std::string_view rest = op_list;
+    for (std::string_view& name : names) {
+        name = rest.substr(0, rest.find(' '));
+        rest.remove_prefix(name.size() + 1);
+    }
+    return names;
+}();
+
+inline constexpr unsigned opcode_bits = has_new_vm ? 7 : 6;
 
 constexpr unsigned opcode_of(Instruction instruction) {
     return instruction & ((1U << opcode_bits) - 1);
@@ -64,13 +88,16 @@ inline constexpr auto families = [] {
         {call, " CALL "},
         {tail_call, " TAILCALL "},
         {returns, " RETURN RETURN0 RETURN1 "},
-        {iterate, " TFORCALL "},
+        // In 5.1, `TFORLOOP` calls the iterator, and is a test too.
+        {iterate, version == 501 ? " TFORLOOP " : " TFORCALL "},
+        {test, version == 501 ? " TFORLOOP " : ""},
         {start_iterating, " TFORPREP "},
         {fallback, " MMBIN MMBINI MMBINK "},
         {operand, " EXTRAARG "},
         {inert, " MOVE LOADI LOADF LOADK LOADFALSE LOADTRUE LOADNIL GETUPVAL SETUPVAL NOT "},
-        {jump, " JMP FORLOOP FORPREP TFORPREP TFORLOOP "},
-        {loads_field, is_5_4 ? " GETTABUP GETFIELD " : " GETTABUP GETTABLE "},
+        {jump,
+         version == 501 ? " JMP FORLOOP FORPREP " : " JMP FORLOOP FORPREP TFORPREP TFORLOOP "},
+        {loads_field, has_new_vm ? " GETTABUP GETFIELD " : " GETGLOBAL GETTABUP GETTABLE "},
         {may_allocate, " GETTABUP GETTABLE GETI GETFIELD SETTABUP SETTABLE SETI SETFIELD NEWTABLE"
                        " SELF MMBIN MMBINI MMBINK LEN CONCAT CLOSE EQ LT LE CLOSURE VARARG "},
     };
@@ -108,7 +135,8 @@ bool jumps_to(const Instruction* last, const Instruction* pc);
 
 /// Whether the op at `last` ran the one after it by itself, given that the next seen is at `pc`.
 inline bool ran_next_unseen(const Instruction* last, const Instruction* pc) {
-    return pc != last + 1 && is_any(last, pc == last + 2 ? iterate : iterate | test);
+    constexpr unsigned never_skips = version == 501 ? 0 : iterate;
+    return pc != last + 1 && is_any(last, pc == last + 2 ? never_skips : never_skips | test);
 }
 
 /// The last op, from `limit` on, that names the register of a call's callee; null if none does.

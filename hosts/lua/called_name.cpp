@@ -9,14 +9,12 @@
 namespace opscope::lua {
 namespace {
 
-/// How many ops Lua may read before the one that loads the callee, to find a key or a condition.
-constexpr std::ptrdiff_t context_ops = 200;
-
 std::string_view ask_lua(Fiber& fiber, const Call& call) {
-    const char* name = call.info(fiber.state(), "n").name;
+    const char* name = fiber.info(call, "n").name;
     return name && std::string_view(name) != "?" ? name : "";
 }
 
+#if LUA_VERSION_NUM > 501
 /// The locals that live between two offsets, with offsets that count from the first.
 std::vector<Local> locals_between(const Proto& proto, int first, int last) {
     std::vector<Local> locals;
@@ -30,13 +28,20 @@ std::vector<Local> locals_between(const Proto& proto, int first, int last) {
     }
     return locals;
 }
+#endif
 
 } // namespace
 
 // Lua reads the caller's code from its start up to the call, which is quadratic in a chunk that
-// calls thousands of functions. So it is shown a copy of the caller that starts near the call.
+// calls thousands of functions. So it is shown a copy of the caller that starts near the call. Lua
+// 5.1 takes no copy: it knows a call by its number.
 std::string_view called_name(Fiber& fiber, const Call& call) {
-    const Call& caller = *call.previous;
+#if LUA_VERSION_NUM == 501
+    return ask_lua(fiber, call);
+#else
+    // How many ops Lua may read before the one that loads the callee, to find a key or a condition.
+    constexpr std::ptrdiff_t context_ops = 200;
+    const Call& caller = *call.previous();
     if (!caller.is_lua() || !is_any(caller.pc(), Family::call)) {
         return ask_lua(fiber, call);
     }
@@ -61,8 +66,9 @@ std::string_view called_name(Fiber& fiber, const Call& call) {
     Call short_caller = caller;
     short_caller.function = &function;
     Call callee = call;
-    callee.previous = &short_caller;
+    callee.previous_call = &short_caller;
     return ask_lua(fiber, callee);
+#endif
 }
 
 } // namespace opscope::lua

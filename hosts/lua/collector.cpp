@@ -13,14 +13,19 @@ struct Global {
     Value registry;
     Value nil;
     unsigned seed;
+#if LUA_VERSION_NUM >= 505
+    std::uint8_t parameters[6];
+#endif
     std::uint8_t white;
     std::uint8_t phase;
-    std::uint8_t is_generational;
+    std::uint8_t kind;
     std::uint8_t is_in_step;
-    std::uint8_t settings[7];
+    std::uint8_t settings[version >= 505 ? 2 : 7];
     const Object* newest;
     const void* sweeps_next;
 };
+
+constexpr std::uint8_t generational = 1;
 
 enum Phase : std::uint8_t { marking = 0, atomic = 2, sweeping = 3 };
 
@@ -32,8 +37,11 @@ const volatile Global& global_of(const Fiber& main) {
 
 bool is_collector_visible(Fiber& main) {
     const char* const ident = lua_ident;
-    const char* release = is_5_4 && ident ? std::strstr(ident, "Lua 5.4.") : nullptr;
-    return release && std::strtol(release + std::strlen("Lua 5.4."), nullptr, 10) >= 3 &&
+    const char* release = ident ? std::strstr(ident, "Lua 5.4.") : nullptr;
+    const bool has_flag =
+        version > 504 ||
+        (release && std::strtol(release + std::strlen("Lua 5.4."), nullptr, 10) >= 3);
+    return has_flag &&
            global_of(main).registry.pointer == lua_topointer(main.state(), LUA_REGISTRYINDEX);
 }
 
@@ -43,7 +51,7 @@ bool is_collector_visible(Fiber& main) {
     const volatile Global& global = global_of(main);
     const std::uint8_t phase = global.phase;
     return global.is_in_step != 0 || phase == atomic ||
-           (global.is_generational != 0 && phase != marking) ||
+           (global.kind == generational && phase != marking) ||
            (phase == sweeping && !global.sweeps_next);
 }
 

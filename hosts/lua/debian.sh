@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # What this host adds to the Debian package. scripts/deb sources it.
-offer "$2/lua/5.3" "$1/5.3/opscope.so"
-offer "$2/lua/5.4" "$1/5.4/opscope.so"
-suggest "lua5.4 | lua5.3"
+for version in 5.1 5.2 5.3 5.4 5.5; do
+    offer "$2/lua/$version" "$1/$version/opscope.so"
+done
+suggest "lua5.4 | lua5.3 | lua5.2 | lua5.1"

@@ -21,7 +21,7 @@ void FiberFrames::update_floor() {
 
 void FiberFrames::open_segment(Fiber& fiber) {
     if (!is_on_top(fiber)) {
-        segments_.push_back({&fiber, followed_.depth(), 0});
+        segments_.push_back({&fiber, fiber.bottom(), followed_.depth(), 0});
         update_floor();
     }
 }
@@ -48,10 +48,11 @@ void FiberFrames::unwind_to(std::size_t depth) {
 // Suspending.
 
 void FiberFrames::suspend_top_fiber() {
-    const auto [fiber, base, parked_depth] = segments_.back();
+    const auto [fiber, bottom, base, parked_depth] = segments_.back();
     const bool is_preempted = fiber->status == LUA_YIELD && fiber->call->is_lua();
     if (parked_depth > base || followed_.depth() - base > shallow || is_preempted) {
         Parked& parked = parked_[fiber];
+        parked.bottom = bottom;
         parked.is_preempted = is_preempted;
         std::size_t depth = std::max(base, parked_depth);
         parked.frames.pop_to(depth > base ? parked_numbers_[depth] : 0);
@@ -97,10 +98,14 @@ void FiberFrames::switch_to(Fiber& fiber) {
            (&fiber == &main_ || !segments_.back().fiber->is_active())) {
         suspend_top_fiber();
     }
+    if (is_on_top(fiber) && segments_.back().bottom != fiber.bottom()) {
+        parked_.erase(&fiber);
+        unwind_to(segments_.back().base);
+    }
     if (segments_.empty() && &fiber != &main_) {
         for (Fiber* resumer : resume_chain(main_, fiber)) {
             if (resumer != &fiber) {
-                resume(*resumer, &resumer->base_call, lua_call_from(resumer->call), false);
+                resume(*resumer, resumer->bottom(), lua_call_from(resumer->call), false);
             }
         }
     } else if (!segments_.empty() && !is_on_top(fiber) && followed_.plan().times_calls) {
@@ -121,7 +126,7 @@ void FiberFrames::add_resumed(const Fiber& fiber, const Call& call) {
 
 void FiberFrames::resume_native(Fiber& fiber, const Call& call) {
     if (const NativeKey key = native_called_by(fiber, call)) {
-        followed_.resume_native(key, [&] { return native_name(fiber, *call.next); });
+        followed_.resume_native(key, [&] { return native_name(fiber, *call.next()); });
     }
 }
 
@@ -132,7 +137,7 @@ void FiberFrames::resume(Fiber& fiber, const Call* after, const Call* newest, bo
     }
     resumed_.clear();
     for (const Call* call = after; call != newest;) {
-        call = call->next;
+        call = call->next();
         if (call->is_lua()) {
             add_resumed(fiber, *call);
         }
@@ -153,7 +158,9 @@ bool FiberFrames::move_to_parked(Fiber& fiber, const Call* call, ParkedFrames::N
         return false;
     }
     ParkedFrames& parked = found->second.frames;
-    const auto number = call ? parked.find(*call, from == 0 ? parked.size() : from) : 0;
+    const bool is_in_place = found->second.bottom == fiber.bottom();
+    const auto number =
+        call && is_in_place ? parked.find(*call, from == 0 ? parked.size() : from) : 0;
     if (number == 0) {
         parked_.erase(found);
         return false;
@@ -180,7 +187,7 @@ void FiberFrames::move_to(Fiber& fiber, Call* call, bool is_at_op) {
     switch_to(fiber);
     ParkedFrames::Number top_parked = 0;
     if (is_on_top(fiber)) {
-        const Call* caller = call ? lua_call_from(call->previous) : nullptr;
+        const Call* caller = call ? lua_call_from(call->previous()) : nullptr;
         const std::size_t base = segments_.back().base;
         for (std::size_t depth = followed_.depth(); depth > base; --depth) {
             const Activation frame = activation_at(depth);
@@ -197,7 +204,7 @@ void FiberFrames::move_to(Fiber& fiber, Call* call, bool is_at_op) {
         unwind_to(base);
     }
     if (parked_.empty() || !move_to_parked(fiber, call, top_parked, is_at_op)) {
-        resume(fiber, &fiber.base_call, call, is_at_op);
+        resume(fiber, fiber.bottom(), call, is_at_op);
     }
 }
 
@@ -229,8 +236,8 @@ bool FiberFrames::has_jumped_to(Fiber& fiber, const Instruction* pc) {
         return jumps_to(last_op_if_preempted(fiber), pc);
     }
     const Call& call = *fiber.call;
-    const Call* caller = lua_call_from(call.previous);
-    const Call* callers_caller = caller ? lua_call_from(caller->previous) : nullptr;
+    const Call* caller = lua_call_from(call.previous());
+    const Call* callers_caller = caller ? lua_call_from(caller->previous()) : nullptr;
     for (std::size_t depth = followed_.depth(); depth > segments_.back().base; --depth) {
         const Activation frame = activation_at(depth);
         if (frame.call == &call) {

@@ -81,12 +81,14 @@ private:
     /// The frames of one fiber, which lie together. It has at least one.
     struct Segment {
         Fiber* fiber;
+        const Call* bottom; ///< The fiber's then. In Lua 5.1, all its calls move when that does.
         std::size_t base;   ///< The number of frames under its first.
         std::size_t parked; ///< The frames up to this depth are among the fiber's parked ones.
     };
 
     struct Parked {
         ParkedFrames frames;
+        const Call* bottom = nullptr; ///< As in a `Segment`.
         /// A hook yielded between two ops, so the VM does not know the top frame's latest.
         bool is_preempted = false;
     };
@@ -121,7 +123,7 @@ private:
 
 /// Whether C code made the call in `place`, and not a call op: a metamethod counts as such.
 inline bool is_called_from_c(const Call& place) {
-    const Call& caller = *place.previous;
+    const Call& caller = *place.previous();
     return !caller.is_lua_and_not_hooked() || !is_any(caller.pc(), Family::call);
 }
 

@@ -117,19 +117,26 @@ void Fibers::set_near_stack_limit(bool near) {
 // `lua_sethook` is safe in a signal handler but not here: it walks activations that may be freed.
 void Fibers::interrupt(Fiber& fiber) {
     const Call* call = fiber.call;
-    if (near_stack_limit_ && !call->is_lua() && call->previous) {
-        call = call->previous; // The hook will find the caller.
+#if LUA_VERSION_NUM == 501
+    if (fiber.is_active()) { // Its calls may be moving, so they are not looked into.
+        position_.call = call;
+        position_.next_pc = fiber.next_pc;
+    }
+#else
+    if (near_stack_limit_ && !call->is_lua() && call->previous()) {
+        call = call->previous(); // The hook will find the caller.
     }
     if (fiber.status == LUA_OK && call->is_lua()) {
         position_.call = call;
         position_.next_pc = call->next_pc;
     }
+#endif
     if (near_stack_limit_ && fiber.is_active()) {
         hook_after_results(fiber, 0);
     } else {
         fiber.hook_mask = mask_;
     }
-    if (is_5_4 && fiber.is_active()) {
+    if (has_new_vm && fiber.is_active()) {
         // A C function in a coroutine keeps its error handler where the trap is. Once the mask is
         // seen none can begin, but one may just have.
         if (&fiber != &main_) {

@@ -34,8 +34,8 @@ public:
     /// While it is set, `interrupt` asks for no event that could overflow a stack.
     void set_near_stack_limit(bool near);
 
-    /// Where the VM was when a sample fell due. It is only a hint in 5.4, whose pc is in a
-    /// register.
+    /// Where the VM was when a sample fell due. Only in 5.2 and 5.3 is it more than a hint: the
+    /// others keep their pc in a register.
     struct Position {
         const Call* call = nullptr;
         const Instruction* next_pc = nullptr;

@@ -46,7 +46,7 @@ std::uint32_t variant_of(const Proto& proto) {
     for (const Value& constant : std::span(proto.constants, proto.constant_count)) {
         const std::uint64_t part =
             constant.is(LUA_TSTRING)   ? hash(static_cast<const String*>(constant.pointer)->text())
-            : constant.is(LUA_TNUMBER) ? static_cast<std::uint64_t>(constant.integer)
+            : constant.is(LUA_TNUMBER) ? static_cast<std::uint64_t>(constant.bits)
                                        : 0;
         sum = WordsHash{}(Words<2>{sum, part});
     }
@@ -83,8 +83,7 @@ Functions::Chunk& Functions::chunk_of(Fiber& fiber, const Call& call) {
         chunk.file = source.substr(1);
         chunk.text = source[0] == '@' ? recorder_.session().source_text(chunk.file) : "";
     } else {
-        chunk.file =
-            recorder_.session().name_source(call.info(fiber.state(), "S").short_src, source);
+        chunk.file = recorder_.session().name_source(fiber.info(call, "S").short_src, source);
         chunk.text = source;
     }
     return chunk;

@@ -11,6 +11,14 @@ int mask_for(Mode mode) {
            (counts_ops(mode) ? 0 : LUA_MASKCALL | LUA_MASKRET);
 }
 
+std::size_t depth_of(const Call& call) {
+    std::size_t depth = 0;
+    for (const Call* each = call.previous(); each; each = each->previous()) {
+        ++depth;
+    }
+    return depth;
+}
+
 } // namespace
 
 HookProfiler::HookProfiler(Session& session, const Handles& handles, std::size_t slot)
@@ -18,7 +26,7 @@ HookProfiler::HookProfiler(Session& session, const Handles& handles, std::size_t
       handler_(usual_handler_), tracer_(recorder_, functions_, *handles.main, handles.yield),
       fibers_(*handles.main, handles.newest, Slots::hook(slot), mask_for(session.settings().mode)),
       stack_reader_(recorder_, functions_, *handles.main), mode_(session.settings().mode) {
-    if (is_5_4 && mode_ == Mode::sample) {
+    if (has_new_vm && mode_ == Mode::sample) {
         session.note("coarse_samples", "yes");
     }
     recorder_.block();
@@ -29,7 +37,7 @@ HookProfiler::HookProfiler(Session& session, const Handles& handles, std::size_t
 }
 
 void HookProfiler::begin_watching() {
-    awaited_ = nullptr;
+    awaited_ = 0;
     fibers_.arm(fibers_.main()); // It may have been armed only for `awaited_`.
     if (!fibers_.arm_all()) {
         warn_of_lost_hook();
@@ -38,7 +46,7 @@ void HookProfiler::begin_watching() {
 
 void HookProfiler::start_after(const Call& call) {
     if (!is_watched_ && fibers_.arm(fibers_.main())) {
-        awaited_ = &call;
+        awaited_ = depth_of(call);
         fibers_.main().hook_mask = LUA_MASKRET;
     }
 }
@@ -77,7 +85,7 @@ void HookProfiler::reclaim_hook(Fiber& fiber) {
                 tracer_.forget(fiber);
             }
         });
-    } else if (awaited_ && &fiber == &fibers_.main()) {
+    } else if (awaited_ != 0 && &fiber == &fibers_.main()) {
         fiber.hook_mask = LUA_MASKRET;
     }
 }
@@ -194,7 +202,7 @@ void HookProfiler::avoid_stack_overflow(Fiber& fiber, bool returning) {
     if (!is_watched_ || mode_ == Mode::sample || fibers_.is_taken(fiber) || fiber.hook_mask == 0) {
         return;
     }
-    const Call& next_to_run = returning ? *fiber.call->previous : *fiber.call;
+    const Call& next_to_run = returning ? *fiber.call->previous() : *fiber.call;
     if (mode_ == Mode::calls && !next_to_run.is_lua()) {
         hook_after_results(fiber, LUA_MASKCALL);
         fiber.set_traps(3);
@@ -228,9 +236,9 @@ void HookProfiler::on_other_event(Fiber& fiber, int event) {
 
 inline void HookProfiler::record_event(Fiber& fiber, int event) {
     if (!is_watched_ && !watch_if_attached()) [[unlikely]] {
-        if (!awaited_ || &fiber != &fibers_.main()) {
+        if (awaited_ == 0 || &fiber != &fibers_.main()) {
             disarm(fiber);
-        } else if (fiber.call == awaited_ && event == LUA_HOOKRET) {
+        } else if (event == LUA_HOOKRET && depth_of(*fiber.call) == awaited_) {
             start();
         } else if (event != LUA_HOOKRET) {
             fiber.hook_mask = LUA_MASKRET;
@@ -276,6 +284,15 @@ void HookProfiler::on_sample_event(Fiber& fiber, int event) {
 void HookProfiler::look_for_removed_hook() {
     if (is_watched_ && !fibers_.main().hook) {
         set_hook_for_program(fibers_.main(), nullptr, 0, 0);
+    }
+}
+
+// Lua 5.1 is about to give it the hook of its maker, which may be waiting for a sample.
+void HookProfiler::on_fiber_made(Fiber& fiber) {
+    if constexpr (version == 501) {
+        recorder_.session().guard([&] { fibers_.disarm(fiber); });
+    } else {
+        fibers_.arm(fiber);
     }
 }
 

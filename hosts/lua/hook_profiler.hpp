@@ -24,20 +24,55 @@ public:
 
     /// What the hook calls.
     void on_event(lua_State* state, lua_Debug* event) {
+#if LUA_VERSION_NUM == 501
+        if (!modernise(fiber_of(state), event->event)) {
+            return;
+        }
+#endif
         handler_.load(std::memory_order_relaxed)(state, event, *this);
     }
 
 private:
-    FiberFrames& frames() override { return tracer_; }
+#if LUA_VERSION_NUM == 501
+    /// Makes the event look as later versions give it. Returns false if they give none.
+    static bool modernise(Fiber& fiber, int& event) {
+        Call& call = *fiber.call;
+        if (event == LUA_HOOKTAILRET) {
+            return false;
+        }
+        if (call.is_lua()) {
+            call.next_pc = fiber.next_pc;
+            const Call& caller = *call.previous();
+            if (event == LUA_HOOKCALL && caller.is_lua() && is_any(caller.pc(), tail_call)) {
+                event = LUA_HOOKTAILCALL;
+            }
+        }
+        return true;
+    }
+#endif
+
+    FiberFrames& frames() override {
+        return tracer_;
+    }
     void begin_watching() override;
     /// Each fiber drops its hook when it next runs.
-    void end_watching() override { check_hook(); }
+    void end_watching() override {
+        check_hook();
+    }
 
-    void interrupt() override { request_poll(); }
-    void before_fork() override { fibers_.lock(); }
-    void after_fork() override { fibers_.unlock(); }
+    void interrupt() override {
+        request_poll();
+    }
+    void before_fork() override {
+        fibers_.lock();
+    }
+    void after_fork() override {
+        fibers_.unlock();
+    }
     void after_fork_in_child() override;
-    void before_finish() override { check_hook(); }
+    void before_finish() override {
+        check_hook();
+    }
 
     void describe(Pc pc, SiteInfo& site) override;
     void rebuild_frames(Pc sampled) override;
@@ -45,8 +80,10 @@ private:
 
     void look_for_removed_hook() override;
     void on_full_stack() override;
-    void on_no_full_stack() override { fibers_.set_near_stack_limit(false); }
-    void on_fiber_made(Fiber& fiber) override { fibers_.arm(fiber); }
+    void on_no_full_stack() override {
+        fibers_.set_near_stack_limit(false);
+    }
+    void on_fiber_made(Fiber& fiber) override;
     void on_fiber_freed(Fiber& fiber) override;
 
     /// Each is quick at the events of one plan, and passes on all others.
@@ -77,7 +114,7 @@ private:
     std::atomic<bool> hook_was_lost_{false}; ///< And the next event is to say so.
 
     Mode mode_;
-    const Call* awaited_ = nullptr;
+    std::size_t awaited_ = 0; ///< The depth of the call in `start_after`.
     Fiber* sampled_fiber_ = nullptr;
     int sampled_event_ = 0;
 };

@@ -32,7 +32,7 @@ local function numbers(a, b)
 end
 local function tables(key, ...)
   local t = {key, ...}
-  t[key], t[1], t.field, global = t[key], t[2], t.field, global
+  t[key], t[1], t.field, shared = t[key], t[2], t.field, shared
   do local _ <close> = object end
   for _ in upto, 2, 0 do t.method = same end
   t.text = #t .. object.name .. (object + 1) + (object + key) + (object + 1000)
@@ -54,8 +54,8 @@ constexpr std::uint64_t rounds = 7; ///< Of the loop in `work`.
 class LuaProgram final : public KnownProgram {
 public:
     const void* interpreter() const override {
-        if (!is_5_4) {
-            throw std::runtime_error("Lua 5.3 has no dispatch table");
+        if (!has_new_vm) {
+            throw std::runtime_error(LUA_VERSION " has no dispatch table");
         }
         const OwnedState state = open_state();
         lua_pushcfunction(state.get(), find_caller);
@@ -106,7 +106,7 @@ private:
         const lua_Alloc allocate = [](void*, void* block, std::size_t, std::size_t size) {
             return size == 0 ? (std::free(block), nullptr) : std::realloc(block, size);
         };
-        OwnedState state(lua_newstate(allocate, nullptr), lua_close);
+        OwnedState state(new_state(allocate, nullptr), lua_close);
         return state ? std::move(state) : throw std::bad_alloc();
     }
 
@@ -149,9 +149,11 @@ private:
     static int resume(lua_State* state) {
         lua_State* fiber = lua_tothread(state, 1);
         return run_in(fiber, state, [&](int arguments) {
-#if LUA_VERSION_NUM == 504
+#if LUA_VERSION_NUM >= 504
             int results = 0;
             return lua_resume(fiber, state, arguments, &results);
+#elif LUA_VERSION_NUM == 501
+            return lua_resume(fiber, arguments);
 #else
             return lua_resume(fiber, state, arguments);
 #endif

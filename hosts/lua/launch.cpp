@@ -21,20 +21,30 @@ std::string literal_of(std::string_view text) {
 /// A line of Lua that loads the module for the version that runs it. A version that has no module
 /// loads that of another, which then says that this Lua is not supported.
 std::string loader(const std::filesystem::path& modules) {
-    return fmt::format("do local f, e for _, v in ipairs{{_VERSION:sub(5), '5.4', '5.3'}} do "
-                       "if not f then f, e = package.loadlib({} .. v .. '/opscope.so', "
-                       "'opscope_attach') end end "
-                       "if f then f() else io.stderr:write('opscope: ', e, '\\n') end end ",
-                       literal_of((modules / "").string()));
+    return fmt::format(
+        "do local f, e for _, v in ipairs{{_VERSION:sub(5), '5.4', '5.5', '5.3', '5.2', '5.1'}} do "
+        "if not f then f, e = package.loadlib({} .. v .. '/opscope.so', "
+        "'opscope_attach') end end "
+        "if f then f() else io.stderr:write('opscope: ', e, '\\n') end end ",
+        literal_of((modules / "").string()));
 }
 
 /// Lua reads only the versioned variable if that is set, so we set one only where the user has.
+std::vector<std::string> names_of(const std::string& variable) {
+    std::vector<std::string> names{variable};
+    for (const char* version : {"_5_2", "_5_3", "_5_4", "_5_5"}) {
+        if (std::getenv((variable + version).c_str()) != nullptr) {
+            names.push_back(variable + version);
+        }
+    }
+    return names;
+}
+
 void set_lua_init(Launch& launch, const std::filesystem::path& modules) {
     const std::string code = loader(modules);
-    for (const std::string name : {"LUA_INIT", "LUA_INIT_5_3", "LUA_INIT_5_4"}) {
+    for (const std::string& name : names_of("LUA_INIT")) {
         const std::string own = launch.variable(name);
-        if ((name == "LUA_INIT" || std::getenv(name.c_str()) != nullptr) &&
-            !own.starts_with(code)) {
+        if (!own.starts_with(code)) {
             launch.environment[name] =
                 code + (own.starts_with('@') ? "dofile" + literal_of(own.substr(1)) : own);
         }
@@ -68,13 +78,51 @@ void add_loader_if_isolated(Launch& launch, const std::filesystem::path& modules
     }
 }
 
-/// Lua 5.3 has no dispatch table. An executable that is called just `lua` holds the version that
-/// `-v` prints.
-bool is_lua_5_3(const std::filesystem::path& interpreter) {
+/// LD_PRELOAD and LUA_CPATH have no quoting. module.cpp takes our part off `package.cpath` again.
+void reach_embedded_lua(Launch& launch, const std::filesystem::path& modules) {
+    const std::string folder = modules / "any";
+    if (folder.find_first_of(" :") == std::string::npos) {
+        launch.extend("LD_PRELOAD", folder + "/opscope.so", ':');
+    }
+    for (const std::string& name : names_of("LUA_CPATH")) {
+        const std::string own = std::getenv(name.c_str()) != nullptr ? launch.variable(name) : ";";
+        if (folder.find_first_of(";?") == std::string::npos &&
+            own.find(folder) == std::string::npos) {
+            launch.environment[name] = fmt::format("{};{}/?.so", own, folder);
+        }
+    }
+}
+
+/// Such as `Lua 5.3`, if the executable holds a Lua; otherwise empty.
+std::string lua_in(const std::filesystem::path& executable) {
+    std::ostringstream bytes;
+    bytes << std::ifstream(executable).rdbuf();
+    for (const std::string_view label : {"$LuaVersion: ", "$Lua: "}) {
+        if (const std::size_t at = bytes.view().find(label); at != std::string_view::npos) {
+            return std::string(bytes.view().substr(at + label.size(), std::size("Lua 5.x") - 1));
+        }
+    }
+    return {};
+}
+
+std::string advise_require(const std::filesystem::path& program) {
+    const std::string lua = lua_in(program);
+    return lua.empty()
+               ? ""
+               : fmt::format("{} has {} linked statically. Put this line at the top of its script: "
+                             "require(\"opscope\").start()",
+                             program.string(), lua);
+}
+
+/// Before 5.4 there is no dispatch table. An executable that is called just `lua` holds the version
+/// that `-v` prints.
+bool is_before_5_4(const std::filesystem::path& interpreter) {
     std::ostringstream bytes;
     bytes << std::ifstream(interpreter).rdbuf();
-    return interpreter.filename().string().starts_with("lua5.3") ||
-           bytes.view().find("Lua 5.3.") != std::string_view::npos;
+    return std::ranges::any_of(std::array{"5.1", "5.2", "5.3"}, [&](const std::string& version) {
+        return interpreter.filename().string().starts_with("lua" + version) ||
+               bytes.view().find("Lua " + version + '.') != std::string_view::npos;
+    });
 }
 
 } // namespace
@@ -82,10 +130,12 @@ bool is_lua_5_3(const std::filesystem::path& interpreter) {
 template <>
 Launcher make_launcher<row_of("lua")>() {
     return {.language = languages[row_of("lua")],
-            .interpreters = {"lua5.4", "lua5.3", "lua"},
+            .interpreters = {"lua5.4", "lua5.3", "lua", "lua5.5", "lua5.2", "lua5.1"},
             .prepare_environment = set_lua_init,
             .prepare_interpreter = add_loader_if_isolated,
-            .needs_hook = is_lua_5_3,
+            .prepare_application = reach_embedded_lua,
+            .advice_for_application = advise_require,
+            .needs_hook = is_before_5_4,
             .vm_symbol = "lua_newstate"};
 }
 

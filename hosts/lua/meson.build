@@ -24,20 +24,26 @@ lua_sources = files(
 lua_wrapper_sources = files('paths.cpp', 'quick_calls.cpp', 'wrapping.cpp')
 lua_exports = meson.current_source_dir() / 'opscope.map'
 lua_versions = []
+# Where there is only one Lua, its file is often just lua.pc.
+plain_lua = dependency('lua', method: 'pkg-config', required: false, include_type: 'system')
 
-# Meson builds a target in the folder that declares it, and both modules are named opscope.so.
-foreach lua_version : ['5.4', '5.3']
+# Meson builds a target in the folder that declares it, and every module is named opscope.so.
+foreach lua_version : get_option('lua').disabled() ? [] : get_option('luas')
   lua = dependency(
     'lua' + lua_version,
     'lua-' + lua_version,
     'lua' + lua_version.replace('.', ''),
-    required: get_option('lua').disabled() ? get_option('lua') : false,
+    method: 'pkg-config',
+    required: false,
     include_type: 'system',
   )
+  if not lua.found() and plain_lua.found() and plain_lua.version().startswith(lua_version)
+    lua = plain_lua
+  endif
   if lua.found()
     lua_versions += lua_version
     lua_module = {
-      'sources': lua_sources + (lua_version == '5.4' ? lua_wrapper_sources : []),
+      'sources': lua_sources + (lua_version.version_compare('>=5.4') ? lua_wrapper_sources : []),
       'dependencies': [runcore_dep, lua.partial_dependency(compile_args: true, includes: true)],
       'name_prefix': '',
       'gnu_symbol_visibility': 'hidden',
@@ -62,7 +68,8 @@ foreach lua_version : ['5.4', '5.3']
   endif
 endforeach
 
-get_option('lua').require(
-  lua_versions.length() > 0,
-  error_message: 'pkg-config finds neither lua5.4 nor lua5.3',
-)
+if lua_versions.length() > 0
+  subdir('any')
+elif get_option('lua').enabled()
+  error('pkg-config finds no Lua from 5.1 to 5.5')
+endif

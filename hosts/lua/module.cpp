@@ -20,7 +20,7 @@ Session& session(std::string_view options) {
             [&](Mode mode) {
                 return Settings::resolve(options, {Format::pprof, mode});
             },
-            *make_known_program(), is_5_4 ? treatment_of : nullptr);
+            *make_known_program(), has_new_vm ? treatment_of : nullptr);
         if (settings.mode == Mode::mixed && !wrapper.works()) {
             throw std::invalid_argument("under Lua's hook, mode mixed takes two runs: use `opscope "
                                         "run -m mixed --method hook`, or another mode");
@@ -48,15 +48,8 @@ void or_raise(lua_State* state, Action action) {
     lua_error(state);
 }
 
-Fiber& main_fiber(lua_State* state) {
-    lua_rawgeti(state, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
-    Fiber& main = fiber_of(lua_tothread(state, -1));
-    lua_pop(state, 1);
-    return main;
-}
-
 Profiler& create_profiler(Session& session, const Profiler::Handles& handles) {
-    if constexpr (is_5_4) {
+    if constexpr (has_new_vm) {
         if (table_wrapper().works()) {
             return create_wrapped_profiler(session, handles);
         }
@@ -66,7 +59,7 @@ Profiler& create_profiler(Session& session, const Profiler::Handles& handles) {
 
 /// Null if there is no memory for it.
 Profiler* profiler_of(lua_State* state, const char* options) {
-    Profiler::Handles handles{&main_fiber(state), nullptr, nullptr,
+    Profiler::Handles handles{&main_fiber_of(state), nullptr, nullptr,
                               static_cast<const Table*>(lua_topointer(state, LUA_REGISTRYINDEX))};
     Profiler* profiler = Slots::find(*handles.main);
     if (profiler) {
@@ -96,7 +89,9 @@ Profiler* profiler_to_start(lua_State* state, const Session& opened) {
 }
 
 int start(lua_State* state) {
-    if (Profiler* profiler = profiler_of(state, luaL_optstring(state, 1, ""))) {
+    const char* options = luaL_optstring(state, 1, "");
+    if (Profiler* profiler = profiler_of(state, options)) {
+        session("").guard([&] { session("").check_later_options(options); });
         profiler->start();
     }
     return 0;
@@ -109,11 +104,13 @@ int stop(lua_State* state) {
     return 0;
 }
 
-int finish_profile(lua_State* state, int status, lua_KContext was_started) {
-    if (was_started == 0) {
-        stop(state);
-    }
+int pass_on_results(lua_State* state, int status) {
     return status == LUA_OK || status == LUA_YIELD ? lua_gettop(state) : lua_error(state);
+}
+
+int stop_and_pass_on(lua_State* state, int status) {
+    stop(state);
+    return pass_on_results(state, status);
 }
 
 int profile(lua_State* state) {
@@ -121,20 +118,57 @@ int profile(lua_State* state) {
     Profiler* profiler = profiler_of(state, "");
     const int arguments = lua_gettop(state) - 1;
     if (!profiler || profiler->is_started()) {
-        lua_callk(state, arguments, LUA_MULTRET, 1, finish_profile);
-        return lua_gettop(state);
+        return call_and_finish<false, pass_on_results>(state, arguments);
     }
     profiler->start();
-    return finish_profile(state, lua_pcallk(state, arguments, LUA_MULTRET, 0, 0, finish_profile),
-                          0);
+    return call_and_finish<true, stop_and_pass_on>(state, arguments);
 }
 
 int push_module(lua_State* state) {
-    constexpr std::array<luaL_Reg, 4> functions{
-        {{"start", start}, {"stop", stop}, {"profile", profile}, {nullptr, nullptr}}};
     lua_newtable(state);
-    luaL_setfuncs(state, functions.data(), 0);
+    for (const luaL_Reg& each : {luaL_Reg{"start", start}, {"stop", stop}, {"profile", profile}}) {
+        lua_pushcfunction(state, each.func);
+        lua_setfield(state, -2, each.name);
+    }
     return 1;
+}
+
+/// Lets `require` find the module with no search, and takes what launch.cpp has added for that off
+/// `package.cpath`.
+void offer_module(lua_State* state) {
+    if (!push_library(state, "package")) {
+        return;
+    }
+    const int package = lua_gettop(state);
+    if (push_field(state, package, "preload") == LUA_TTABLE) {
+        lua_pushcfunction(state, push_module);
+        lua_setfield(state, -2, "opscope");
+    }
+    std::string_view path =
+        push_field(state, package, "cpath") == LUA_TSTRING ? lua_tostring(state, -1) : "";
+    if (const std::size_t ours = path.rfind(';');
+        ours != std::string_view::npos && path.ends_with("/lua/any/?.so")) {
+        // Before 5.4, the `;;` that stands for Lua's own path leaves a `;` in front of that.
+        const char* variable = std::getenv("LUA_CPATH");
+        const bool was_unset = variable && variable[0] == ';' && variable + 1 == path.substr(ours);
+        path = path.substr(0, ours).substr(was_unset && ours > 0 && path.front() == ';' ? 1 : 0);
+        lua_pushlstring(state, path.data(), path.size());
+        lua_setfield(state, package, "cpath");
+    }
+}
+
+int start_adopted(lua_State* state) {
+    offer_module(state);
+    if (Profiler* profiler = profiler_to_start(state, session(""))) {
+        profiler->start();
+    }
+    return 0;
+}
+
+void open_session() {
+    const KeepErrno keep;
+    check_vm();
+    session("");
 }
 
 } // namespace
@@ -142,7 +176,7 @@ int push_module(lua_State* state) {
 /// `lua -l opscope` and an application's C code start recording; Lua code calls `start`.
 extern "C" [[gnu::visibility("default")]] int luaopen_opscope(lua_State* state) {
     or_raise(state, check_vm);
-    if (&fiber_of(state) == &main_fiber(state) && !lua_call_from(fiber_of(state).call)) {
+    if (&fiber_of(state) == &main_fiber_of(state) && !lua_call_from(fiber_of(state).call)) {
         or_raise(state, [] { session(""); });
         if (Profiler* profiler = profiler_to_start(state, session(""))) {
             profiler->start();
@@ -153,21 +187,37 @@ extern "C" [[gnu::visibility("default")]] int luaopen_opscope(lua_State* state) 
 
 /// Called by the chunk in `LUA_INIT`, which is left out of the profile.
 extern "C" [[gnu::visibility("default")]] int opscope_attach(lua_State* state) {
-    const auto open = [] {
-        const KeepErrno keep;
-        check_vm();
-        session("");
-    };
-    if (!open_or_refuse(open)) {
+    if (!open_or_refuse(open_session)) {
         return 0;
     }
-    luaL_getsubtable(state, LUA_REGISTRYINDEX, "_PRELOAD");
-    lua_pushcfunction(state, push_module);
-    lua_setfield(state, -2, "opscope");
+    offer_module(state);
     if (Profiler* profiler = profiler_to_start(state, session(""))) {
-        profiler->start_after(*fiber_of(state).call->previous);
+        profiler->start_after(*fiber_of(state).call->previous());
     }
     return 0;
+}
+
+/// Called by any/preload.c whenever an application is about to give code to a state. It raises no
+/// error, and the application goes on whatever happens.
+extern "C" [[gnu::visibility("default")]] void opscope_adopt(lua_State* state) {
+    static const bool is_open = [] {
+        try {
+            open_session();
+            return true;
+        } catch (const std::exception& error) {
+            tell_not_profiled(error.what());
+            return false;
+        }
+    }();
+    if (!is_open || lua_status(state) != LUA_OK || Slots::find(fiber_of(state)) ||
+        lua_checkstack(state, 2) == 0) {
+        return;
+    }
+    lua_pushcfunction(state, start_adopted);
+    if (lua_pcall(state, 0, 0, 0) != LUA_OK) {
+        session("").warn(std::string("a Lua state is not recorded: ") + lua_tostring(state, -1));
+        lua_pop(state, 1);
+    }
 }
 
 } // namespace opscope::lua

@@ -25,7 +25,7 @@ public:
     NativeSearch(const Memory& memory, const Table* registry, NativeKey key)
         : memory_(memory), key_(key) {
         for_each_field(registry, [&](const Field& field) {
-            if (field.name == LUA_LOADED_TABLE) {
+            if (field.name == "_LOADED") {
                 for_each_field(field.table(), [&](const Field& module) { search_module(module); });
             } else {
                 search_metatable(field);
@@ -72,11 +72,11 @@ private:
     // Programs copy standard functions into modules and globals of their own.
     void search_module(const Field& module) {
         constexpr std::string_view libraries =
-            " coroutine debug io math os package string table utf8 ";
+            " bit32 coroutine debug io math os package string table utf8 ";
         constexpr std::string_view basics =
             " assert collectgarbage dofile error getmetatable ipairs load loadfile next pairs pcall"
             " print rawequal rawget rawlen rawset require select setmetatable tonumber tostring"
-            " type warn xpcall ";
+            " type warn xpcall getfenv loadstring setfenv unpack ";
         consider(module.value, in_module, module.name, "", "");
         const Rank rank = is_among(module.name, libraries) ? standard : in_module;
         for_each_field(module.table(), [&](const Field& field) {
@@ -96,11 +96,10 @@ private:
         const auto consider_method = [&](const Field& field) {
             consider(field.value, method, type.name, ":", field.name);
         };
-        for_each_field(
-            type.name == LUA_PRELOAD_TABLE ? nullptr : type.table(), [&](const Field& field) {
-                consider_method(field);
-                for_each_field(field.name == "__index" ? field.table() : nullptr, consider_method);
-            });
+        for_each_field(type.name == "_PRELOAD" ? nullptr : type.table(), [&](const Field& field) {
+            consider_method(field);
+            for_each_field(field.name == "__index" ? field.table() : nullptr, consider_method);
+        });
     }
 
     const Memory& memory_;

@@ -15,7 +15,7 @@ std::string native_name(Fiber& fiber, NativeKey key, const Call& caller, const I
         !maker.empty()) {
         return std::string(maker) + " iterator";
     }
-    return name_after_call(proto, op, caller.info(fiber.state(), "S").short_src);
+    return name_after_call(proto, op, fiber.info(caller, "S").short_src);
 }
 
 } // namespace opscope::lua

@@ -6,22 +6,13 @@
 
 namespace opscope::lua {
 
-/// The memory of this process, for code that can also read another's.
-struct OwnMemory {
-    template <class T>
-    [[gnu::always_inline]] static const T& read(const T* address) {
-        return *address;
-    }
-    static std::string_view text(const String* string) { return string->text(); }
-};
-
 /// 0 for anything but a C function. Closures of one C function share their key.
 template <class Memory>
 [[gnu::always_inline]] inline NativeKey native_key(const Memory& memory, const Value& callee) {
     if (callee.is_light_function()) {
         return word(callee.pointer);
     }
-    return callee.is_c_closure()
+    return callee.is_c_closure(memory)
                ? word(memory.read(&static_cast<const Closure*>(callee.pointer)->proto))
                : 0;
 }
@@ -39,15 +30,15 @@ std::string native_name(Fiber& fiber, NativeKey key, const Call& caller, const I
 
 /// The same for a C function that Lua code has called, and that is running in `native`.
 inline std::string native_name(Fiber& fiber, const Call& native) {
-    return native_name(fiber, native_key(*native.function), *native.previous,
-                       native.previous->pc());
+    return native_name(fiber, native_key(*native.function), *native.previous(),
+                       native.previous()->pc());
 }
 
 /// The key of the C function that `call` is calling by an op; 0 if there is none.
 inline NativeKey native_called_by(const Fiber& fiber, const Call& call) {
     const bool calls_c = &call != fiber.call && call.is_lua_and_not_hooked() &&
-                         is_any(call.pc(), calling_ops) && !call.next->is_lua();
-    return calls_c ? native_key(*call.next->function) : 0;
+                         is_any(call.pc(), calling_ops) && !call.next()->is_lua();
+    return calls_c ? native_key(*call.next()->function) : 0;
 }
 
 } // namespace opscope::lua

@@ -13,13 +13,13 @@ const Call& call_at(FrameKey key) {
 
 /// Whether the Lua code under `call` will return with no further op: see return_hook.hpp.
 bool is_callers_last_act(const Call& call) {
-    const Call* caller = call.is_fresh() ? lua_call_from(call.previous) : nullptr;
+    const Call* caller = call.is_fresh() ? lua_call_from(call.previous()) : nullptr;
     return caller && is_any(caller->pc(), returns | tail_call);
 }
 
 template <Plan P>
 bool try_enter(Pc pc, FrameKey key, unsigned opcode) {
-    return Tracker::try_enter<P>(word(lua_call_from(call_at(key).previous)), key, pc,
+    return Tracker::try_enter<P>(word(lua_call_from(call_at(key).previous())), key, pc,
                                  opcode | not_for_stubs);
 }
 

@@ -40,7 +40,7 @@ bool SignalHook::is_due(const Fiber& fiber, int event) const {
     if (fiber_ != &fiber || (mask_ & mask_of(event)) == 0) {
         return false;
     }
-    for (const Call* call = fiber.call->previous; call; call = call->previous) {
+    for (const Call* call = fiber.call->previous(); call; call = call->previous()) {
         if (call->is_hooked()) {
             return false; // Lua would not call a hook inside a hook.
         }

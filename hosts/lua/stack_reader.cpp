@@ -9,8 +9,8 @@ namespace opscope::lua {
 
 /// Adds the frames of `fiber` up to `top`.
 void StackReader::collect(Fiber& fiber, Call* top) {
-    for (const Call* call = &fiber.base_call; call != top;) {
-        call = call->next;
+    for (const Call* call = fiber.bottom(); call != top;) {
+        call = call->next();
         if (call->is_lua()) {
             const Proto& proto = call->proto();
             snapshot_.add_callee({.function = &functions_.of(fiber, *call),
@@ -21,8 +21,8 @@ void StackReader::collect(Fiber& fiber, Call* top) {
 }
 
 /// The op that the sample fell in. `call` is the innermost, and is where the hook found it.
-const Instruction* StackReader::sampled_op_in_5_4(const Call& call, int event,
-                                                  const Fibers::Position& position) {
+const Instruction* StackReader::sampled_op_in_new_vm(const Call& call, int event,
+                                                     const Fibers::Position& position) {
     const auto& proto = *static_cast<const Proto*>(snapshot_.innermost().code);
     const auto* pc = static_cast<const Instruction*>(snapshot_.innermost().pc);
     if (event == LUA_HOOKCOUNT) {
@@ -39,12 +39,12 @@ const Instruction* StackReader::sampled_op_in_5_4(const Call& call, int event,
 void StackReader::rebuild_frames(Fiber& fiber, int event, const Fibers::Position& position) {
     // A function that is only now being called has had none of the time.
     const bool begins = event == LUA_HOOKCALL || event == LUA_HOOKTAILCALL;
-    const bool replaced = is_5_4 && event == LUA_HOOKTAILCALL;
-    Call* top = begins && !replaced ? fiber.call->previous : fiber.call;
+    const bool replaced = has_new_vm && event == LUA_HOOKTAILCALL;
+    Call* top = begins && !replaced ? fiber.call->previous() : fiber.call;
     snapshot_.start_sample();
     if (position.is_known && event == LUA_HOOKRET && !top->is_lua() &&
         std::ranges::count(position.active, &fiber) == 0) {
-        top = &fiber.base_call; // It is being resumed, so the time was its resumer's.
+        top = fiber.bottom(); // It is being resumed, so the time was its resumer's.
     }
     for (Fiber* each : resume_chain(main_, fiber, position.active)) {
         collect(*each, each == &fiber ? top : each->call);
@@ -62,9 +62,10 @@ void StackReader::rebuild_frames(Fiber& fiber, int event, const Fibers::Position
         }
     }
     if (top->is_lua()) {
-        if (is_5_4) {
-            snapshot_.innermost().pc = sampled_op_in_5_4(*top, event, position);
-        } else if (position.call == top && top->proto().holds(position.next_pc - 1)) {
+        if (has_new_vm) {
+            snapshot_.innermost().pc = sampled_op_in_new_vm(*top, event, position);
+        } else if (position.call == top && (version > 501 || position.next_pc == top->pc()) &&
+                   top->proto().holds(position.next_pc - 1)) {
             snapshot_.innermost().pc = position.next_pc - 1;
         }
     }

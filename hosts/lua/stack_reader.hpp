@@ -28,8 +28,8 @@ public:
 
 private:
     void collect(Fiber& fiber, Call* top);
-    const Instruction* sampled_op_in_5_4(const Call& call, int event,
-                                         const Fibers::Position& position);
+    const Instruction* sampled_op_in_new_vm(const Call& call, int event,
+                                            const Fibers::Position& position);
 
     Recorder& recorder_;
     Functions& functions_;

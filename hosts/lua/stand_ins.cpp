@@ -56,6 +56,12 @@ void stand_in_for_top(lua_State* state, lua_CFunction stand_in) {
     }
     lua_insert(state, -2);
     lua_pushcclosure(state, stand_in, 2);
+#if LUA_VERSION_NUM == 501
+    lua_getupvalue(state, -1, 2); // The searchers have `package` as their environment.
+    lua_getfenv(state, -1);
+    lua_setfenv(state, -3);
+    lua_pop(state, 1);
+#endif
 }
 
 /// `debug.sethook` and `debug.gethook` take an optional coroutine.
@@ -78,7 +84,7 @@ int get_hook(lua_State* state) {
         return run_original(state);
     }
     lua_pushnil(state);
-    if (is_5_4) {
+    if (has_new_vm) {
         return 1;
     }
     lua_pushliteral(state, "");
@@ -96,11 +102,11 @@ int load_library(lua_State* state) {
 
 /// `package` is on top of the stack.
 void stand_in_for_searchers(lua_State* state) {
-    if (lua_getfield(state, -1, "searchers") != LUA_TTABLE) {
+    if (push_field(state, -1, version == 501 ? "loaders" : "searchers") != LUA_TTABLE) {
         return;
     }
     const int searchers = lua_gettop(state);
-    for (int index = 1; lua_rawgeti(state, searchers, index) != LUA_TNIL; ++index) {
+    for (int index = 1; lua_rawgeti(state, searchers, index), !lua_isnil(state, -1); ++index) {
         if (lua_iscfunction(state, -1) != 0 && !lua_getupvalue(state, -1, 2)) {
             stand_in_for_top(state, load_library);
             lua_rawseti(state, searchers, index);
@@ -111,10 +117,13 @@ void stand_in_for_searchers(lua_State* state) {
 
 } // namespace
 
+bool push_library(lua_State* state, const char* name) {
+    return push_field(state, LUA_REGISTRYINDEX, "_LOADED") == LUA_TTABLE &&
+           push_field(state, -1, name) == LUA_TTABLE;
+}
+
 lua_CFunction push_standard(lua_State* state, const char* library, const char* name) {
-    luaL_getsubtable(state, LUA_REGISTRYINDEX, "_LOADED");
-    lua_getfield(state, -1, library);
-    if (!lua_istable(state, -1)) {
+    if (!push_library(state, library)) {
         return nullptr;
     }
     lua_getfield(state, -1, name);

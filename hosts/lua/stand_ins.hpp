@@ -5,6 +5,9 @@
 
 namespace opscope::lua {
 
+/// Returns whether the state has that library. Its table is then on top of the stack.
+bool push_library(lua_State* state, const char* name);
+
 /// Pushes a standard library's table and one of its functions, which it returns if it is plain C.
 lua_CFunction push_standard(lua_State* state, const char* library, const char* name);
 

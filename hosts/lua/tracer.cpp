@@ -61,7 +61,7 @@ void Tracer::push_resumed(Fiber& fiber, std::span<const Resumed> frames) {
 /// `call` begins, and will run in `place`.
 template <Plan P>
 inline void Tracer::start(Fiber& fiber, const Call& call, const Call& place) {
-    Call* caller = lua_call_from(place.previous);
+    Call* caller = lua_call_from(place.previous());
     if (!caller || caller != top().call) [[unlikely]] {
         if (caller && top().call == &place && frames_.under_top().call == caller &&
             can_pop(frames_.depth())) {
@@ -90,9 +90,9 @@ void Tracer::on_lua_call(Fiber& fiber, int event) {
         return_to(fiber, fiber.call);
         return;
     }
-    // Lua 5.3 moves a tail call into its caller's place only after the event.
+    // The old VM moves a tail call into its caller's place only after the event.
     const Call& call = *fiber.call;
-    start<P>(fiber, call, event == LUA_HOOKTAILCALL && !is_5_4 ? *call.previous : call);
+    start<P>(fiber, call, event == LUA_HOOKTAILCALL && !has_new_vm ? *call.previous() : call);
 }
 
 /// The fiber's top call, of Lua or of C, returns.
@@ -105,7 +105,7 @@ void Tracer::finish(Fiber& fiber) {
     if (call == fiber.call && can_pop(frames_.depth())) {
         pop<P>();
     } else if (call == fiber.call) {
-        return_to(fiber, lua_call_from(call->previous));
+        return_to(fiber, lua_call_from(call->previous()));
     }
 }
 
@@ -124,7 +124,7 @@ inline bool Tracer::is_new_activation(Fiber& fiber, const Call& call) {
     if (top().call == &call) {
         return top().proto != &call.proto() || !jumps_to(top().last, call.pc());
     }
-    const Call* caller = lua_call_from(call.previous);
+    const Call* caller = lua_call_from(call.previous());
     return (caller && caller == top().call) || !has_jumped_to(fiber, call.pc());
 }
 
@@ -225,12 +225,12 @@ void Tracer::handle_special_op(Fiber& fiber, const Instruction* pc) {
 
 void Tracer::on_c_call(Fiber& fiber) {
     const Call& native = *fiber.call;
-    if (const NativeKey key = native_called_by(fiber, *native.previous)) {
-        if (native.previous != top().call) {
-            return_to(fiber, native.previous);
+    if (const NativeKey key = native_called_by(fiber, *native.previous())) {
+        if (native.previous() != top().call) {
+            return_to(fiber, native.previous());
         }
         recorder_.leave_native(); // An error may have ended one unseen.
-        recorder_.locate(native.previous->pc());
+        recorder_.locate(native.previous()->pc());
         recorder_.call_native(key, [&] { return native_name(fiber, native); });
     }
     if (is_yield(*native.function)) {

@@ -3,6 +3,7 @@
 
 #include "hosts/lua/fiber_frames.hpp"
 #include "hosts/lua/functions.hpp"
+#include "hosts/lua/natives.hpp"
 #include "runcore/sample/snapshot.hpp"
 
 namespace opscope::lua {
@@ -47,10 +48,10 @@ public:
     [[gnu::always_inline]] void on_call_or_return(Fiber& fiber, int event) {
         const Call& call = *fiber.call;
         if (event == LUA_HOOKRET) {
-            if (call.is_lua() || call.previous != top().call || !call.previous->is_lua()) {
+            if (call.is_lua() || call.previous() != top().call || !call.previous()->is_lua()) {
                 finish<P>(fiber);
             }
-            if (!call.is_lua() && call.previous == top().call) {
+            if (!call.is_lua() && call.previous() == top().call) {
                 recorder_.leave_native();
             }
         } else if (call.is_lua()) {
@@ -107,7 +108,7 @@ private:
     Frame& top() const { return frames_.top(); }
 
     bool is_yield(const Value& callee) const {
-        return callee.is_light_function() && callee.function == yield_;
+        return yield_ && native_key(callee) == word(reinterpret_cast<const void*>(yield_));
     }
     Activation activation_at(std::size_t depth) const override;
     void pop_to(std::size_t depth) override;

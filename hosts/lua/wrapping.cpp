@@ -84,7 +84,7 @@ private:
     /// The top call is at its first op. Returns false if it has come there by a loop. Otherwise it
     /// is new, and its caller's frame is put on top.
     [[gnu::always_inline]] bool make_way(Fiber& fiber, const Instruction* op) {
-        Call* caller = lua_call_from(fiber.call->previous);
+        Call* caller = lua_call_from(fiber.call->previous());
         if (caller && tracker_.top_key() == word(caller)) [[likely]] {
             return true;
         }
@@ -113,7 +113,7 @@ private:
         if (can_pop(tracker_.depth())) [[likely]] {
             tracker_.pop<P>();
         } else {
-            return_to(fiber, lua_call_from(fiber.call->previous));
+            return_to(fiber, lua_call_from(fiber.call->previous()));
         }
         if (fiber.call->is_fresh()) [[unlikely]] {
             await_callers_return(fiber);
@@ -122,7 +122,7 @@ private:
 
     /// The top frame, `call`, will return with no further dispatch.
     [[gnu::noinline]] void await_return(Fiber& fiber, const Call& call) {
-        if (!call.previous->is_lua() && !recorder_.plan().only_counts() &&
+        if (!call.previous()->is_lua() && !recorder_.plan().only_counts() &&
             !allocator_.has_full_stack()) {
             set_return_hook(fiber, on_return);
         }
@@ -130,7 +130,7 @@ private:
 
     /// The hook is off while C code calls Lua code back, which it would slow down.
     [[gnu::noinline]] void await_callers_return(Fiber& fiber) {
-        const Call* caller = lua_call_from(fiber.call->previous);
+        const Call* caller = lua_call_from(fiber.call->previous());
         if (caller && is_about_to_return(*caller)) {
             await_return(fiber, *caller);
         }
@@ -147,11 +147,11 @@ private:
         const bool is_lua = fiber.call->is_lua();
         bool stays = false;
         self.recorder_.guard([&] {
-            stays = !is_lua && self.is_about_to_return(*fiber.call->previous);
+            stays = !is_lua && self.is_about_to_return(*fiber.call->previous());
             if (is_lua && self.is_watched_) {
                 remove_return_hook(fiber, on_return);
                 self.recorder_.poll();
-                self.return_to(fiber, lua_call_from(fiber.call->previous));
+                self.return_to(fiber, lua_call_from(fiber.call->previous()));
                 self.await_callers_return(fiber);
                 stays = true;
             }
@@ -175,7 +175,7 @@ private:
     [[gnu::noinline]] bool start_if_due(Fiber& fiber, const Instruction* op) {
         const Call& call = *fiber.call;
         if (is_waiting_ && &fiber == &main_fiber() && op == call.proto().code && !call.is_tail() &&
-            !lua_call_from(call.previous)) {
+            !lua_call_from(call.previous())) {
             start();
         }
         if (!watch_if_attached() && !is_waiting_) {

@@ -1,4 +1,4 @@
-// Lua 5.4 under the dispatch wrapper.
+// Lua 5.4 and 5.5 under the dispatch wrapper.
 #pragma once
 
 #include "hosts/lua/profiler.hpp"
@@ -12,7 +12,7 @@ inline TableWrapper& table_wrapper() {
     return *wrapper;
 }
 
-// Only the module for Lua 5.4 has these.
+// Only the modules for those versions have these.
 
 /// See `TableWrapper::Treat`.
 Treatment treatment_of(Plan plan, unsigned opcode);

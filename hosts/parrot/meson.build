@@ -24,8 +24,7 @@ endforeach
 # The sampling loop is measurably slower across two cache lines.
 parrot_args += meson.get_compiler('cpp').get_supported_arguments('-falign-loops=64')
 
-shared_module(
-  'runcore',
+parrot_sources = files(
   'code.cpp',
   'module.cpp',
   'names.cpp',
@@ -33,6 +32,19 @@ shared_module(
   'settings.cpp',
   'stack_reader.cpp',
   'tracer.cpp',
+)
+
+# A Parrot that the host was never tried on must not stop the build.
+foreach source : not parrot['versiondir'].contains('8.2') and get_option('parrot').auto() ? parrot_sources : []
+  if not meson.get_compiler('cpp').compiles(source, args: parrot_args + trial_flags)
+    warning('The Parrot host does not compile with this Parrot, and is left out')
+    subdir_done()
+  endif
+endforeach
+
+shared_module(
+  'runcore',
+  parrot_sources,
   name_prefix: '',
   cpp_args: parrot_args,
   dependencies: runcore_dep,

@@ -6,7 +6,7 @@ endif
 perl_config = run_command(
   perl,
   '-MConfig',
-  '-e', 'print "$Config{archlibexp}/CORE\n$Config{ccflags}"',
+  '-e', 'print "$Config{archlibexp}/CORE\n$Config{ccflags}\n$Config{PERL_VERSION}"',
   check: true,
 ).stdout().split('\n')
 
@@ -18,13 +18,10 @@ foreach flag : perl_config[1].split()
   endif
 endforeach
 
-if not meson.get_compiler('cpp').has_header_symbol(
-  'perl.h',
-  'MULTIPLICITY',
-  prefix: '#include <EXTERN.h>',
-  args: perl_flags,
-  required: get_option('perl'),
-)
+if get_option('perl').require(
+  perl_config[2].to_int() >= 32,
+  error_message: 'the Perl host needs Perl 5.32 or later',
+).disabled() or not meson.get_compiler('cpp').has_header('perl.h', args: perl_flags, required: get_option('perl'))
   subdir_done()
 endif
 
@@ -41,11 +38,19 @@ perl_sources = files(
   'tracer.cpp',
 )
 
+perl_reader_sources = files('outside/names.cpp', 'outside/reader.cpp', 'outside/trees.cpp')
+
+# Perl's private structures change. One that the host was never tried on must not stop the build.
+foreach source : perl_config[2].to_int() > 44 and get_option('perl').auto() ? perl_sources + perl_reader_sources : []
+  if not meson.get_compiler('cpp').compiles(source, args: perl_flags + trial_flags)
+    warning('The Perl host does not compile with @0@, and is left out'.format(perl.full_path()))
+    subdir_done()
+  endif
+endforeach
+
 shared_module(
   'opscope-reader',
-  'outside/names.cpp',
-  'outside/reader.cpp',
-  'outside/trees.cpp',
+  perl_reader_sources,
   cpp_args: perl_flags + reader_flags,
   install_dir: module_dir / 'perl',
   kwargs: reader_module,

@@ -158,10 +158,13 @@ void on_interpreter_end(pTHX_ void* /*unused*/) {
 
 XS_INTERNAL(xs_open) {
     dXSARGS;
-    if (items != 1 || std::exchange(imported, true)) {
+    const std::string_view options = items == 1 ? SvPV_nolen(ST(0)) : "";
+    if (std::exchange(imported, true)) {
+        if (const HoldSignals hold; session) {
+            session->guard([&] { session->check_later_options(options); });
+        }
         XSRETURN_EMPTY;
     }
-    const std::string_view options = SvPV_nolen(ST(0));
     if (!open_or_refuse([&] { session = new Session(Settings::resolve(options), "perl"); },
                         [&](int status) { my_exit(static_cast<U32>(status)); })) {
         XSRETURN_EMPTY;

@@ -1,5 +1,6 @@
 #include "hosts/perl/names.hpp"
 
+#include "hosts/perl/class_parts.hpp"
 #include "hosts/perl/line_directives.hpp"
 #include "hosts/perl/op_table.hpp"
 #include "hosts/perl/op_tree.hpp"
@@ -67,6 +68,9 @@ Function& define_sub(pTHX_ Recorder& recorder, CV* code) {
 } // namespace
 
 std::string name_of_sub(pTHX_ CV* code) {
+    if (const std::string_view part = part_of_class(OwnMemory{}, code); !part.empty()) {
+        return utf8_of(HvNAME_HEK(CvSTASH(code))) + "::" + std::string(part);
+    }
     // Asking for the glob of a sub that has only a name would create one.
     const bool has_glob = !CvNAMED(code);
     const GV* glob = has_glob ? CvGV(code) : nullptr;

@@ -8,10 +8,11 @@
 
 namespace opscope::perl {
 
-/// Whether `op` is a call that native code has built for itself, and belongs to no op tree.
+/// Whether `op` is a call or an `eval` that native code has built for itself, and belongs to no op
+/// tree.
 inline bool is_synthetic(const OP* op) {
     return op->op_slabbed == 0 && (op->op_type == OP_METHOD || op->op_type == OP_METHOD_NAMED ||
-                                   op->op_type == OP_ENTERSUB);
+                                   op->op_type == OP_ENTERSUB || op->op_type == OP_ENTEREVAL);
 }
 
 /// Goes from the newest frame to the oldest. The pointers that it takes and gives are addresses in

@@ -32,6 +32,16 @@ bool is_same_code(const Function* one, const Function* other) {
                             one->line == other->line && one->file == other->file);
 }
 
+/// A `defer` or `finally` block has a runloop of its own, within the op that leaves its scope.
+bool is_deferred_block(pTHX) {
+#ifdef CXt_DEFER
+    return cxstack_ix >= 0 && CxTYPE(CX_CUR()) == CXt_DEFER;
+#else
+    PERL_UNUSED_CONTEXT;
+    return false;
+#endif
+}
+
 bool leaves_frame(OPCODE type) {
     return type == OP_LEAVESUB || type == OP_LEAVESUBLV || type == OP_RETURN || type == OP_GOTO ||
            type == OP_DIE || type == OP_LEAVEEVAL || type == OP_LEAVEWRITE;
@@ -67,7 +77,8 @@ inline void Tracer::begin_runloop(Nesting& nesting) {
     nesting.outer_pc = recorder_.current_pc();
     nesting.outer_depth = recorder_.depth();
     nesting.outer_levels = recorder_.levels();
-    nesting.level = nesting.first_level = recorder_.begin_level(nesting.stack);
+    nesting.level = nesting.first_level =
+        recorder_.begin_level(nesting.stack, is_deferred_block(aTHX));
     nesting.switches = nesting.first_switches = fibers_.switches();
     expect_new_frame();
 }

@@ -11,11 +11,22 @@
 
 #undef warn
 
-#if PERL_VERSION_LT(5, 32, 0)
+#if PERL_VERSION < 32
 #error "The Perl host needs Perl 5.32 or later."
 #endif
 
+#ifndef CxEVALBLOCK
+#define CxEVALBLOCK CxTRYBLOCK // Its name before `try` took that one.
+#endif
+
 namespace opscope::perl {
+
+#ifndef MULTIPLICITY
+/// Without threads, Perl keeps its state in globals and passes no interpreter around. Where we
+/// would have one, this stands for it.
+inline PerlInterpreter only_interpreter{};
+inline constexpr PerlInterpreter* my_perl = &only_interpreter;
+#endif
 
 /// Ops lie side by side, and take about 2^6 bytes each.
 inline constexpr int op_grain = 6;

@@ -1,3 +1,5 @@
+from typing import Callable
+
 def await_program(folder: str = "", /) -> None:
     """Opens the profile and begins to record once Python starts the program.
 
@@ -10,5 +12,12 @@ def join_run(folder: bytes, output: bytes, run: bytes, /) -> None:
 def open(options: str, /) -> None:
     """Opens the profile, unless it is open."""
 
+def open_totals(options: str, scratch: bytes, /) -> str:
+    """Opens a profile of totals at `scratch`, unless one is open. Returns that profile's path."""
+
 def begin_region() -> None: ...
 def end_region(*ignored: object) -> None: ...
+def begin_region_of(owner: object, /) -> object:
+    """Returns `owner`."""
+
+def end_region_then(finish: Callable[[], None], /, *ignored: object) -> None: ...

@@ -5,8 +5,8 @@ import sys
 import sysconfig
 
 headers = sysconfig.get_path("include")
-if sys.implementation.name != "cpython" or not (3, 11) <= sys.version_info[:2] <= (3, 14):
-    sys.exit("it is not CPython 3.11 to 3.14")
+if sys.implementation.name != "cpython" or not (3, 11) <= sys.version_info[:2] <= (3, 15):
+    sys.exit("it is not CPython 3.11 to 3.15")
 if sysconfig.get_config_var("Py_GIL_DISABLED"):
     sys.exit("it is a free-threaded build")
 if not os.path.exists(os.path.join(headers, "Python.h")):

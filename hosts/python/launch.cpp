@@ -78,6 +78,7 @@ Launcher make_launcher<row_of("python")>() {
             .prepare_environment = set_pythonpath,
             .prepare_interpreter = preload_if_needed,
             .needs_hook = [](const std::filesystem::path& /*interpreter*/) { return false; },
+            .runs_module = "python3",
             .vm_symbol = "PyCode_Type",
             .is_sampled_from_outside = true};
 }

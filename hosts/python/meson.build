@@ -31,7 +31,12 @@ python_sources = files(
 # The system's Python, the one on PATH, and any that were asked for: one module for each ABI.
 python_abis = []
 python_modules = [] # For the tests: each ABI, its headers and its module.
-foreach name : get_option('python').disabled() ? [] : ['/usr/bin/python3', 'python3'] + get_option('pythons')
+pythons = ['/usr/bin/python3', 'python3'] + get_option('pythons')
+if get_option('wheel') # It is for the Python that builds it.
+  wheel_python = import('python').find_installation()
+  pythons = [wheel_python.full_path()]
+endif
+foreach name : get_option('python').disabled() ? [] : pythons
   asked_for = name in get_option('pythons')
   interpreter = find_program(name, required: asked_for)
   if not interpreter.found()
@@ -92,7 +97,18 @@ endforeach
 
 if python_abis.length() > 0
   import('fs').copyfile('opscope.py', install: true, install_dir: python_dir)
+  import('fs').copyfile('opscope_pytest.py', install: true, install_dir: python_dir)
+  subdir('_opscope_extras')
   subdir('boot')
+  if get_option('wheel')
+    # From lib/pythonX.Y/site-packages.
+    configure_file(
+      output: 'opscope.pth',
+      command: ['echo', '../../opscope/python'],
+      capture: true,
+      install_dir: wheel_python.get_install_dir(pure: false),
+    )
+  endif
 elif get_option('python').enabled()
-  error('The Python host needs CPython 3.11 to 3.14 and its headers (on Debian, python3-dev)')
+  error('The Python host needs CPython 3.11 to 3.15 and its headers (on Debian, python3-dev)')
 endif

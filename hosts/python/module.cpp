@@ -8,6 +8,8 @@ namespace opscope::python {
 namespace {
 
 bool waits_for_program = false;
+/// The profile is a temporary file, from which each recording cuts its own.
+bool is_scratch = false;
 
 /// Where this module is. It is set only if children will not find it through the environment.
 std::string& module_folder() {
@@ -154,9 +156,47 @@ PyObject* open(PyObject* /*unused*/, PyObject* options) {
     return guarded([&] {
         listen_to_audits();
         if (Profiler::instance() == nullptr) {
-            Profiler::open(text_of(options));
+            return Profiler::open(text_of(options));
+        }
+        Session& session = profiler().session();
+        if (!is_scratch || session.open_regions() > 0) {
+            session.check_later_options(text_of(options));
+        } else if (static bool has_told = false; !std::exchange(has_told, true)) {
+            tell_user("opscope: warning: after opscope.record(), a region of opscope.profile() is "
+                      "not kept: "
+                      "use opscope.record() for it too\n");
         }
     });
+}
+
+PyObject* open_totals(PyObject* /*unused*/, PyObject* arguments) {
+    const char* options = nullptr;
+    const char* scratch = nullptr;
+    std::string file;
+    if (PyArg_ParseTuple(arguments, "sy", &options, &scratch) == 0 || !Owned(guarded([&] {
+            listen_to_audits();
+            if (Profiler::instance() == nullptr) {
+                Profiler::open("format=totals," + std::string(options), [&](Settings& settings) {
+                    settings.output = scratch;
+                    settings.owner = OutputOwner::user;
+                    is_scratch =
+                        settings.format == Format::totals
+                            ? true
+                            : throw std::invalid_argument("a recording is of format totals");
+                });
+            }
+            Session& session = profiler().session();
+            session.check_later_options(options);
+            if (session.settings().format != Format::totals || (file = session.file()).empty()) {
+                throw std::runtime_error(
+                    "a recording is cut from a file of totals, but this process already has "
+                    "another "
+                    "kind of profile: give format=totals to the first region, or to opscope run");
+            }
+        }))) {
+        return nullptr;
+    }
+    return PyUnicode_DecodeFSDefault(file.c_str());
 }
 
 template <void (Profiler::*change)()>
@@ -168,12 +208,26 @@ PyObject* change_region(PyObject* /*unused*/, PyObject* /*unused*/) {
     });
 }
 
-std::array<PyMethodDef, 6> functions{{
+PyObject* begin_region_of(PyObject* module, PyObject* owner) {
+    return Owned(change_region<&Profiler::begin_region>(module, nullptr)) ? Py_NewRef(owner)
+                                                                          : nullptr;
+}
+
+PyObject* end_region_then(PyObject* module, PyObject* arguments) {
+    const Owned ended(change_region<&Profiler::end_region>(module, nullptr));
+    PyObject* finish = ended ? PyTuple_GetItem(arguments, 0) : nullptr;
+    return finish ? PyObject_CallNoArgs(finish) : nullptr;
+}
+
+std::array<PyMethodDef, 9> functions{{
     {"await_program", await_program, METH_VARARGS, nullptr},
     {"join_run", join_run, METH_VARARGS, nullptr},
     {"open", open, METH_O, nullptr},
+    {"open_totals", open_totals, METH_VARARGS, nullptr},
     {"begin_region", change_region<&Profiler::begin_region>, METH_NOARGS, nullptr},
     {"end_region", change_region<&Profiler::end_region>, METH_VARARGS, nullptr},
+    {"begin_region_of", begin_region_of, METH_O, nullptr},
+    {"end_region_then", end_region_then, METH_VARARGS, nullptr},
 }};
 
 PyModuleDef definition{PyModuleDef_HEAD_INIT,

@@ -7,6 +7,10 @@
 
     @opscope.profile()
     def function(): ...
+
+    with opscope.record("own.opscope") as recording:
+        ...
+    print(recording.summary)
 """
 
 # Whatever is imported here, the profiled program would no longer import itself.
@@ -19,9 +23,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Callable, TypeVar
 
+    from _opscope_extras.recording import Recording
+
     Function = TypeVar("Function", bound=Callable[..., Any])
 
-__all__ = ["profile"]
+__all__ = ["profile", "record"]
 
 
 class profile:
@@ -29,7 +35,7 @@ class profile:
 
     All regions of a process go into one profile, which ends when the process does. The first
     region's `options`, such as "format=totals,output=a.opscope", beat the environment; under
-    `opscope run` its flags hold instead.
+    `opscope run` its flags hold instead. Options that come too late get a warning.
     """
 
     def __init__(self, options: str = "") -> None:
@@ -70,6 +76,37 @@ class profile:
             wrapper = generate
         wrapped: "Function" = functools.wraps(function)(wrapper)
         return wrapped
+
+
+def _extra(name: str) -> "Any":
+    """One of the modules in the package beside `_opscope`, which need not be on `sys.path`."""
+    import importlib
+    import importlib.util
+
+    package = "_opscope_extras"
+    if package not in sys.modules:
+        first = os.path.join(
+            os.path.dirname(os.path.realpath(_opscope.__file__)), package, "__init__.py"
+        )
+        spec = importlib.util.spec_from_file_location(package, first)
+        assert spec is not None
+        sys.modules[package] = importlib.util.module_from_spec(spec)
+    return importlib.import_module(f"{package}.{name}")
+
+
+def record(path: "str | os.PathLike[str] | None" = None, options: str = "") -> "Recording":
+    """Records a `with` block into a profile of its own, by default a temporary one.
+
+    After the block, the result has the profile's `path` and `summary`, and gives its `report()` as
+    the JSON's values and its `html()` page.
+    """
+    recording: "Recording" = _extra("recording").Recording(path, options)
+    return recording
+
+
+def load_ipython_extension(shell: "Any") -> None:
+    """`%load_ext opscope` brings the cell magic `%%opscope`."""
+    _extra("notebook").register(shell)
 
 
 def _name_for_loader(folder: str) -> str:

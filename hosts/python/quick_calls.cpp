@@ -10,7 +10,8 @@ namespace {
 
 template <Plan P>
 OPSCOPE_QUICK_CALL_OUT bool enter(Pc pc, FrameKey key, unsigned opcode, void* /*state*/) {
-    return Tracker::try_enter<P>(word(caller_of(frame_at(key))), key, pc, opcode);
+    return Tracker::try_enter<P>(word(caller_of(frame_at(key))), key, pc, opcode) ||
+           (PY_MINOR_VERSION >= 15 && is_before_start(frame_at(key), pc));
 }
 
 template <Plan P>
@@ -24,10 +25,9 @@ OPSCOPE_QUICK_CALL_OUT bool call(Pc pc, FrameKey key, unsigned opcode, void* /*s
     });
 }
 
-OPSCOPE_QUICK_CALL_OUT bool is_before_start(Pc pc, FrameKey key, unsigned /*opcode*/,
-                                            void* /*state*/) {
-    const PyCodeObject* code = code_of(frame_at(key));
-    return pc < bytecode_of(code) + code->_co_firsttraceable;
+OPSCOPE_QUICK_CALL_OUT bool skip_prologue(Pc pc, FrameKey key, unsigned /*opcode*/,
+                                          void* /*state*/) {
+    return is_before_start(frame_at(key), pc);
 }
 
 } // namespace
@@ -45,7 +45,7 @@ QuickCallOut quick_call(Plan plan) {
 }
 
 QuickCallOut quick_prologue(Plan plan) {
-    return choose_quick_call_out(plan, []<Plan>() -> QuickCallOut { return is_before_start; });
+    return choose_quick_call_out(plan, []<Plan>() -> QuickCallOut { return skip_prologue; });
 }
 
 } // namespace opscope::python

@@ -103,13 +103,13 @@ bool adopt_threads(PyThreadState* own, Frame* entering) {
     bool all = true;
     for (PyThreadState* state = PyInterpreterState_ThreadHead(own->interp); state != nullptr;
          state = PyThreadState_Next(state)) {
-        const Frame* frame = current_frame(state);
+        const Frame* first = outermost(current_frame(state));
         if (!known.contains(state->id) && !(state == own && is_switching_thread())) {
-            if (frame == nullptr && state != own) {
+            if (first == nullptr && state != own) {
                 all = false;
                 continue;
             }
-            adopt(state, thread_name(state, frame ? outermost(frame) : entering));
+            adopt(state, thread_name(state, first ? first : entering));
         }
         met().insert(state->id);
     }

@@ -1,12 +1,12 @@
-// CPython's private frames, behind one face for 3.11 to 3.14.
+// CPython's private frames, behind one face for 3.11 to 3.15.
 #pragma once
 
 // Its own test for these fails under clang-tidy.
 #define _Py_USE_GCC_BUILTIN_ATOMICS 1 // NOLINT(*-reserved-identifier,cert-dcl*,*-identifier-naming)
 #include <Python.h>
 
-#if PY_VERSION_HEX < 0x030b0000 || PY_VERSION_HEX >= 0x030f0000 || defined(Py_GIL_DISABLED)
-#error "opscope needs CPython 3.11 to 3.14, with the GIL"
+#if PY_VERSION_HEX < 0x030b0000 || PY_VERSION_HEX >= 0x03100000 || defined(Py_GIL_DISABLED)
+#error "opscope needs CPython 3.11 to 3.15, with the GIL"
 #endif
 
 #define Py_BUILD_CORE 1
@@ -99,6 +99,7 @@ inline bool holds_gil(const PyThreadState* state) {
 }
 
 /// From 3.12, a frame with no code of the program's stands where C entered the interpreter.
+/// From 3.15 there is one under all others too.
 inline bool is_shim(const Frame& frame) {
     return frame.owner > FRAME_OWNED_BY_FRAME_OBJECT;
 }
@@ -126,12 +127,17 @@ inline bool is_called_from_c(const Frame& frame) {
 #endif
 }
 
+/// The first ops set up cells and generators. From 3.15, those of a generator expression have a
+/// RESUME of their own, and get its iterator.
+inline bool is_before_start(const Frame& frame, const void* pc) {
+    const PyCodeObject* code = code_of(frame);
+    return pc < bytecode_of(code) + code->_co_firsttraceable;
+}
+
 /// `frame` or its nearest caller that has started, which is when hooks are told of it; or null.
 inline Frame* started(Frame* frame) {
     const auto has_started = [](const Frame& each) {
-        const PyCodeObject* code = code_of(each);
-        return each.owner == FRAME_OWNED_BY_GENERATOR ||
-               pc_of(each) >= bytecode_of(code) + code->_co_firsttraceable;
+        return each.owner == FRAME_OWNED_BY_GENERATOR || !is_before_start(each, pc_of(each));
     };
     while (frame != nullptr && (is_shim(*frame) || !has_started(*frame))) {
         frame = frame->previous;

@@ -55,6 +55,9 @@ public:
         if (tracker_.top_key() == word(&frame) && tracker_.last_dispatch() == pc) [[unlikely]] {
             return; // It has been specialised or instrumented, and is dispatched again.
         }
+        if (is_before_start(frame, pc)) [[unlikely]] {
+            return;
+        }
         if (tracker_.top_key() != word(caller_of(frame))) [[unlikely]] {
             resynchronise(started(frame.previous), false);
         }
@@ -93,8 +96,7 @@ private:
     /// Makes `frame` the top one. Returns false for an op that comes before its frame has started:
     /// that is counted with the RESUME, so a generator that never runs counts nothing.
     [[gnu::always_inline]] bool follow(Frame& frame, const Unit* pc) {
-        const PyCodeObject* code = code_of(frame);
-        if (pc < bytecode_of(code) + code->_co_firsttraceable) [[unlikely]] {
+        if (is_before_start(frame, pc)) [[unlikely]] {
             return false;
         }
         if (!is_at_depth(frame, tracker_.depth())) [[unlikely]] {
@@ -232,6 +234,11 @@ bool is_never_dispatched_in_program(std::string_view op) {
            op == "EXIT_INIT_CHECK";
 }
 
+bool may_come_before_start(std::string_view op) {
+    return op == "MAKE_CELL" || op == "POP_TOP" ||
+           (PY_MINOR_VERSION >= 15 && (op == "LOAD_FAST" || op == "GET_ITER"));
+}
+
 /// On 3.11 a CALL begins with its PRECALL.
 bool begins_call(std::string_view op) {
     return op == (PY_MINOR_VERSION == 11 ? "PRECALL" : "CALL") || op == "CALL_KW" ||
@@ -269,7 +276,7 @@ Treatment treatment_of(Plan plan, unsigned opcode) {
         }
         return {.call_out = call_out<P, &WrappedThread::run<P>>,
                 .always_calls_out = P.streams,
-                .quick = op == "MAKE_CELL" || op == "POP_TOP" ? quick_prologue(plan) : nullptr,
+                .quick = may_come_before_start(op) ? quick_prologue(plan) : nullptr,
                 .has_forms = has_forms(opcode)};
     });
 }

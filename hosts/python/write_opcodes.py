@@ -30,7 +30,7 @@ def row(name: str) -> str:
     plain = name.removeprefix("INSTRUMENTED_")
     plain = plain_names.get(plain, plain)
     number = opcode.opmap.get(plain, 0)
-    size = 1 + (caches.get(plain, 0) if isinstance(caches, dict) else caches[number])
+    size = 1 + (caches.get(plain, 0) if hasattr(caches, "get") else caches[number])
     flags = ", ".join(str(plain in group).lower() for group in (CALLS, LOOK_UPS))
     # An adaptive op of 3.11 is a plain one that is waiting to be specialised.
     form = name if name in plain_names and not name.endswith("_ADAPTIVE") else ""

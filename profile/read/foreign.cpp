@@ -20,7 +20,7 @@ constexpr std::string_view callgrind =
 constexpr std::string_view json = "JSON: give the profile that it was made from";
 constexpr std::string_view html = "an HTML page: give the profile that it was made from";
 
-constexpr std::array formats{
+constexpr std::array foreign_formats{
     Foreign{"\0\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0"sv, google},
     Foreign{"heap profile:", google},
     Foreign{"# callgrind format", callgrind},
@@ -61,8 +61,8 @@ bool is_google_pprof(std::string_view head) {
 
 std::string_view describe_foreign(std::string_view head) {
     const auto* found = std::ranges::find_if(
-        formats, [&](const Foreign& format) { return head.starts_with(format.magic); });
-    if (found != formats.end()) {
+        foreign_formats, [&](const Foreign& format) { return head.starts_with(format.magic); });
+    if (found != foreign_formats.end()) {
         return found->description;
     }
     if (head.find("\x89OPSCOPE") != std::string_view::npos) {

@@ -1,5 +1,7 @@
 #include "profile/transform/compensate.hpp"
 
+#include "profile/transform/real.hpp"
+
 #include <algorithm>
 #include <map>
 
@@ -7,10 +9,6 @@ namespace opscope::profile {
 namespace {
 
 using Costs = std::vector<Cost*>;
-
-double real(std::uint64_t figure) {
-    return static_cast<double>(figure);
-}
 
 /// A time before and after compensation.
 struct Change {

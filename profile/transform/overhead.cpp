@@ -1,5 +1,7 @@
 #include "profile/transform/overhead.hpp"
 
+#include "profile/transform/real.hpp"
+
 #include "lineinfo/languages.hpp"
 #include "profile/method.hpp"
 
@@ -33,10 +35,6 @@ const Prices& prices_for(const Profile& run) {
     }
     const Language* language = language_of(run);
     return language == nullptr ? default_prices : language->prices;
-}
-
-double real(std::uint64_t figure) {
-    return static_cast<double>(figure);
 }
 
 /// How much slower than the usual floor the lower quartile of the run's ops was. A rare wait for a

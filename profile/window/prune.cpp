@@ -9,7 +9,7 @@ namespace {
 
 using namespace totals;
 
-bool is_zero(const Cost& cost) {
+bool is_zero(const totals::Cost& cost) {
     return cost.ops == 0 && cost.ns == 0 && cost.samples == 0;
 }
 

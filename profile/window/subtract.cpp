@@ -15,7 +15,7 @@ void take(std::uint64_t& figure, std::uint64_t earlier) {
     figure -= std::min(figure, earlier);
 }
 
-void take(Cost& cost, const Cost& earlier) {
+void take(totals::Cost& cost, const totals::Cost& earlier) {
     take(cost.ops, earlier.ops);
     take(cost.ns, earlier.ns);
     take(cost.samples, earlier.samples);
@@ -34,8 +34,8 @@ void for_both(std::vector<Row>& later, const std::vector<Row>& earlier, Action a
 }
 
 /// Without the long op.
-Cost total_of(const Records& records) {
-    Cost total;
+totals::Cost total_of(const Records& records) {
+    totals::Cost total;
     for (const Records::Node& node : records.nodes) {
         total += node.record.self;
     }
@@ -54,15 +54,15 @@ void take_inclusive(std::uint64_t& later, std::uint64_t earlier, std::uint64_t e
     }
 }
 
-void subtract_calls(Records& later, const Records& earlier, const Cost& ended_op) {
-    Cost total = total_of(earlier);
+void subtract_calls(Records& later, const Records& earlier, const totals::Cost& ended_op) {
+    totals::Cost total = total_of(earlier);
     total += ended_op;
     for (std::size_t i = 0; i < later.calls.size(); ++i) {
         CallRecord& call = later.calls[i].record;
         const CallRecord old = i < earlier.calls.size() ? earlier.calls[i].record : CallRecord{};
         take(call.count, old.count);
         take_inclusive(call.inclusive.ops, old.inclusive.ops, total.ops);
-        for (const auto figure : {&Cost::ns, &Cost::samples}) {
+        for (const auto figure : {&totals::Cost::ns, &totals::Cost::samples}) {
             // Its time is opened only at its first sample.
             const bool lacks_op = is_open(old) && !is_negative(old.inclusive.*figure);
             take_inclusive(call.inclusive.*figure,
@@ -76,7 +76,7 @@ void subtract_calls(Records& later, const Records& earlier, const Cost& ended_op
 void take_ended_op(Records& later, const Records& earlier) {
     const LongOpRecord& op = earlier.long_op;
     const LongOpPartsRecord& parts = earlier.long_op_parts;
-    const Cost cost{0, op.ns, op.samples};
+    const totals::Cost cost{0, op.ns, op.samples};
     const auto is_its_place = [&](const auto& record) {
         return record.node == op.node && record.origin.site == op.site &&
                record.origin.native == parts.native;
@@ -141,7 +141,7 @@ std::uint64_t time_of(const Records& records) {
 void subtract(Records& later, const Records& earlier) {
     subtract_plain_figures(later, earlier);
     const LongOpRecord& op = earlier.long_op;
-    Cost ended_op;
+    totals::Cost ended_op;
     const bool has_long_op = op.site - 1 < later.sites.size();
     if (has_long_op && later.sites[op.site - 1].self.samples >= op.samples) {
         ended_op = {0, op.ns, op.samples};

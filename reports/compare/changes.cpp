@@ -98,8 +98,8 @@ std::vector<Change> line_changes(const Question& question) {
 }
 
 /// The ops or the pairs of one profile, by their names.
-using Names = std::pair<std::string_view, std::string_view>;
-using Tallies = std::map<Names, std::pair<Index, Cost>>;
+using OpNames = std::pair<std::string_view, std::string_view>;
+using Tallies = std::map<OpNames, std::pair<Index, Cost>>;
 
 Tallies tallies_of(const Profile& profile, const Filter& filter, Subject subject) {
     Tallies tallies;

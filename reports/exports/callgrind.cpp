@@ -33,7 +33,7 @@ std::string spelled(std::string_view bytes) {
 }
 
 /// Spells a name out the first time, and gives only its number after that.
-class Names {
+class NameTable {
 public:
     void add(std::string name) { names_.push_back(std::move(name)); }
 
@@ -74,9 +74,9 @@ std::vector<Metric> events_of(const Profile& profile) {
     return events.empty() ? std::vector{Metric::ops} : events;
 }
 
-class Writer {
+class CallgrindWriter {
 public:
-    Writer(const Profile& profile, std::ostream& out)
+    CallgrindWriter(const Profile& profile, std::ostream& out)
         : profile_(profile), out_(out), root_(static_cast<Index>(profile.functions.size())),
           with_offsets_(has_offsets(profile)), blocks_(profile.functions.size() + 1) {
         name_things();
@@ -257,14 +257,14 @@ private:
     Index root_;
     bool with_offsets_;
     std::vector<Block> blocks_;
-    Names files_;
-    Names functions_;
+    NameTable files_;
+    NameTable functions_;
 };
 
 } // namespace
 
 void write_callgrind(const profile::Profile& profile, std::ostream& out) {
-    Writer(profile, out).write();
+    CallgrindWriter(profile, out).write();
 }
 
 } // namespace opscope::reports

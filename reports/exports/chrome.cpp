@@ -34,9 +34,9 @@ const std::vector<Span>& spans_of(const Thread& thread) {
     return thread.frames.empty() ? thread.timeline : thread.frames;
 }
 
-class Writer {
+class ChromeWriter {
 public:
-    Writer(const Profile& profile, std::ostream& out)
+    ChromeWriter(const Profile& profile, std::ostream& out)
         : profile_(profile), labels_(function_labels(profile)), json_(out) {
         for (const profile::File& file : profile.files) {
             files_.push_back(valid_utf8(file.name));
@@ -134,7 +134,7 @@ void write_chrome(const Profile& profile, std::ostream& out) {
                         "'opscope run -f trace', or with -m sample for a long run",
                         name_of(profile.mode)));
     }
-    Writer(profile, out).write();
+    ChromeWriter(profile, out).write();
     out << '\n';
 }
 

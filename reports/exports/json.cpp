@@ -40,9 +40,9 @@ std::vector<Native> natives_of(const Profile& profile) {
     return natives;
 }
 
-class Writer {
+class ReportWriter {
 public:
-    Writer(const Profile& profile, std::ostream& out)
+    ReportWriter(const Profile& profile, std::ostream& out)
         : profile_(profile), measured_(profile.measured), json_(out) {
         for (const profile::File& file : profile.files) {
             files_.push_back(valid_utf8(file.name));
@@ -238,7 +238,7 @@ private:
 } // namespace
 
 void write_json(const Profile& profile, std::ostream& out) {
-    Writer(profile, out).write();
+    ReportWriter(profile, out).write();
     out << '\n';
 }
 

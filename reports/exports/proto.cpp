@@ -117,9 +117,9 @@ CallLines calling_lines(const Profile& profile) {
     return lines;
 }
 
-class Writer {
+class ProtoWriter {
 public:
-    explicit Writer(const Profile& profile) : profile_(profile) {}
+    explicit ProtoWriter(const Profile& profile) : profile_(profile) {}
 
     std::string message() && {
         intern("");
@@ -271,7 +271,7 @@ private:
 } // namespace
 
 void write_proto(const Profile& profile, std::ostream& out) {
-    write_gzip(Writer(profile).message(), out);
+    write_gzip(ProtoWriter(profile).message(), out);
 }
 
 } // namespace opscope::reports

@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::size_t most_rows = 2000;
 
-void write_figures(JsonWriter& json, const ChangeCells& cells, const Change& change) {
+void write_page_figures(JsonWriter& json, const ChangeCells& cells, const Change& change) {
     json.field("before", change.before);
     json.field("after", change.after);
     json.key("figures").array([&] {
@@ -25,7 +25,7 @@ void write_table(JsonWriter& json, const Question& question, Subject subject) {
     json.key("rows").array([&] {
         for (const Change& row : rows) {
             json.on_new_line().object([&] {
-                write_figures(json, cells, row);
+                write_page_figures(json, cells, row);
                 json.key("labels").array([&] {
                     for (const Cell& cell : cells.labels(subject, row)) {
                         json.value(cell.text);
@@ -43,7 +43,7 @@ void write_table(JsonWriter& json, const Question& question, Subject subject) {
 void write_metric(JsonWriter& json, const Question& question) {
     json.field("advice", comparison_advice(question.before, question.after, question.metric));
     json.key("total").object([&] {
-        write_figures(json, ChangeCells(question), total_change(question, Subject::function));
+        write_page_figures(json, ChangeCells(question), total_change(question, Subject::function));
     });
     json.key("functions").object([&] { write_table(json, question, Subject::function); });
     if (question.before.measured.sites_have(question.metric) &&

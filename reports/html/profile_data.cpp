@@ -35,9 +35,9 @@ std::string trust(const Profile& profile) {
     return advice;
 }
 
-class Writer {
+class PageWriter {
 public:
-    Writer(JsonWriter& json, const Profile& profile) : json_(json), profile_(profile) {}
+    PageWriter(JsonWriter& json, const Profile& profile) : json_(json), profile_(profile) {}
 
     void write_outline(bool with_sources) {
         json_.key("about").object([&] { write_about(); });
@@ -245,7 +245,7 @@ private:
 } // namespace
 
 void write_profile_data(JsonWriter& json, const Profile& profile, bool is_base) {
-    Writer writer(json, profile);
+    PageWriter writer(json, profile);
     writer.write_outline(!is_base);
     if (!is_base) {
         writer.write_details();

@@ -31,7 +31,8 @@ std::vector<Column> label_columns(Subject subject) {
 }
 
 /// The greatest growth at the top, and the greatest saving at the bottom.
-std::string table_of(const Question& question, Subject subject, const ViewOptions& options) {
+std::string table_of_changes(const Question& question, Subject subject,
+                             const ViewOptions& options) {
     std::vector<Change> rows = changes(question, subject);
     if (rows.empty()) {
         return {};
@@ -89,7 +90,7 @@ std::string diff(const Question& question, const std::vector<Subject>& subjects,
         text += terminal.paragraph(advice, Style::warm);
     }
     for (const Subject subject : subjects) {
-        text += table_of(question, subject, {.terminal = terminal, .limit = limit});
+        text += table_of_changes(question, subject, {.terminal = terminal, .limit = limit});
     }
     return text + '\n' +
            terminal.paragraph("Total " + describe_total(question, subjects.front()), Style::bold);

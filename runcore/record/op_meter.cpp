@@ -55,8 +55,8 @@ void OpMeter::escape(const Site& site) {
     }
 }
 
-InterruptedOp OpMeter::interrupt(const Site& site) {
-    if (site.traits->kind == OpKind::plain) {
+InterruptedOp OpMeter::interrupt(const Site& site, bool is_expected) {
+    if (site.traits->kind == OpKind::plain && !is_expected) {
         escape(site);
     }
     InterruptedOp op{.is_open = true, .has_escaped = last_escape_ == execution_of(site)};

@@ -145,7 +145,7 @@ public:
     // Nested runloops.
 
     /// Stops timing the open op, which is at `site`.
-    InterruptedOp interrupt(const Site& site);
+    InterruptedOp interrupt(const Site& site, bool is_expected);
     void carry_on(const Site& site, const InterruptedOp& op);
     /// The op will never carry on, since its frame is being popped or recording stops.
     void abandon(const Site& site, InterruptedOp& op);

@@ -191,7 +191,8 @@ public:
 
     /// Polls and starts a runloop, whose C frame is at `stack`; any level that was as deep on the
     /// C stack has been left by longjmp. Returns the number of levels.
-    std::size_t begin_level(const void* stack);
+    /// With `is_expected`, it is no escape of the current op, whatever that op's kind.
+    std::size_t begin_level(const void* stack, bool is_expected = false);
     /// Polls and ends the op that the runloop at `level` is in, and any dead levels above it.
     void finish_op(std::size_t level);
     /// Ends `level` and all above. A nested one pops the frames that were pushed in it.
@@ -289,7 +290,7 @@ private:
     totals::NativeRecord& begin_native(Site& twin);
     void end_native();
 
-    void nest(std::uintptr_t stack);
+    void nest(std::uintptr_t stack, bool is_expected = false);
     void unnest();
     void abandon_op_of(Level& level);
     void unwind_through_levels(std::size_t depth);

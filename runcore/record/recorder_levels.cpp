@@ -10,12 +10,12 @@ void Recorder::update_stamp() {
                        meter_.plan_code());
 }
 
-void Recorder::nest(std::uintptr_t stack) {
+void Recorder::nest(std::uintptr_t stack, bool is_expected) {
     InterruptedOp op;
     if (levels_.empty()) {
         meter_.settle_outside();
     } else if (meter_.op_is_open()) {
-        op = meter_.interrupt(site());
+        op = meter_.interrupt(site(), is_expected);
     } else if (frames_.pending_pc() && plan().follows_calls()) {
         look_up_pending_pc();
     }
@@ -62,13 +62,13 @@ void Recorder::unwind_through_levels(std::size_t depth) {
     }
 }
 
-std::size_t Recorder::begin_level(const void* stack) {
+std::size_t Recorder::begin_level(const void* stack, bool is_expected) {
     if (levels_.empty()) {
         drop_sample(false);
     }
     poll();
     if (const std::size_t alive = levels_.alive_beneath(word(stack)); alive == levels_.size()) {
-        nest(word(stack));
+        nest(word(stack), is_expected);
     } else { // The oldest dead level is the one that carries on after the longjmp.
         finish_op(alive + 1);
         levels_.move_top_to(word(stack));

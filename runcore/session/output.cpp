@@ -28,6 +28,15 @@ std::string read_command_line() {
     return line.substr(0, line.find_last_not_of(' ') + 1);
 }
 
+void suggest_totals() {
+    if (static std::atomic_flag has_told; !has_told.test_and_set()) {
+        tell_user("opscope: the profile has passed 50 MB, since by default it is pprof text, with "
+                  "a line for each op. "
+                  "For totals, which stay small, give the option format=totals or set "
+                  "OPSCOPE_FORMAT=totals.\n");
+    }
+}
+
 } // namespace
 
 Output::Output(const Settings& settings, const Destination& destination,
@@ -148,6 +157,9 @@ ThreadOutput Output::add_thread(std::string_view name) {
     case Format::pprof:
         if (number > 0) { // The text has no threads, so each is a stream of its own.
             sinks_.push_back(destination_.open_for_thread(number));
+        }
+        if (settings_.is_pprof_by_default) {
+            sinks_.back()->when_large(suggest_totals);
         }
         emitter = std::make_unique<PprofEmitter>(
             *sinks_.back(), PprofOptions{command_, settings_.annotations, settings_.canonical});

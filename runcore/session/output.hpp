@@ -30,6 +30,8 @@ public:
     /// False for a pipe or a device.
     bool is_file() const { return !sinks_.empty() && sinks_.front()->regular_file() >= 0; }
 
+    const std::string& path() const { return sinks_.front()->path(); }
+
     ThreadOutput add_thread(std::string_view name);
     void rename_thread(const Emitter& emitter, std::string_view name);
 

@@ -2,11 +2,29 @@
 
 #include "runcore/session/destination.hpp"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <array>
 #include <cstdlib>
 
 namespace opscope {
+namespace {
+
+/// Dates the empty file that `opscope run` has reserved back to the epoch. That tells it that the
+/// user has been given the cause, so it guesses at none.
+void mark_run_as_refused() {
+    const char* output = std::getenv("OPSCOPE_RUN") ? std::getenv("OPSCOPE_OUTPUT") : nullptr;
+    if (struct stat file{};
+        output && stat(output, &file) == 0 && S_ISREG(file.st_mode) && file.st_size == 0) {
+        utimensat(AT_FDCWD, output, std::array<timespec, 2>{}.data(), 0);
+    }
+}
+
+} // namespace
 
 void tell_not_profiled(std::string_view cause) {
+    mark_run_as_refused();
     tell_user({"opscope: ", cause, ". The program goes on, unprofiled.\n"});
 }
 
@@ -18,6 +36,7 @@ bool explain_refusal(const std::exception& error) {
         tell_not_profiled(lacks_memory ? "out of memory" : error.what());
         return false;
     }
+    mark_run_as_refused();
     tell_user({"opscope: ", error.what(), "\n"});
     return true;
 }

@@ -226,6 +226,24 @@ bool Session::prepare_output(ThreadOutput& output, std::string_view name, bool i
     return output.emitter && !profile_.is_finished();
 }
 
+std::string Session::file() {
+    const std::lock_guard lock(mutex_);
+    const Output* output = profile_.output();
+    return output && output->is_file() ? output->path() : "";
+}
+
+void Session::check_later_options(std::string_view options) {
+    const std::lock_guard lock(mutex_);
+    if (!options.empty() && !later_options_.contains(options) &&
+        !settings_.agree_with(*later_options_.emplace(options).first)) {
+        tell_user(
+            {"opscope: warning: the options '", options, "' are ignored, since ",
+             settings_.run.empty()
+                 ? "an earlier region has opened this process's profile: give them to that one\n"
+                 : "opscope run has opened the profile: give them to it as flags\n"});
+    }
+}
+
 void Session::note(std::string_view key, std::string_view value) {
     guard([&] {
         const std::lock_guard lock(mutex_);

@@ -64,6 +64,12 @@ public:
     bool awaits_attach() const { return attach_point_.takes_requests(); }
     bool writes_to_file() const { return profile_.writes_to_file(); }
 
+    /// The absolute path of this process's profile; empty if that is no file.
+    std::string file();
+    /// A region has come with `options`. If they would change anything, the user is told that they
+    /// come too late.
+    void check_later_options(std::string_view options);
+
     /// Between these the process has no thread of ours. The time goes to the next sample.
     void suspend_own_threads();
     void resume_own_threads();
@@ -144,6 +150,7 @@ private:
     Regions regions_;
     ProcessProfile profile_;
     std::vector<Slot> slots_;
+    std::set<std::string, std::less<>> later_options_;
     // Their threads may wait for the mutex, so they are started and ended without that.
     Sampler sampler_;
     AttachPoint attach_point_;

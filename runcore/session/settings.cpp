@@ -86,7 +86,7 @@ void read_options(Values& values, std::string_view options) {
     }
 }
 
-[[noreturn]] void refuse(std::string_view key, const Value& value, const std::string& mend) {
+[[noreturn]] void refuse_value(std::string_view key, const Value& value, const std::string& mend) {
     throw std::invalid_argument("'" + value.text + "' is not a valid " + std::string(key) +
                                 (value.origin.empty() ? "" : " (from " + value.origin + ")") +
                                 ": use " + mend);
@@ -101,7 +101,7 @@ std::optional<T> choice(const Values& values, std::string_view key,
     }
     const auto found = std::ranges::find(names, given->second.text);
     if (found == names.end()) {
-        refuse(key, given->second, listed(names));
+        refuse_value(key, given->second, listed(names));
     }
     return static_cast<T>(found - names.begin());
 }
@@ -111,7 +111,7 @@ std::uint32_t rate_from(const Value& value) {
     const char* end = value.text.data() + value.text.size();
     if (std::from_chars(value.text.data(), end, rate).ptr != end || rate == 0 ||
         rate > highest_rate) {
-        refuse("rate", value, "1 to " + std::to_string(highest_rate) + " samples a second");
+        refuse_value("rate", value, "1 to " + std::to_string(highest_rate) + " samples a second");
     }
     return rate;
 }
@@ -174,8 +174,11 @@ Settings Settings::resolve(std::string_view options, const Defaults& defaults) {
     const bool as_in_parrot = read_parrot_variables(values);
     read_own_variables(values);
     read_options(values, options);
+    const bool has_format = as_in_parrot || values.contains("format");
     Settings settings = settings_from(
         std::move(values), {as_in_parrot ? Format::pprof : defaults.format, defaults.totals_mode});
+    settings.options = options;
+    settings.is_pprof_by_default = !has_format && settings.format == Format::pprof;
     if (const char* run = std::getenv("OPSCOPE_RUN")) {
         settings.run = run;
     }
@@ -191,7 +194,20 @@ Settings Settings::for_parrots_profiler(bool part_of_a_run) {
     if (settings.owner == OutputOwner::borrower || settings.output.empty()) {
         settings.owner = OutputOwner::parrots_profiler;
     }
+    settings.is_pprof_by_default = false;
     return settings;
+}
+
+// Whether a region records is up to the region, so `paused` does not count.
+bool Settings::agree_with(std::string_view later) const try {
+    const Settings before = resolve(options, {format, mode});
+    Settings after = resolve(options + "," + std::string(later), {format, mode});
+    after.options = before.options;
+    after.paused = before.paused;
+    after.is_pprof_by_default = before.is_pprof_by_default;
+    return after == before;
+} catch (const std::invalid_argument&) {
+    return false;
 }
 
 std::string Settings::default_output(long pid) const {

@@ -46,7 +46,11 @@ struct Settings {
     bool paused = false;
     bool children = true;
     bool quiet = false;
-    std::string run; ///< From `opscope run`: the first process's pid, a colon, a unique word.
+    std::string run;     ///< From `opscope run`: the first process's pid, a colon, a unique word.
+    std::string options; ///< What `resolve` was given.
+    bool is_pprof_by_default = false; ///< No one asked for a format.
+
+    bool operator==(const Settings&) const = default;
 
     /// `options` is like `format=totals,mode=count,output=a.out`; a backslash makes the next
     /// character plain. Each key has a variable, `OPSCOPE_KEY` or one of Parrot's, which it
@@ -56,6 +60,9 @@ struct Settings {
     /// For a Parrot that asked for its profiling runcore. A `part_of_a_run` is one that a program
     /// under `opscope run` started: that program expects Parrot's file, whatever the run's flags.
     static Settings for_parrots_profiler(bool part_of_a_run);
+
+    /// Whether these would be the same with `later` options added, which a region has come with.
+    bool agree_with(std::string_view later) const;
 
     bool writes_to_stream() const { return output == "stdout" || output == "stderr"; }
 

@@ -13,7 +13,7 @@ HOSTS = sorted(path.parent.name for path in ROOT.glob("hosts/*/meson.build"))
 
 SHARED_SOURCES = [
     path
-    for folder in ("lineinfo", "emitters", "runcore", "profile", "reports", "cli")
+    for folder in ("lineinfo", "emitters", "runcore", "profile", "remote", "reports", "cli")
     for path in (ROOT / folder).rglob("*")
     if path.suffix in (".cpp", ".hpp", ".c", ".h", ".js", ".css", ".html")
     and path not in (TABLE, OTHER_PROFILERS)

@@ -181,7 +181,9 @@ def test_a_host_module_exports_only_its_entry_points(sh, prefix):
     """Those are the names that the linker scripts in the host's folder make global."""
     checked = []
     for folder in (sh.root / "hosts").iterdir():
-        scripts = "".join(path.read_text() for path in folder.glob("*.map"))
+        scripts = "".join(
+            path.read_text() for path in [*folder.rglob("*.map"), sh.root / "remote/reader.map"]
+        )
         entry_points = re.findall(r"\w+", " ".join(re.findall(r"(?s)global:(.*?)local:", scripts)))
         for module in prefix.glob(f"**/opscope/{folder.name}/**/*.so"):
             assert [name for name in exported(sh, module) if name not in entry_points] == []
@@ -193,6 +195,9 @@ def test_a_host_module_exports_only_its_entry_points(sh, prefix):
     "command",
     [
         "opscope run",
+        "opscope attach",
+        "opscope top",
+        "opscope stack",
         "opscope report",
         "opscope annotate",
         "opscope diff",

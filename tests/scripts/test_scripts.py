@@ -54,7 +54,7 @@ def test_a_failed_check_fails_the_whole_though_later_ones_pass(sh):
     assert score(sh, "check one false; check two true", status=1) == "1 passed, 1 failed"
 
 
-def test_ci_fails_when_it_cannot_get_a_newer_python(sh):
+def test_ci_fails_when_it_cannot_get_the_other_versions(sh):
     """Runs .ci/run with no micromamba, and with all that would build or test succeeding."""
     for folder in (".ci", "scripts"):
         shutil.copytree(sh.root / folder, sh.folder / folder)
@@ -65,8 +65,13 @@ def test_ci_fails_when_it_cannot_get_a_newer_python(sh):
             common.write(f"{name}() {{ :; }}\n")
         common.write("ninja() { echo 'hosts/lua/5.4/opscope.so: cpp_LINKER'; }\n")
     summary = sh.run(".ci/run", status=1).stdout
-    assert re.findall(r"(?m)^FAILED +\d+ s  (.*)", summary) == ["install CPython 3.12 or later"]
-    assert re.fullmatch(r"\d+ passed, 1 failed", summary.splitlines()[-1])
+    assert re.findall(r"(?m)^FAILED +\d+ s  (.*)", summary) == [
+        "install the newest CPython",
+        "install the newest Lua",
+        "Perl 5.32",
+        "Perl 5.44",
+    ]
+    assert re.fullmatch(r"\d+ passed, 4 failed", summary.splitlines()[-1])
 
 
 @pytest.mark.parametrize(

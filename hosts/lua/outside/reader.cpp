@@ -22,8 +22,8 @@ public:
 
     std::string_view text(const String* address, std::size_t most = 256) const {
         const String head = read(address);
-        return texts_.emplace_back(memory_.read_text(reinterpret_cast<const char*>(address + 1),
-                                                     head.text().size(), most));
+        return texts_.emplace_back(
+            memory_.read_text(String::text_at(memory_, address), head.size(), most));
     }
 
 private:
@@ -38,7 +38,7 @@ public:
         : Proto(memory.read(address)), original_code_(code), code_(memory.read_array(code, size)) {
         expect(type == type_tag && size > 0 && (line_count == 0 || line_count == size));
         code = code_.data();
-#if LUA_VERSION_NUM == 504
+#if LUA_VERSION_NUM >= 504
         line_steps = (line_steps_ = memory.read_array(line_steps, line_count)).data();
         absolute_lines = (marks_ = memory.read_array(absolute_lines, absolute_line_count)).data();
         const auto is_sound = [](const AbsoluteLine& mark) {
@@ -73,22 +73,50 @@ std::string_view line_in(std::string_view text, int number) {
     return text.substr(0, text.find('\n'));
 }
 
+/// A copy of a call, with what its own functions would have to follow pointers for.
+struct CopiedCall {
+    const Value* function;
+    const Instruction* next_pc;
+    const Call* previous; ///< Null for the call under all others.
+    bool is_lua;
+
+    CopiedCall(const Memory& memory, [[maybe_unused]] const Fiber* fiber, const Call* address) {
+        const Call call = memory.read(address);
+        function = call.function;
+#if LUA_VERSION_NUM == 501
+        next_pc =
+            address == memory.read(&fiber->call) ? memory.read(&fiber->next_pc) : call.next_pc;
+        previous = address == memory.read(&fiber->first_call) ? nullptr : address - 1;
+        is_lua = memory.read(function).is_lua_function(memory);
+#else
+        next_pc = call.next_pc;
+        previous = call.previous();
+        is_lua = call.is_lua();
+#endif
+    }
+
+    CopiedCall(const Memory& memory, const Fiber* fiber)
+        : CopiedCall(memory, fiber, memory.read(&fiber->call)) {}
+};
+
 /// The coroutine that `fiber` has resumed, or null. It is the first argument of `coroutine.resume`,
 /// and the upvalue of a function from `coroutine.wrap`.
 const Fiber* resumed_by(const Memory& memory, const Fiber* fiber) {
-    const Call* address = memory.read(&fiber->call);
-    const Call call = memory.read(address);
-    if (call.is_lua() || address == &fiber->base_call) {
+    const CopiedCall call(memory, fiber);
+    if (call.is_lua || !call.previous) {
         return nullptr;
     }
     const Value function = memory.read(call.function);
-    const Value first = memory.read(
-        function.is_c_closure() ? &static_cast<const Closure*>(function.pointer)->first_upvalue
-                                : call.function + 1);
+    const auto* closure = static_cast<const Closure*>(function.pointer);
+    const bool is_wrapped =
+        function.is_c_closure(memory) && memory.read(&closure->upvalue_count) > 0;
+    if (!is_wrapped && call.function + 1 >= memory.read(&fiber->top)) {
+        return nullptr;
+    }
+    const Value first = memory.read(is_wrapped ? &closure->first_upvalue : call.function + 1);
     const auto* other = static_cast<const Fiber*>(first.pointer);
-    const bool has_first = function.is_c_closure() || call.function + 1 < memory.read(&fiber->top);
-    return has_first && first.is(LUA_TTHREAD) && memory.read(&other->status) == LUA_OK &&
-                   memory.read(&other->call) != &other->base_call
+    return first.is(LUA_TTHREAD) && memory.read(&other->status) == LUA_OK &&
+                   CopiedCall(memory, other).previous
                ? other
                : nullptr;
 }
@@ -149,15 +177,15 @@ private:
     static void copy_fiber(const Memory& memory, const Fiber* fiber, remote::RawStack& stack) {
         NativeKey callee = 0;
         std::size_t steps = 0;
-        for (const Call* address = memory.read(&fiber->call); address != &fiber->base_call;) {
+        for (const Call* address = memory.read(&fiber->call); address;) {
             if (stack.frames.size() == remote::depth_limit) {
                 stack.is_truncated = true;
                 return;
             }
             expect(++steps < 2 * remote::depth_limit);
-            const Call call = memory.read(address);
+            const CopiedCall call(memory, fiber, address);
             const Value function = memory.read(call.function);
-            if (call.is_lua()) {
+            if (call.is_lua) {
                 const Proto* proto =
                     memory.read(&static_cast<const Closure*>(function.pointer)->proto);
                 stack.frames.push_back(

@@ -11,7 +11,7 @@ sub _load {
     local ( $!, $@, $SIG{__DIE__} );    ## no critic (RequireInitializationForLocalVars)
 
     # PERL5OPT reaches every perl that the program starts, and each must still run.
-    my $problem = 'it was built for Perl @PERL_VERSION@';
+    my $problem = "it was built for Perl @PERL_VERSION@: build it with $^X first on PATH";
     if ( $] eq '@PERL_VERSION@' ) {
         DynaLoader::boot_DynaLoader('DynaLoader') if !defined &DynaLoader::dl_error;
         my $file    = substr( $INC{'Devel/Opscope.pm'}, 0, -length 'pm' ) . 'so';
@@ -21,6 +21,9 @@ sub _load {
         $problem = DynaLoader::dl_error();
     }
     print {*STDERR} "opscope: cannot profile $^X: $problem\n";
+
+    # As in runcore/session/refuse.cpp.
+    utime 0, 0, $ENV{OPSCOPE_OUTPUT} if $ENV{OPSCOPE_RUN} && -f $ENV{OPSCOPE_OUTPUT} && -z _;
     return 0;
 }
 

@@ -2,6 +2,8 @@
 
 #include "hosts/perl/outside/names.hpp"
 
+#include "hosts/perl/class_parts.hpp"
+
 namespace opscope::perl::outside {
 namespace {
 
@@ -46,6 +48,9 @@ const HEK* name_of_glob(const Memory& memory, const GV* glob) {
 
 std::string name_of_sub(const Memory& memory, const CV* code) {
     const XPVCV body = memory.read(body_of(memory, code));
+    if (const std::string_view part = part_of_class(memory, code); !part.empty()) {
+        return text_of(memory, name_of_stash(memory, body.xcv_stash)) + "::" + std::string(part);
+    }
     const bool has_glob = (body.xcv_flags & CVf_NAMED) == 0;
     const GV* glob = has_glob ? body.xcv_gv_u.xcv_gv : nullptr;
     const HV* stash = glob ? memory.read(&body_of(memory, glob)->xnv_u.xgv_stash) : body.xcv_stash;

@@ -6,6 +6,22 @@
 #include <deque>
 
 #include "hosts/perl/outside/trees.hpp"
+
+#ifndef MULTIPLICITY
+// Without threads, Perl's variables are globals. `my_perl` then stands for the target, which knows
+// where they are.
+#define IN_TARGET(name)                                                                            \
+    (*static_cast<const decltype(::name)*>(                                                        \
+        reinterpret_cast<const opscope::remote::Target*>(my_perl)->symbol(#name)))
+#define PL_curcop IN_TARGET(PL_curcop)
+#define PL_curstackinfo IN_TARGET(PL_curstackinfo)
+#define PL_eval_root IN_TARGET(PL_eval_root)
+#define PL_main_root IN_TARGET(PL_main_root)
+#define PL_op IN_TARGET(PL_op)
+#define PL_origfilename IN_TARGET(PL_origfilename)
+#define PL_stack_sp IN_TARGET(PL_stack_sp)
+#endif
+
 #include "hosts/perl/stack_reader.hpp"
 
 namespace opscope::perl::outside {
@@ -22,17 +38,19 @@ struct Activation {
 
 class PerlReader final : public remote::Reader {
 public:
-    explicit PerlReader(const remote::Target& target)
-        : first_perl_(static_cast<const void* const*>(target.symbol("PL_curinterp"))),
-          trees_(target) {}
+    explicit PerlReader(const remote::Target& target) : target_(target), trees_(target) {}
 
     std::vector<remote::VmThread> threads(const Memory& memory) override {
-        const void* perl = memory.read(first_perl_);
+        const void* perl =
+            memory.read(static_cast<const void* const*>(target_.symbol("PL_curinterp")));
         return perl ? std::vector<remote::VmThread>{{perl, 0, "main"}}
                     : std::vector<remote::VmThread>{};
     }
 
     [[nodiscard]] std::string_view blind_spot() const override {
+#ifndef USE_ITHREADS
+        return {};
+#endif
         return "only a Perl's first thread can be read from outside: for its others, start it with "
                "opscope run";
     }
@@ -97,7 +115,10 @@ private:
     /// Not every context is a frame.
     static constexpr std::size_t most_steps = 4 * remote::depth_limit;
 
-    static PerlInterpreter* perl_at(const void* state) {
+    PerlInterpreter* perl_at(const void* state) const {
+#ifndef MULTIPLICITY
+        state = &target_;
+#endif
         return static_cast<PerlInterpreter*>(const_cast<void*>(state));
     }
 
@@ -122,7 +143,7 @@ private:
 
     /// `entersub` takes the sub off the stack, and it lies just above the top until the sub
     /// returns.
-    static const CV* running_xs(const Memory& memory, [[maybe_unused]] PerlInterpreter* my_perl) {
+    static const CV* running_xs(const Memory& memory, PerlInterpreter* my_perl) {
         if (const OP* op = memory.read(&PL_op); !op || memory.read(op).op_type != OP_ENTERSUB) {
             return nullptr;
         }
@@ -134,13 +155,15 @@ private:
         return taken && is_xs(memory, taken) ? taken : nullptr;
     }
 
-    std::string_view keep(std::string text) { return texts_.emplace_back(std::move(text)); }
+    std::string_view keep(std::string text) {
+        return texts_.emplace_back(std::move(text));
+    }
 
     static void place(remote::Frame& frame, const SiteInfo* site) {
         frame.site = site ? std::optional(*site) : std::nullopt;
     }
 
-    FunctionInfo function_of(const Memory& memory, [[maybe_unused]] PerlInterpreter* my_perl,
+    FunctionInfo function_of(const Memory& memory, PerlInterpreter* my_perl,
                              const PERL_CONTEXT* address, Tree& tree) {
         if (!address) {
             return {"(top level)", keep(memory.read_c_text(memory.read(&PL_origfilename))), 1};
@@ -190,7 +213,7 @@ private:
         }
     }
 
-    const void* const* first_perl_;
+    const remote::Target& target_;
     Trees trees_;
     std::deque<std::string> texts_;
 };
@@ -201,7 +224,7 @@ void check_version(const remote::Target& target) {
 #ifdef MULTIPLICITY
     const bool is_built_alike = size && target.memory().read(size) == sizeof(PerlInterpreter);
 #else
-    const bool is_built_alike = !size;
+    const bool is_built_alike = !size && target.symbol("PL_op");
 #endif
     if (!version || target.memory().read(version) != PERL_VERSION || !is_built_alike) {
         throw std::runtime_error(

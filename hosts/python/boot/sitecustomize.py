@@ -12,16 +12,36 @@ MODULES = os.path.dirname(HERE)
 RUN = os.environ.get("OPSCOPE_RUN")
 
 
+def how_to_get_a_module():  # type: () -> str
+    import json
+    from shlex import quote
+
+    build = os.path.dirname(os.path.dirname(MODULES))
+    try:
+        with open(os.path.join(build, "meson-info", "intro-buildoptions.json")) as options:
+            pythons = [each["value"] for each in json.load(options) if each["name"] == "pythons"][0]
+    except OSError:  # It is installed.
+        return "in opscope's source folder, run: %s -m pip install ." % quote(sys.executable)
+    option = quote("-Dpythons=" + ",".join(pythons + [sys.executable]))
+    return "to build one, run: meson configure %s %s && ninja -C %s" % (
+        quote(build),
+        option,
+        quote(build),
+    )
+
+
 def refuse():  # type: () -> None
     """Ends the program that was to be profiled; one that it started goes on, unprofiled."""
     version = "%d.%d%s" % (sys.version_info[0], sys.version_info[1], getattr(sys, "abiflags", ""))
-    if version.rstrip("d") in ("3.11", "3.12", "3.13", "3.14"):
-        mend = "build one in opscope's source folder, with: meson configure build -Dpythons=%s"
-        mend = mend % sys.executable + " && meson install -C build"
+    if version.rstrip("d") in ("3.11", "3.12", "3.13", "3.14", "3.15"):
+        mend = how_to_get_a_module()
     else:
-        mend = "opscope needs CPython 3.11 to 3.14, with the GIL"
+        mend = "opscope needs CPython 3.11 to 3.15, with the GIL"
     sys.stderr.write("opscope: no module in %s fits Python %s: %s\n" % (MODULES, version, mend))
     sys.stderr.flush()
+    output = os.environ.get("OPSCOPE_OUTPUT", "") if RUN else ""
+    if os.path.isfile(output) and os.path.getsize(output) == 0 and os.access(output, os.W_OK):
+        os.utime(output, (0, 0))  # As in runcore/session/refuse.cpp.
     if RUN is None or RUN.startswith("%d:" % os.getpid()):
         os._exit(1)
 

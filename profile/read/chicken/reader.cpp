@@ -10,7 +10,7 @@
 namespace opscope::profile {
 namespace {
 
-constexpr std::string_view blanks = " \t\r\n";
+constexpr std::string_view white_space = " \t\r\n";
 
 struct Row {
     std::string name;
@@ -27,7 +27,7 @@ public:
 
     /// What follows any blanks; nothing at the end.
     std::optional<char> next() {
-        while (!at_end() && blanks.find(front()) != std::string_view::npos) {
+        while (!at_end() && white_space.find(front()) != std::string_view::npos) {
             take();
         }
         return at_end() ? std::nullopt : std::optional(front());
@@ -69,7 +69,7 @@ public:
 
 private:
     static bool ends_atom(char letter) {
-        return letter == '(' || letter == ')' || blanks.find(letter) != std::string_view::npos;
+        return letter == '(' || letter == ')' || white_space.find(letter) != std::string_view::npos;
     }
 
     bool at_end() { return input_.peek(1).empty(); }
@@ -116,9 +116,9 @@ Function placed(const std::string& name, Builder& builder) {
     return function;
 }
 
-class Reader {
+class ChickenReader {
 public:
-    explicit Reader(const Reading& reading)
+    explicit ChickenReader(const Reading& reading)
         : reading_(reading), scanner_(reading.input, reading.options.limits) {}
 
     void read() {
@@ -214,7 +214,7 @@ bool is_chicken(std::string_view head) {
 }
 
 void read_chicken(const Reading& reading) {
-    Reader(reading).read();
+    ChickenReader(reading).read();
 }
 
 } // namespace opscope::profile

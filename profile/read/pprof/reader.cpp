@@ -13,7 +13,6 @@ namespace {
 
 using namespace pprof;
 
-constexpr auto npos = std::string_view::npos;
 constexpr std::string_view blanks = " \t\r\x1a"; // The last is the end-of-file mark of DOS.
 
 std::string_view trimmed(std::string_view line) {
@@ -24,9 +23,9 @@ bool may_span_lines(std::string_view line) {
     return line.starts_with(switch_start) || line.starts_with(annotation_start);
 }
 
-class Reader {
+class TextReader {
 public:
-    explicit Reader(const Reading& reading)
+    explicit TextReader(const Reading& reading)
         : reading_(reading), input_(reading.input), limits_(reading.options.limits),
           foreign_(describe_foreign(input_.peek(1))) {}
 
@@ -336,7 +335,7 @@ private:
 } // namespace
 
 void read_pprof(const Reading& reading) {
-    Reader(reading).read();
+    TextReader(reading).read();
 }
 
 } // namespace opscope::profile

@@ -6,7 +6,6 @@
 namespace opscope::profile::pprof {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 constexpr std::uint8_t not_hex = 16;
 
 constexpr auto hex_values = [] {

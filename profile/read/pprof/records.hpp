@@ -9,6 +9,8 @@
 
 namespace opscope::profile::pprof {
 
+inline constexpr auto npos = std::string_view::npos;
+
 inline constexpr std::string_view op_start = "OP:{x{line:";
 inline constexpr std::string_view switch_start = "CS:{x{ns:";
 inline constexpr std::string_view annotation_start = "AN:{x{name:";

@@ -17,8 +17,7 @@ def interpreters(build):
     """By name: the command, and the extension of its programs. Only those of hosts that are built."""
     found = {
         "perl": ("perl", ".pl", "perl/opscope-reader.so"),
-        "lua5.4": ("lua5.4", ".lua", "lua/opscope-reader.5.4.so"),
-        "lua5.3": ("lua5.3", ".lua", "lua/opscope-reader.5.3.so"),
+        **{f"lua5.{n}": (f"lua5.{n}", ".lua", f"lua/opscope-reader.5.{n}.so") for n in range(1, 6)},
         "python": ("/usr/bin/python3", ".py", "python/opscope-reader.*.so"),
         "parrot": ("parrot", ".pir", "parrot/runcore.so"),
     }

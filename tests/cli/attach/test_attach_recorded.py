@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-HOSTS = ["perl", "lua5.4", "lua5.3", "python", "newest python", "parrot"]
+HOSTS = ["perl", "lua5.5", "lua5.4", "lua5.3", "lua5.1", "python", "newest python", "parrot"]
 FORKING_HOSTS = ["perl", "python", "newest python"]
 BOTH_WAYS = pytest.mark.parametrize("flags", ["", "--paused"])
 

@@ -14,7 +14,7 @@ WAITS_IN = {
 READ_FROM_OUTSIDE = [(host, None) for host in ("perl", "python", "newest python")]
 UNDER_RUN = [
     (host, flags)
-    for host in ("perl", "lua5.4", "lua5.3", "python", "newest python")
+    for host in ("perl", *(f"lua5.{n}" for n in range(1, 6)), "python", "newest python")
     for flags in ("", "--paused", "-f pprof")
 ]
 
@@ -22,7 +22,7 @@ UNDER_RUN = [
 @pytest.mark.parametrize("host, under", [*READ_FROM_OUTSIDE, *UNDER_RUN, ("parrot", "")])
 def test_a_waiting_process_shows_its_stack_with_source_and_op(live, host, under):
     server = live.program(host, "server", under=under)
-    language = host.split()[-1].rstrip("5.34")
+    language = host.split()[-1].rstrip(".12345")
     assert re.search(WAITS_IN[language], live.stack(server, until="): waiting"))
     live.ask(server, 1)
 

@@ -15,11 +15,14 @@ ROUNDS = os.environ.get("OPSCOPE_FUZZ_ROUNDS", "1500")
         ("newest python", "busy", "python"),
         ("newest python", "deadlock", "python"),
         ("lua5.4", "server", "lua"),
-        ("lua5.3", "server", "lua"),
+        ("lua5.5", "server", "lua"),
+        ("lua5.1", "server", "lua"),
         ("perl", "busy", "none: the recorder's own stack"),
     ],
 )
 def test_damaged_memory_is_read_or_refused(live, host, program, readers):
+    if not (live.sh.build / "tests").is_dir():
+        pytest.skip("the build has no test programs")
     process = live.program(host, program, under="")
     pid = live.stack(process).split()[1].rstrip(":")
     modules = sorted((live.sh.build / "hosts" / readers).glob("opscope-reader.*so"))

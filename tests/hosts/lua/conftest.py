@@ -1,5 +1,6 @@
-"""Runs each test of the Lua host on Lua 5.4 under both methods, and on Lua 5.3."""
+"""Runs each test of the Lua host on every version, and under both methods where there are two."""
 
+import re
 import textwrap
 from pathlib import Path
 
@@ -46,13 +47,19 @@ class Lua:
             pytest.skip(f"built without Lua {version}")
         self.sh, self.version, self.exe = sh, version, f"lua{version}"
         self.method = method
-        self.is_wrapped = version == "5.4" and method != "hook"
+        self.is_wrapped = version >= "5.4" and method != "hook"
         self.cpath = {"LUA_CPATH": f"{sh.build}/hosts/lua/{version}/?.so", "OPSCOPE_METHOD": method}
+
+    def since(self, version, feature):
+        if self.version < version:
+            pytest.skip(f"Lua {self.version} has no {feature}")
 
     def script(self, code):
         """Line 1 is the first line that has text."""
         if isinstance(code, Path):
             return code
+        if self.version == "5.1":
+            code = re.sub(r"\bload\(", "loadstring(", code)
         return self.sh.write("main.lua", textwrap.dedent(code).lstrip("\n")).name
 
     def build_module(self, name):
@@ -60,6 +67,21 @@ class Lua:
         headers = self.sh.run("pkg-config", "--cflags", self.exe).stdout.split()
         source = self.cases / f"{name}.c"
         self.sh.run("gcc", "-shared", "-fPIC", "-Wl,-z,now", *headers, source, "-o", f"{name}.so")
+
+    def build_application(self, *flags, source="application.c", is_static=False):
+        def ask(*what):
+            return self.sh.run("pkg-config", *what, self.exe).stdout.split()
+
+        (folder,) = ask("--variable=libdir")
+        library = (
+            [f"-l:lib{self.exe}.a", "-lm"]
+            if is_static
+            else [*ask("--libs"), f"-Wl,-rpath,{folder}"]
+        )
+        self.sh.run(
+            "gcc", *flags, self.cases / source, "-rdynamic", "-o", "app", *ask("--cflags"), *library
+        )
+        return "./app"
 
     def run(self, *words, method=None, **options):
         return self.sh.run("opscope", "run", "--method", method or self.method, *words, **options)
@@ -82,7 +104,7 @@ class Lua:
         return Profile(done, self.sh.report("--raw", "out"))
 
 
-@pytest.fixture(params=["5.4", "5.4-hook", "5.3"])
+@pytest.fixture(params=["5.5", "5.5-hook", "5.4", "5.4-hook", "5.3", "5.2", "5.1"])
 def lua(request, sh):
     made = Lua(sh, *request.param.split("-"))
     mode = request.node.callspec.params.get("mode")
@@ -93,14 +115,14 @@ def lua(request, sh):
     return made
 
 
-@pytest.fixture(params=["5.4", "5.3"])
+@pytest.fixture(params=["5.5", "5.4", "5.3", "5.2", "5.1"])
 def hooked_lua(request, sh):
     return Lua(sh, request.param, "hook")
 
 
-@pytest.fixture
-def lua54(sh):
-    return Lua(sh, "5.4")
+@pytest.fixture(params=["5.5", "5.4"])
+def wrapped_lua(request, sh):
+    return Lua(sh, request.param)
 
 
 @pytest.fixture

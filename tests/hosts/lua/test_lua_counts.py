@@ -50,11 +50,14 @@ def test_sites_are_those_that_luac_lists(lua):
 def test_ops_that_no_hook_sees_are_counted(lua, flags):
     lua.run("-o", "out", *flags, lua.exe, lua.script(BRANCHES))
     counts = {op["name"]: op["count"] for op in lua.sh.report("out")["opcodes"]}
-    assert (counts["TFORCALL"], counts["TFORLOOP"]) == (4, 4)
-    if lua.version == "5.4":
+    assert (counts["TFORLOOP" if lua.version == "5.1" else "TFORCALL"], counts["TFORLOOP"]) == (
+        4,
+        4,
+    )
+    if lua.version >= "5.4":
         assert (counts["JMP"], counts["VARARGPREP"], counts["FORLOOP"]) == (8, 2, 10)
-    else:
-        assert (counts["JMP"], counts["FORLOOP"]) == (9, 11)
+    else:  # In 5.1, a `JMP` follows each `TFORLOOP` that goes on.
+        assert (counts["JMP"], counts["FORLOOP"]) == (12 if lua.version == "5.1" else 9, 11)
 
 
 def test_counts_in_a_real_library_match_a_hook_written_in_lua(lua):
@@ -109,7 +112,7 @@ def test_a_loop_back_to_the_first_op_is_not_a_call(lua, mode):
 @EXACT
 def test_errors_unwind_to_the_catcher(lua, mode):
     code = """
-        local function fail(n) if n == 0 then error "x" end fail(n - 1) end
+        local function fail(n) if (n or 0) == 0 then error "x" end fail(n - 1) end
         local function handler(e) return e end
         local function after() end
         for _ = 1, 3 do
@@ -160,6 +163,8 @@ def test_a_resume_is_not_a_call_and_an_unfinished_coroutine_is_kept(lua, mode):
         coroutine.resume(co) coroutine.resume(co)
         leaf()
     """
+    if lua.version == "5.1":  # It cannot yield across `pcall`.
+        code = code.replace("pcall(inner)", "inner()")
     profile = lua.profile(code, mode=mode)
     expected = {"main chunk": 1, "driver": 1, "body": 1, "inner": 1, "leaf": 5, "dies": 1}
     assert profile.calls == expected
@@ -169,6 +174,7 @@ def test_a_resume_is_not_a_call_and_an_unfinished_coroutine_is_kept(lua, mode):
 
 
 def test_an_iterator_that_yields_has_its_loop_counted_once(lua):
+    lua.since("5.2", "yield from an iterator")
     code = """
         local function step(_, i) coroutine.yield() if i < 3 then return i + 1 end end
         local co = coroutine.wrap(function() for _ in step, nil, 0 do end end)
@@ -191,14 +197,13 @@ def test_a_metamethod_is_one_escape_and_a_call_is_none(lua):
     """
     sites = lua.profile(code).json["sites"]
     escapes = {(s["line"], s["op"], s["escapes"], s["count"]) for s in sites if s["escapes"]}
-    get, add = ("GETFIELD", "MMBINI") if lua.version == "5.4" else ("GETTABLE", "ADD")
+    get, add = ("GETFIELD", "MMBINI") if lua.version >= "5.4" else ("GETTABLE", "ADD")
     assert escapes == {(4, get, 2, 4), (6, add, 1, 1)}
 
 
 @EXACT
 def test_close_methods_run_inside_the_function_that_is_leaving(lua, mode):
-    if lua.version == "5.3":
-        pytest.skip("Lua 5.3 has no <close>")
+    lua.since("5.4", "<close>")
     code = """
         local function close() end
         local guard = setmetatable({}, {__close = close})
@@ -241,20 +246,21 @@ def test_code_at_a_reused_address_is_not_taken_for_the_old_code(lua):
     code = """
         for i = 1, 200 do
           local even = i % 2 == 0
-          load("local a = ... return " .. (even and "-a" or "~a"), even and "=e" or "=o")(1)
+          load("local a = ... return " .. (even and "-a" or "not a"), even and "=e" or "=o")(1)
           collectgarbage()
         end
     """
     report = lua.profile(code, mode="count").json
     files = [function["file"] for function in report["functions"]]
-    sites = [s for s in report["sites"] if s["op"] in ("UNM", "BNOT")]
+    sites = [s for s in report["sites"] if s["op"] in ("UNM", "NOT")]
     assert {(files[s["function"]], s["op"], s["count"]) for s in sites} == {
         ("e", "UNM", 100),
-        ("o", "BNOT", 100),
+        ("o", "NOT", 100),
     }
 
 
 def test_stripped_code_is_counted_without_lines(lua):
+    lua.since("5.3", "stripping in string.dump")
     code = 'load(string.dump(load("local function f() end f() f()"), true))()'
     functions = lua.profile(code).json["functions"]
     assert sorted(f["calls"] for f in functions if f["file"] == "?") == [1, 2]

@@ -9,12 +9,6 @@ APPLICATION = """
 """
 
 
-def build_application(lua, *flags, source="application.c"):
-    library = lua.sh.run("pkg-config", "--cflags", "--libs", lua.exe).stdout.split()
-    lua.sh.run("gcc", *flags, lua.cases / source, "-rdynamic", "-o", "app", *library)
-    return "./app"
-
-
 def test_loaded_directly_it_writes_pprof_text(lua):
     script = lua.script("local function f() end f()")
     lua.sh.run(lua.exe, "-l", "opscope", script, env=lua.cpath)
@@ -79,7 +73,9 @@ def test_start_takes_options_and_a_bad_one_is_a_lua_error(lua):
 
 @pytest.mark.parametrize("mode", ["timed", "mixed", "calls", "sample"])
 def test_an_applications_own_time_is_not_charged_to_lua(lua, mode):
-    profile = lua.run_alone(build_application(lua), lua.script(APPLICATION), mode=mode, clock="cpu")
+    profile = lua.run_alone(
+        lua.build_application(), lua.script(APPLICATION), mode=mode, clock="cpu"
+    )
     assert profile.json["complete"]
     assert profile.json["total_ns"] < 0.12e9  # The application works for 0.36 s.
     if mode != "sample":
@@ -87,29 +83,30 @@ def test_an_applications_own_time_is_not_charged_to_lua(lua, mode):
 
 
 def test_a_lua_that_fails_the_self_check_is_refused(lua):
-    application = build_application(lua, "-DODD_LAYOUT")
+    application = lua.build_application("-DODD_LAYOUT")
     done = lua.sh.run(application, lua.script(APPLICATION), env=lua.cpath, status=1)
     assert f"cannot profile this build of Lua {lua.version}" in done.stderr
 
 
 def test_a_lua_with_more_extra_space_is_profiled(lua):
-    application = build_application(lua, "-DMORE_EXTRA_SPACE")
+    lua.since("5.2", "way for an allocator to know a thread")
+    application = lua.build_application("-DMORE_EXTRA_SPACE")
     code = APPLICATION + "for _ = 1, 50 do coroutine.wrap(task)() collectgarbage() end"
     assert lua.run_alone(application, lua.script(code)).calls["task"] == 102
 
 
 def test_a_scheduler_that_cannot_be_redirected_has_its_time_left_out(lua):
-    application = build_application(lua, "-DOWN_RESUME")
+    application = lua.build_application("-DOWN_RESUME")
     profile = lua.run_alone(application, lua.script(APPLICATION), clock="cpu")
     assert profile.calls["task"] == 2
     assert profile.json["total_ns"] < 0.06e9  # It works for 0.18 s after the yields.
 
 
-def test_a_lua_that_fails_the_wrappers_self_check_runs_under_the_hook(lua54):
-    application = build_application(lua54, "-DODD_PROGRAM")
-    profile = lua54.run_alone(application, lua54.script(APPLICATION))
+def test_a_lua_that_fails_the_wrappers_self_check_runs_under_the_hook(wrapped_lua):
+    application = wrapped_lua.build_application("-DODD_PROGRAM")
+    profile = wrapped_lua.run_alone(application, wrapped_lua.script(APPLICATION))
     assert (profile.json["method"], profile.calls["tick"]) == ("hook", 6)
-    assert "failed the wrapper's self-check" in " ".join(lua54.report().split())
+    assert "failed the wrapper's self-check" in " ".join(wrapped_lua.report().split())
 
 
 @pytest.mark.parametrize("mode", ["timed", "mixed", "count", "calls"])
@@ -127,7 +124,7 @@ def test_states_on_several_threads_are_each_counted_and_others_left_alone(lua, m
         end
         if number % 2 == 1 then require "opscope".start() end
     """
-    application = build_application(lua, "-pthread", source="threads.c")
+    application = lua.build_application("-pthread", source="threads.c")
     profile = lua.run_alone(application, lua.script(code), mode=mode)
     assert profile.stdout == "40000\n" * 4
     assert (profile.calls["work"], profile.calls["leaf"]) == (2 * 20, 2 * 20 * 2000)

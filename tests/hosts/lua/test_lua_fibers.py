@@ -66,6 +66,8 @@ def test_a_coroutine_that_yields_from_c_has_none_of_its_schedulers_time(lua, mod
 
 @EXACT
 def test_a_resume_by_cqueues_is_not_a_call(lua, mode):
+    if lua.version == "5.5":
+        pytest.skip("Debian 12 has cqueues only up to Lua 5.4")
     code = """
         local cqueues = require "cqueues"
         local function leaf() end

@@ -43,7 +43,7 @@ def test_a_signal_leaves_the_counts_of_the_interrupted_code_exact(lua):
 
 @MODES
 def test_what_follows_a_luaposix_signal_is_recorded(lua, mode):
-    if lua.version == "5.4":
+    if lua.version >= "5.4":
         pytest.skip("Debian 12 has luaposix only up to Lua 5.3")
     code = """
         local posix = require "posix"
@@ -80,6 +80,7 @@ def test_a_lasting_hook_from_c_is_kept_and_warned_about(hooked_lua, period):
     + [(mode, "return table.unpack(t, 1, n)") for mode in ["mixed", "calls", "sample"]],
 )
 def test_results_may_fill_the_stack_to_its_limit(lua, mode, use):
+    lua.since("5.2", "limit to its stack")
     code = f"""
         local t = {{}}
         local function spread(n) {use} end
@@ -92,11 +93,11 @@ def test_results_may_fill_the_stack_to_its_limit(lua, mode, use):
     assert mode == "sample" or profile.calls["spread"] == 16
 
 
-def test_a_tail_call_in_a_function_that_c_called_may_fill_the_stack_too(lua54):
+def test_a_tail_call_in_a_function_that_c_called_may_fill_the_stack_too(wrapped_lua):
     code = """
         local function spread(n) return table.unpack({}, 1, n) end
         for n = 999970, 999996, 2 do print((pcall(spread, n))) end
     """
-    profile = lua54.profile(code, mode=None)
-    assert profile.stdout == lua54.sh.run(lua54.exe, "main.lua").stdout
+    profile = wrapped_lua.profile(code, mode=None)
+    assert profile.stdout == wrapped_lua.sh.run(wrapped_lua.exe, "main.lua").stdout
     assert "true" in profile.stdout and "false" in profile.stdout

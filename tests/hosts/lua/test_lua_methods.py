@@ -37,9 +37,9 @@ def assert_methods_agree(lua, code, *arguments, **options):
 
 @pytest.mark.parametrize("library", LIBRARIES)
 @pytest.mark.parametrize("mode", ["count", "calls"])
-def test_the_methods_agree_on_a_real_library(lua54, library, mode):
+def test_the_methods_agree_on_a_real_library(wrapped_lua, library, mode):
     code = LIBRARIES[library]
-    assert_methods_agree(lua54, code, mode=mode, env=LUACHECK)
+    assert_methods_agree(wrapped_lua, code, mode=mode, env=LUACHECK)
 
 
 @pytest.mark.parametrize(
@@ -47,33 +47,35 @@ def test_the_methods_agree_on_a_real_library(lua54, library, mode):
     [("count", "totals"), ("timed", "totals"), ("calls", "totals"), ("timed", "trace")],
 )
 @pytest.mark.parametrize("case", [["control.lua"], ["wander.lua", "yield"]], ids=lambda c: c[0])
-def test_the_methods_agree_on_every_way_into_and_out_of_a_frame(lua54, case, mode, format):
-    assert_methods_agree(lua54, lua54.cases / case[0], *case[1:], mode=mode, flags=["-f", format])
+def test_the_methods_agree_on_every_way_into_and_out_of_a_frame(wrapped_lua, case, mode, format):
+    assert_methods_agree(
+        wrapped_lua, wrapped_lua.cases / case[0], *case[1:], mode=mode, flags=["-f", format]
+    )
 
 
-def test_the_default_mode_counts_as_mode_count_does(lua54):
-    script = lua54.cases / "control.lua"
-    default = lua54.profile(script, mode=None)
+def test_the_default_mode_counts_as_mode_count_does(wrapped_lua):
+    script = wrapped_lua.cases / "control.lua"
+    default = wrapped_lua.profile(script, mode=None)
     assert (default.json["mode"], default.json["method"]) == ("mixed", "wrapper")
-    assert default.stdout == lua54.sh.run(lua54.exe, script).stdout
-    assert figures(default) == figures(lua54.profile(script, mode="count"))
+    assert default.stdout == wrapped_lua.sh.run(wrapped_lua.exe, script).stdout
+    assert figures(default) == figures(wrapped_lua.profile(script, mode="count"))
 
 
-def test_only_the_wrapper_sees_finalizers(lua54):
+def test_only_the_wrapper_sees_finalizers(wrapped_lua):
     code = """
         local function finalize() end
         for _ = 1, 5 do setmetatable({}, {__gc = finalize}) end
         collectgarbage()
         kept = setmetatable({}, {__gc = finalize})
     """
-    assert lua54.profile(code, method="wrapper").calls == {"main chunk": 1, "finalize": 6}
-    assert lua54.profile(code, method="hook").calls == {"main chunk": 1}
+    assert wrapped_lua.profile(code, method="wrapper").calls == {"main chunk": 1, "finalize": 6}
+    assert wrapped_lua.profile(code, method="hook").calls == {"main chunk": 1}
 
 
 @pytest.mark.parametrize("events", ['"l"', '"c"', '"r"', '"crl", 3'])
 @pytest.mark.parametrize("format", ["totals", "trace"])
-def test_a_hook_of_the_program_changes_no_count_and_misses_no_event(lua54, events, format):
-    shutil.copy(lua54.cases / "control.lua", lua54.sh.folder)
+def test_a_hook_of_the_program_changes_no_count_and_misses_no_event(wrapped_lua, events, format):
+    shutil.copy(wrapped_lua.cases / "control.lua", wrapped_lua.sh.folder)
     code = f"""
         local seen, create = 0, coroutine.create
         local function hook() seen = seen + 1 end
@@ -92,16 +94,16 @@ def test_a_hook_of_the_program_changes_no_count_and_misses_no_event(lua54, event
             {site: cost[0] for site, cost in found["sites"].items() if site[0][1] != "main.lua"},
         )
 
-    watched = lua54.profile(code, "watch", flags=["-f", format])
-    assert watched.stdout == lua54.sh.run(lua54.exe, "main.lua", "watch").stdout
+    watched = wrapped_lua.profile(code, "watch", flags=["-f", format])
+    assert watched.stdout == wrapped_lua.sh.run(wrapped_lua.exe, "main.lua", "watch").stdout
     assert watched.stderr == ""
     assert watched.calls["hook"] == int(watched.stdout.split()[-1]) > 100
-    assert of_the_case(watched) == of_the_case(lua54.profile(code, flags=["-f", format]))
+    assert of_the_case(watched) == of_the_case(wrapped_lua.profile(code, flags=["-f", format]))
 
 
 @pytest.mark.parametrize("period", [1, 2, 5])
-def test_a_scheduler_that_preempts_from_a_hook_changes_no_count(lua54, period):
-    lua54.build_module("scheduler")
+def test_a_scheduler_that_preempts_from_a_hook_changes_no_count(wrapped_lua, period):
+    wrapped_lua.build_module("scheduler")
     code = """
         local scheduler = require "scheduler"
         local n = 0
@@ -111,12 +113,12 @@ def test_a_scheduler_that_preempts_from_a_hook_changes_no_count(lua54, period):
         scheduler.preempt(task, tonumber(arg[1]))
         scheduler.drive(task, 0)
     """
-    preempted, plain = (lua54.profile(code, each, mode="count") for each in [period, 0])
+    preempted, plain = (wrapped_lua.profile(code, each, mode="count") for each in [period, 0])
     assert preempted.calls["loops"] == 124
     assert figures(preempted) == figures(plain)
 
 
-def test_the_table_is_put_back_when_recording_stops(lua54):
+def test_the_table_is_put_back_when_recording_stops(wrapped_lua):
     code = """
         local opscope = require "opscope"
         local function constants()
@@ -134,7 +136,7 @@ def test_the_table_is_put_back_when_recording_stops(lua54):
         local before = constants()
         for _ = 1, 2 do print(opscope.profile(constants) == before, constants() == before) end
     """
-    profile = lua54.run_alone(lua54.exe, lua54.script(code), mode="mixed")
+    profile = wrapped_lua.run_alone(wrapped_lua.exe, wrapped_lua.script(code), mode="mixed")
     assert profile.stdout == "false\ttrue\n" * 2
     assert profile.calls["constants"] == 2
 

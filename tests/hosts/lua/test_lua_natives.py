@@ -66,6 +66,7 @@ def test_a_native_is_named_as_its_library_has_it(lua, mode):
 
 @pytest.mark.parametrize("mode", MODES)
 def test_a_callback_stays_beneath_its_native_across_a_yield(lua, mode):
+    lua.since("5.2", "yield across pcall")
     lua.profile(
         """
         local function leaf() for _ = 1, 3e5 do end end
@@ -82,8 +83,8 @@ def test_a_callback_stays_beneath_its_native_across_a_yield(lua, mode):
 
 
 @pytest.mark.parametrize("kind", ["incremental", "generational"])
-def test_the_collector_is_seen_only_while_it_runs(lua54, kind):
-    profile = lua54.profile(
+def test_the_collector_is_seen_only_while_it_runs(wrapped_lua, kind):
+    profile = wrapped_lua.profile(
         f"""
         local kept = {{}}
         for n = 1, 2e5 do kept[n] = {{}} end

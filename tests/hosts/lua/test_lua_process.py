@@ -96,9 +96,9 @@ def test_a_forked_child_gets_its_own_file_with_nothing_counted_twice(lua, mode):
     assert ("before" in child, "after" in child) == (False, True)
 
 
-def test_a_script_is_known_by_its_extension(lua54):
-    lua54.sh.run("opscope", "run", "-o", "out", lua54.script(WORK))
-    assert lua54.sh.report("out")["mode"] == "mixed"
+def test_a_script_is_known_by_its_extension(wrapped_lua):
+    wrapped_lua.sh.run("opscope", "run", "-o", "out", wrapped_lua.script(WORK))
+    assert wrapped_lua.sh.report("out")["mode"] == "mixed"
 
 
 def test_a_program_that_sets_its_own_hook_keeps_it_and_is_warned_about(hooked_lua):
@@ -119,20 +119,23 @@ def test_a_program_that_sets_its_own_hook_keeps_it_and_is_warned_about(hooked_lu
     assert profile.calls["work"] == 2
 
 
-@pytest.mark.parametrize("other, name", [("luajit", "LuaJIT"), ("lua5.1", "Lua 5.1")])
-def test_another_lua_is_refused_by_name(lua, other, name):
+def test_luajit_is_refused_by_name(lua):
     script = lua.script("print 'ran'")
-    for command in [["opscope", "run", other], [other, "-l", "opscope"]]:
+    for command in [["opscope", "run", "luajit"], ["luajit", "-l", "opscope"]]:
         done = lua.sh.run(*command, script, env=lua.cpath, status=1)
-        assert f"cannot profile {name}" in done.stderr and not done.stdout
-    child = lua.profile(lua.sh.write("parent.lua", f"assert(os.execute '{other} {script}')"))
+        assert "cannot profile LuaJIT" in done.stderr and not done.stdout
+        assert "nothing was recorded" not in done.stderr
+    child = lua.profile(lua.sh.write("parent.lua", f"assert(os.execute 'luajit {script}')"))
     assert child.stdout == "ran\n"
 
 
-def test_the_other_versions_module_is_refused(lua):
-    other = "5.3" if lua.version == "5.4" else "5.4"
-    done = lua.sh.run(f"lua{other}", "-l", "opscope", "-e", "", env=lua.cpath, status=1)
-    assert f"load the one for Lua {other}" in done.stderr
+@pytest.mark.parametrize("other", ["5.1", "5.2", "5.3", "5.4"])
+def test_another_versions_module_is_refused(hooked_lua, other):
+    lua, is_own = hooked_lua, other == hooked_lua.version
+    done = lua.sh.run(
+        f"lua{other}", "-l", "opscope", "-e", "", env=lua.cpath, status=0 if is_own else 1
+    )
+    assert (f"load the one for Lua {other}" in done.stderr) != is_own
 
 
 @pytest.mark.parametrize("setting, word", [("OPSCOPE_FORMAT", "xml"), ("OPSCOPE_MODE", "mixed")])

@@ -24,10 +24,11 @@ def test_stripped_modules_and_functions_on_one_line_stay_apart(lua):
 
 
 @pytest.mark.parametrize("ending", ["\r", "\n\r", "\r\n"])
-def test_any_line_end_that_lua_takes_ends_a_line(lua54, ending):
-    script = lua54.sh.folder / "ends.lua"
+def test_any_line_end_that_lua_takes_ends_a_line(wrapped_lua, ending):
+    script = wrapped_lua.sh.folder / "ends.lua"
     script.write_bytes(ending.join(["local n = 0", "for _ = 1, 7 do", "n = n + 1", "end"]).encode())
-    lua54.profile(script, mode="count")
+    wrapped_lua.profile(script, mode="count")
     assert re.search(
-        r"ends.lua:3 +n = n \+ 1\n", lua54.sh.run("opscope", "report", "--by", "line", "out").stdout
+        r"ends.lua:3 +n = n \+ 1\n",
+        wrapped_lua.sh.run("opscope", "report", "--by", "line", "out").stdout,
     )

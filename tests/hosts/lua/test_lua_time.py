@@ -17,7 +17,7 @@ def test_a_c_call_keeps_its_time_and_is_not_cut_short(lua, mode):
         print(waits())
     """
     profile = lua.profile(code, mode=mode)
-    assert profile.stdout == "true\n"
+    assert profile.stdout == ("0\n" if lua.version == "5.1" else "true\n")
     assert profile.functions["waits"]["self_ns"] > 0.25e9
     if mode != "calls":
         assert profile.line_ns(2) > 0.25e9
@@ -58,9 +58,9 @@ def test_samples_reach_a_loop_without_calls_in_a_coroutine_and_all_its_lines(hoo
         local function spin()
           local a, b, c = 1, 2, 3
           for i = 1, 20000000 do
-            a = (a + i) ~ b
-            b = (b + i) ~ c
-            c = (c + i) ~ a
+            a = (a + i) - b
+            b = (b + i) - c
+            c = (c + i) - a
           end
         end
         coroutine.wrap(spin)()
@@ -71,7 +71,7 @@ def test_samples_reach_a_loop_without_calls_in_a_coroutine_and_all_its_lines(hoo
     assert all(0.08 < profile.line_ns(line) / total < 0.6 for line in (4, 5, 6))
     assert profile.json["ops"] is None
     lines = lua.sh.run("opscope", "report", "--by", "line", "out").stdout
-    assert ("This VM shows a sample only" in lines) == (lua.version == "5.4")
+    assert ("This VM shows a sample only" in lines) == (lua.version >= "5.4")
 
 
 @pytest.mark.parametrize("mode", ["mixed", "sample"])

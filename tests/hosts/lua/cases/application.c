@@ -2,17 +2,20 @@
  * `tick` and the coroutine `task` with work of its own in between. Its allocator has data of its
  * own. */
 #define _GNU_SOURCE
+#include "versions.h"
 #include <dlfcn.h>
-#include <lauxlib.h>
-#include <lualib.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
 #ifdef ODD_LAYOUT
 /* Stands for a Lua whose code is not where the module expects it. */
+#if LUA_VERSION_NUM >= 503
 int lua_dump(lua_State* state, lua_Writer write, void* data, int strip) {
-    return write(state, "other", 5, data) + 0 * strip;
+#else
+int lua_dump(lua_State* state, lua_Writer write, void* data) {
+#endif
+    return write(state, "other", 5, data);
 }
 #endif
 
@@ -60,9 +63,14 @@ static struct Layer* layer_of(lua_State* state) {
     return layer;
 }
 
+#if LUA_VERSION_NUM >= 505
+lua_State* lua_newstate(lua_Alloc allocate, void* data, unsigned seed) {
+#else
 lua_State* lua_newstate(lua_Alloc allocate, void* data) {
+#endif
     *next_layer = (struct Layer){allocate, data, {NULL}};
-    return ((__typeof__(&lua_newstate))dlsym(RTLD_NEXT, "lua_newstate"))(pad, next_layer++);
+    __typeof__(&lua_newstate) lua_newstate = dlsym(RTLD_NEXT, "lua_newstate");
+    return NEW_STATE(pad, next_layer++);
 }
 
 lua_Alloc lua_getallocf(lua_State* state, void** data) {
@@ -91,19 +99,10 @@ static void work(void) {
     }
 }
 
-static void resume(lua_State* task) {
-#if LUA_VERSION_NUM == 504
-    int results = 0;
-    lua_resume(task, NULL, 0, &results);
-#else
-    lua_resume(task, NULL, 0);
-#endif
-}
-
 static int run(const char* script) {
     long live = 0;
     void* data = NULL;
-    lua_State* state = lua_newstate(allocate, &live);
+    lua_State* state = NEW_STATE(allocate, &live);
     luaL_openlibs(state);
     lua_State* task = lua_newthread(state);
     if (luaL_dofile(state, script)) {
@@ -115,7 +114,7 @@ static int run(const char* script) {
         lua_getglobal(state, "tick");
         lua_pcall(state, 0, 0, 0);
         work();
-        resume(task);
+        RESUME(task, NULL, 0);
         work();
     }
     lua_getallocf(state, &data);

@@ -1,5 +1,5 @@
 /* A C module that does what schedulers and signal libraries do. */
-#include <lauxlib.h>
+#include "versions.h"
 #include <signal.h>
 #include <time.h>
 
@@ -58,12 +58,7 @@ static int preempt(lua_State* state) {
 /* Runs a coroutine to its end, and works for some seconds of CPU time after each yield. */
 static int drive(lua_State* state) {
     lua_State* task = lua_tothread(state, 1);
-#if LUA_VERSION_NUM == 504
-    int results = 0;
-    while (lua_resume(task, state, 0, &results) == LUA_YIELD) {
-#else
-    while (lua_resume(task, state, 0) == LUA_YIELD) {
-#endif
+    while (RESUME(task, state, 0) == LUA_YIELD) {
         const clock_t end = clock() + (clock_t)(lua_tonumber(state, 2) * CLOCKS_PER_SEC);
         while (clock() < end) {
         }
@@ -76,6 +71,10 @@ int luaopen_scheduler(lua_State* state) {
                                   {"yield", yield},        {"preempt", preempt},
                                   {"drive", drive},        {NULL, NULL}};
     signalled = state;
-    luaL_newlib(state, functions);
+    lua_newtable(state);
+    for (const luaL_Reg* each = functions; each->name; ++each) {
+        lua_pushcfunction(state, each->func);
+        lua_setfield(state, -2, each->name);
+    }
     return 1;
 }

@@ -40,7 +40,7 @@ int main(int count, char** words) {
         pthread_join(threads[number], NULL);
     }
     for (size_t number = 0; number < states; ++number) {
-        printf("%lld\n", sums[number]);
+        printf("%lld\n", (long long)sums[number]);
         lua_close(state_of[number]);
     }
     return 0;

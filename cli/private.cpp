@@ -1,0 +1,67 @@
+// Commands that only opscope's own scripts and modules call. No help lists them, and they may
+// change.
+#include "cli/attach/live_profiles.hpp"
+#include "cli/launch/program.hpp"
+#include "cli/output_file.hpp"
+#include "cli/subcommands.hpp"
+#include "profile/read/read.hpp"
+#include "reports/text.hpp"
+#include "reports/views/summary.hpp"
+
+#include <iostream>
+
+namespace opscope::cli {
+namespace {
+
+/// START_NS END_NS FOLDER OUTPUT FILE...: writes what the files have gained over their copies in
+/// the folder, and prints the output's name. It does neither if they have gained nothing.
+int cut_window(const Arguments& arguments) {
+    const std::vector<std::string>& words = arguments.operands;
+    Moment before{std::stoull(words.at(0)), {}};
+    Moment after{std::stoull(words.at(1)), {}};
+    const std::string& output = words.at(3);
+    for (std::size_t i = 4; i < words.size(); ++i) {
+        const auto copy = words[2] / std::filesystem::path(words[i]).filename();
+        if (std::filesystem::exists(copy)) {
+            before.snapshots[{0, i}] = take_snapshot(copy);
+        }
+        after.snapshots[{0, i}] = take_snapshot(words[i]);
+    }
+    if (const std::string bytes = profile_between(before, after, {}); !bytes.empty()) {
+        write_output(output, std::span(words).subspan(4), [&](std::ostream& out) { out << bytes; });
+        std::cout << output << '\n';
+    }
+    return 0;
+}
+
+int print_summary_of(const Arguments& arguments) {
+    const profile::Profile profile = profile::read(arguments.operands, {.compensate = true});
+    for (const std::string& warning : profile.warnings) {
+        std::cout << "opscope: warning: " << reports::printable(warning) << '\n';
+    }
+    std::cout << reports::summary(profile, arguments.operands, {.width = 100});
+    return 0;
+}
+
+/// Takes the words of `run`, and prints the host that its program needs, if that is known.
+int print_host(const Arguments& arguments) try {
+    const Launcher* launcher =
+        arguments.operands.empty() ? nullptr : prepare_program(arguments.operands, false).launcher;
+    std::cout << (launcher != nullptr ? launcher->language.name : "");
+    return 0;
+} catch (const MissingHost& missing) {
+    std::cout << missing.name;
+    return 0;
+} catch (const std::runtime_error&) { // `run` will say why.
+    return 0;
+}
+
+} // namespace
+
+std::vector<Command> private_commands() {
+    return {{"opscope _window", "", "", {}, {}, cut_window},
+            {"opscope _summary", "", "", {}, {}, print_summary_of},
+            {"opscope _host", "", "", {}, run_command().options, print_host, true}};
+}
+
+} // namespace opscope::cli

@@ -1,0 +1,1 @@
+shared_module('opscope', kwargs: lua_module)

@@ -1,0 +1,89 @@
+"""`opscope run APPLICATION`, for a program that has Lua inside it."""
+
+import shutil
+
+import pytest
+
+SCRIPT = """
+    function tick() return type(1) end
+    function task() while true do coroutine.yield() end end
+    print(package.cpath)
+"""
+
+
+def profile(lua, *command, **options):
+    done = lua.run("-q", "-o", "out", *command, **options)
+    report = lua.sh.report(*sorted(lua.sh.folder.glob("out*")))
+    return done, {each["name"]: each["calls"] for each in report["functions"]}
+
+
+@pytest.mark.parametrize("cpath", [None, "mine/?.so;;"])
+def test_every_state_of_a_program_that_links_lua_is_recorded(lua, cpath):
+    command, env = [lua.build_application(), lua.script(SCRIPT)], {
+        "LUA_CPATH": cpath
+    } if cpath else {}
+    done, calls = profile(lua, *command, env=env)
+    assert (calls["tick"], calls["task"], calls["main chunk"]) == (6, 2, 2)
+    assert (done.stdout, done.stderr) == (lua.sh.run(*command, env=env).stdout, "")
+
+
+def test_its_regions_work_in_a_paused_run(lua):
+    script = lua.script(SCRIPT + 'tick() require "opscope".profile(tick)')
+    assert profile(lua, "--paused", lua.build_application(), script)[1]["tick"] == 2
+
+
+def test_a_lua_that_a_shell_starts_is_recorded_as_if_it_ran_alone(lua):
+    command = ["sh", "-c", f"{lua.exe} {lua.script(SCRIPT + 'tick()')}"]
+    done, calls = profile(lua, *command)
+    assert calls == {"main chunk": 1, "tick": 1}
+    assert done.stdout == lua.sh.run(*command).stdout
+
+
+def test_a_static_lua_is_told_the_line_that_records_it(hooked_lua):
+    lua = hooked_lua
+    if lua.version == "5.5":
+        pytest.skip("conda-forge has no static Lua")
+    application = lua.build_application(is_static=True)
+    said = lua.run("-o", "out", application, lua.script(SCRIPT)).stderr
+    assert f"has Lua {lua.version} linked statically" in said
+    line = said.strip().rpartition("script: ")[2]
+    assert profile(lua, application, lua.script(line + SCRIPT))[1]["tick"] == 6
+
+
+def test_a_lua_that_cannot_be_recorded_says_so_and_goes_on(hooked_lua):
+    lua = hooked_lua
+    done = lua.run("-o", "out", lua.build_application("-DODD_LAYOUT"), lua.script(SCRIPT))
+    assert done.stderr.count("opscope:") == 1 and "The program goes on, unprofiled" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "version, command, function",
+    [
+        (
+            "5.2",
+            [
+                "vim.nox",
+                "-u",
+                "NONE",
+                "-es",
+                "-c",
+                "lua function mine() end mine() mine()",
+                "-c",
+                "q",
+            ],
+            "mine",
+        ),
+        ("5.3", ["nmap", "--script-help", "banner"], "get_chosen_scripts"),
+        ("5.1", ["luacheck", "--no-config", "clean.lua"], "parser.parse"),
+    ],
+    ids=["vim", "nmap", "luacheck"],
+)
+def test_debians_own_programs_are_recorded(sh, version, command, function):
+    if not (sh.build / "hosts/lua" / version / "opscope.so").exists() or not shutil.which(
+        command[0]
+    ):
+        pytest.skip(f"needs Lua {version} and {command[0]}")
+    sh.write("clean.lua", "print(1)")
+    sh.run("opscope", "run", "-o", "out", *command)
+    functions = sh.report(*sorted(sh.folder.glob("out*")))["functions"]
+    assert [each for each in functions if each["name"] == function and each["calls"] > 0]
