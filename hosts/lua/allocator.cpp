@@ -2,6 +2,7 @@
 
 #include "hosts/lua/check_vm.hpp"
 #include "hosts/lua/stack_limit.hpp"
+#include "lineinfo/hash.hpp"
 
 #include <utility>
 
@@ -76,7 +77,7 @@ void* Allocator::allocate_full_stack(void* data, void* block, std::size_t old_si
 
 void Allocator::report_free(void* block, std::size_t size) {
     const auto* proto = static_cast<const Proto*>(block);
-    if (version >= 505 ? block == main_.global : fiber_in(block) == &main_) {
+    if (word(&main_) - word(block) < size) {
         listener_.on_state_closed();
     } else if (size == sizeof(Proto) && proto->type == Proto::type_tag) {
         listener_.on_code_freed(*proto);

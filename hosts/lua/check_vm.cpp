@@ -127,9 +127,27 @@ int check_calls(lua_State* state) {
     return 0;
 }
 
+bool table_fits(lua_State* state) {
+    const lua_CFunction make = [](lua_State* inside) {
+        lua_newtable(inside);
+        lua_pushlightuserdata(inside, inside);
+        lua_setfield(inside, -2, "probe");
+        return 1;
+    };
+    lua_pushcfunction(state, make);
+    const auto* table = lua_pcall(state, 0, 1, 0) == LUA_OK
+                            ? static_cast<const Table*>(lua_topointer(state, -1))
+                            : nullptr;
+    const bool fits = table && table->log_entries == 0 && !table->array && table->entries &&
+                      table->entries->value_pointer == state &&
+                      static_cast<const String*>(table->entries->key_pointer)->text() == "probe";
+    lua_settop(state, 0);
+    return fits;
+}
+
 bool structures_fit(lua_State* state) {
-    if (!fiber_fits(state) || luaL_loadstring(state, probe_source.data()) != LUA_OK ||
-        !proto_fits(state)) {
+    if (!table_fits(state) || !fiber_fits(state) ||
+        luaL_loadstring(state, probe_source.data()) != LUA_OK || !proto_fits(state)) {
         return false;
     }
     bool calls_fit = false;
@@ -162,6 +180,7 @@ std::size_t measure_extra_space(lua_State* state, void*& first_block) {
         lua_newthread(inside);
         return 1;
     };
+    lua_gc(state, LUA_GCSTOP, 0); // A collection would allocate too.
     lua_pushcfunction(state, make_fiber);
     lua_pushlightuserdata(state, &first_block);
     if (lua_pcall(state, 1, 1, 0) != LUA_OK) {

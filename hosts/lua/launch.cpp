@@ -52,9 +52,10 @@ void set_lua_init(Launch& launch, const std::filesystem::path& modules) {
 }
 
 /// `-E` ignores the variables, so the loader goes on the command line and takes itself off `arg`.
+/// Lua 5.2 has no `arg` yet, so there it stays among the options.
 void add_loader_if_isolated(Launch& launch, const std::filesystem::path& modules) {
     constexpr const char* mend_arg =
-        "local n = 0 while arg[n - 1] do n = n - 1 end "
+        "local arg, n = arg or {}, 0 while arg[n - 1] do n = n - 1 end "
         "if n < 0 then arg[n + 2], arg[n + 1], arg[n] = arg[n], nil, nil "
         "else table.remove(arg, 1) table.remove(arg, 1) end";
     bool isolated = false;
@@ -85,10 +86,11 @@ void reach_embedded_lua(Launch& launch, const std::filesystem::path& modules) {
         launch.extend("LD_PRELOAD", folder + "/opscope.so", ':');
     }
     for (const std::string& name : names_of("LUA_CPATH")) {
-        const std::string own = std::getenv(name.c_str()) != nullptr ? launch.variable(name) : ";";
+        const std::string own = std::getenv(name.c_str()) != nullptr ? launch.variable(name) : ";;";
         if (folder.find_first_of(";?") == std::string::npos &&
             own.find(folder) == std::string::npos) {
-            launch.environment[name] = fmt::format("{};{}/?.so", own, folder);
+            launch.environment[name] =
+                fmt::format("{}{}{}/?.so", own, own.ends_with(';') ? "" : ";", folder);
         }
     }
 }

@@ -148,10 +148,12 @@ void offer_module(lua_State* state) {
         push_field(state, package, "cpath") == LUA_TSTRING ? lua_tostring(state, -1) : "";
     if (const std::size_t ours = path.rfind(';');
         ours != std::string_view::npos && path.ends_with("/lua/any/?.so")) {
-        // Before 5.4, the `;;` that stands for Lua's own path leaves a `;` in front of that.
-        const char* variable = std::getenv("LUA_CPATH");
-        const bool was_unset = variable && variable[0] == ';' && variable + 1 == path.substr(ours);
-        path = path.substr(0, ours).substr(was_unset && ours > 0 && path.front() == ';' ? 1 : 0);
+        // Before 5.4, the `;;` that stands for Lua's own path leaves a `;` on each side of that.
+        const char* variable = has_new_vm ? nullptr : std::getenv("LUA_CPATH");
+        const std::string_view given = variable ? variable : "";
+        const std::string_view before = given.substr(0, given.rfind(';') + 1);
+        path = before == ";;" ? path.substr(1, ours - 1)
+                              : path.substr(0, ours + (before.ends_with(";;") ? 1 : 0));
         lua_pushlstring(state, path.data(), path.size());
         lua_setfield(state, package, "cpath");
     }

@@ -65,6 +65,7 @@ public:
         return reinterpret_cast<const void*>(PyCode_Type.tp_repr);
     }
     std::size_t table_size() const override { return opcodes.size(); }
+    bool is_table_writable() const override { return PY_MINOR_VERSION >= 15; }
 
     std::vector<Count> run() override {
         const Unrecorded unrecorded;

@@ -88,7 +88,8 @@ std::optional<Places> watch_program(KnownProgram& program, const DispatchTable& 
 } // namespace
 
 CheckedTable self_check(KnownProgram& program) {
-    const auto tables = DispatchTable::candidates(program.interpreter(), program.table_size());
+    const auto tables = DispatchTable::candidates(program.interpreter(), program.table_size(),
+                                                  program.is_table_writable());
     for (const DispatchTable& table : tables) {
         if (const auto places = watch_program(program, table)) {
             return {table, *places};

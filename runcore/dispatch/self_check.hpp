@@ -29,6 +29,8 @@ public:
     /// Any address in the code of the interpreter's program or library.
     virtual const void* interpreter() const = 0;
     virtual std::size_t table_size() const = 0;
+    /// Whether the table lies among the variables, and not the constants.
+    virtual bool is_table_writable() const { return false; }
 
     /// Runs it on the calling thread, perhaps not for the first time. It may throw as `self_check`
     /// does.

@@ -23,6 +23,7 @@ struct Object {
     Address start = 0;
     Range text{};
     std::vector<Range> constants{};
+    Range variables{};
 };
 
 Address page_of(Address address) {
@@ -47,10 +48,17 @@ int read_object(dl_phdr_info* info, std::size_t /*size*/, void* wanted) {
             object.constants.push_back({begin, page_of(range.end)});
         } else if (is_loaded && segment.p_flags == PF_R && info->dlpi_addr == 0) {
             object.constants.push_back(range);
+        } else if (is_loaded && (segment.p_flags & PF_W) != 0) {
+            object.variables = {begin, begin + segment.p_filesz};
         }
     }
     if (object.text.end == 0) {
         return 0;
+    }
+    for (const Range& constants : object.constants) {
+        if (object.variables.holds(constants.begin)) {
+            object.variables.begin = constants.end;
+        }
     }
     *static_cast<Object*>(wanted) = std::move(object);
     return 1;
@@ -87,18 +95,20 @@ bool has_many_labels(std::span<const Address> entries) {
 
 } // namespace
 
-std::vector<DispatchTable> DispatchTable::candidates(const void* inside, std::size_t size) {
+std::vector<DispatchTable> DispatchTable::candidates(const void* inside, std::size_t size,
+                                                     bool is_writable) {
     Object object{.inside = reinterpret_cast<Address>(inside)};
     dl_iterate_phdr(read_object, &object);
     std::vector<DispatchTable> tables;
     const auto consider = [&](std::span<Address> entries) {
-        if (has_many_labels(entries)) {
-            tables.push_back({entries, object.start});
+        // The slots of library functions that have not been called yet are in order.
+        if (has_many_labels(entries) && !(is_writable && std::ranges::is_sorted(entries))) {
+            tables.push_back({entries, object.start, is_writable});
         }
     };
-    for (const Range& constants : object.constants) {
+    for (const Range& data : is_writable ? std::vector{object.variables} : object.constants) {
         // Other pointers to code may lie right before the table, or right after it.
-        for (const std::span<Address> run : runs_in(constants, object.text, size)) {
+        for (const std::span<Address> run : runs_in(data, object.text, size)) {
             consider(run.first(size));
             if (run.size() > size) {
                 consider(run.last(size));
@@ -112,13 +122,15 @@ bool DispatchTable::redirect(std::span<const Address> targets) const {
     const auto begin = reinterpret_cast<Address>(entries_);
     auto* pages = reinterpret_cast<void*>(page_of(begin)); // NOLINT(performance-no-int-to-ptr)
     const std::size_t size = begin + targets.size_bytes() - page_of(begin);
-    if (mprotect(pages, size, PROT_READ | PROT_WRITE) != 0) {
+    if (!is_writable_ && mprotect(pages, size, PROT_READ | PROT_WRITE) != 0) {
         return false;
     }
     for (std::size_t i = 0; i < targets.size(); ++i) {
         std::atomic_ref(entries_[i]).store(targets[i], std::memory_order_release);
     }
-    mprotect(pages, size, PROT_READ);
+    if (!is_writable_) {
+        mprotect(pages, size, PROT_READ);
+    }
     return true;
 }
 

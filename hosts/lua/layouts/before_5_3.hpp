@@ -1,4 +1,4 @@
-// The fields of the private structures of Lua 5.1 and 5.2.
+// The fields of the private structures of Lua 5.1.5 and 5.2.4.
 #pragma once
 
 #include "hosts/lua/layouts/common.hpp"
@@ -46,7 +46,11 @@ struct Table {
     OPSCOPE_LUA_HEADER;
     std::uint8_t flags;
     std::uint8_t log_entries;
+#if LUA_VERSION_NUM == 501
     const Table* metatable;
+#else
+    int array_size;
+#endif
     const Value* array;
     const TableEntry* entries;
 };

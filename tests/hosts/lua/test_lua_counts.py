@@ -98,11 +98,11 @@ def test_tail_calls_replace_their_caller(lua, mode):
 def test_a_loop_back_to_the_first_op_is_not_a_call(lua, mode):
     code = """
         local n = 0
-        local meta = {__lt = function(_, limit) return n < limit end}
+        local meta = {__lt = function() return n < 15 end}
         local object = setmetatable({}, meta)
         local function plain() repeat n = n + 1 until n >= 5 end
         local function endless() while true do n = n + 1 if n > 9 then return end end end
-        local function compared() repeat n = n + 1 until not (object < 15) end
+        local function compared() repeat n = n + 1 until not (object < object) end
         plain() endless() compared()
     """
     calls = lua.profile(code, mode=mode).calls

@@ -46,6 +46,11 @@ def test_a_stream_of_yields_from_deep_recursion_grows_linearly(lua, format):
     ids=["yields", "errors", "first calls"],
 )
 def test_instructions_grow_linearly(lua, code, mode):
+    if code == FIRST_CALLS:
+        lua.since("5.3", "stripping in string.dump")
+    if lua.version in ("5.2", "5.5"):
+        pytest.skip("this is slow, and the version before has the same code")
+
     def instructions(size):
         tool = ["valgrind", "--tool=callgrind", "--callgrind-out-file=/dev/null"]
         run = lua.run_alone(*tool, lua.exe, "-l", "opscope", lua.script(code), size, mode=mode)

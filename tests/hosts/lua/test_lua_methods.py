@@ -125,7 +125,7 @@ def test_the_table_is_put_back_when_recording_stops(wrapped_lua):
           local memory, parts = io.open "/proc/self/mem", {}
           for line in io.lines "/proc/self/maps" do
             assert(not line:find " rwx", line)
-            local from, to = line:match "^(%x+)-(%x+) r%-%-p.*/lua5%.4$"
+            local from, to = line:match "^(%x+)-(%x+) r%-%-p.*/lua[%d.]*$"
             if from then
               memory:seek("set", tonumber(from, 16))
               parts[#parts + 1] = memory:read(tonumber(to, 16) - tonumber(from, 16))
@@ -133,6 +133,7 @@ def test_the_table_is_put_back_when_recording_stops(wrapped_lua):
           end
           return table.concat(parts)
         end
+        opscope.profile(type, 1)
         local before = constants()
         for _ = 1, 2 do print(opscope.profile(constants) == before, constants() == before) end
     """

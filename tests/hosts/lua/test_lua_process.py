@@ -43,6 +43,8 @@ def test_ctrl_c_still_stops_the_program(lua, mode):
     [["main.lua", "a", "b"], ["-E", "main.lua", "a"], ["-E", "-e", "dofile 'main.lua'"], ["-"]],
 )
 def test_the_program_sees_the_same_arguments_globals_and_stack(lua, words):
+    if "-E" in words:
+        lua.since("5.3", "`arg` while its options run")
     code = """
         for i = -5, 5 do print(i, arg[i]) end
         local names = {}
@@ -61,11 +63,18 @@ def test_the_program_sees_the_same_arguments_globals_and_stack(lua, words):
 @pytest.mark.parametrize("versioned", [False, True])
 @pytest.mark.parametrize("init", ["greeting = 'hi'", '@in"it.lua'])
 def test_the_users_own_lua_init_still_runs(lua, versioned, init):
+    if versioned:
+        lua.since("5.2", "variable with a version")
     lua.sh.write('in"it.lua', "greeting = 'hi'")
     name = "LUA_INIT" + ("_" + lua.version.replace(".", "_") if versioned else "")
     profile = lua.profile("print(greeting)", env={name: init})
     assert profile.stdout == "hi\n"
     assert [function["file"] for function in profile.json["functions"]] == ["main.lua"]
+
+
+def test_a_lua_that_ignores_its_variables_is_recorded(lua):
+    lua.since("5.2", "-E")
+    assert lua.run("-o", "out", lua.exe, "-E", lua.script(WORK)).stderr.count("work") > 0
 
 
 def test_an_init_that_clears_the_hook_does_not_stop_the_profile(lua):
@@ -147,6 +156,7 @@ def test_a_bad_setting_stops_the_program_before_it_starts(hooked_lua, setting, w
 
 
 def test_odd_chunk_names_stay_distinct_in_every_report(lua):
+    lua.since("5.2", "escape for a byte in hexadecimal")
     profile = lua.profile(lua.cases / "odd_names.lua")
     assert profile.stdout == "21\n"
     chunks = [f for f in profile.json["functions"] if f["calls"] == 3]
@@ -177,7 +187,7 @@ def test_a_stack_overflow_and_many_live_coroutines_are_followed(lua, mode):
         io.write(depth)
     """
     profile = lua.profile(code, mode=mode)
-    assert int(profile.stdout) > 100_000
+    assert int(profile.stdout) > (10_000 if lua.version == "5.1" else 100_000)
     if mode != "sample":
         assert (profile.calls["dive"], profile.calls["body"]) == (int(profile.stdout), 20000)
 
@@ -190,6 +200,8 @@ def test_endless_loaded_strings_are_all_counted_in_a_bounded_profile(lua):
 
 @MODES
 def test_luacheck_says_the_same(lua, mode):
+    if lua.version == "5.5":
+        pytest.skip("Debian's luacheck does not run on Lua 5.5")
     # Debian installs it for Lua 5.1 only, but it is written for all.
     env = {"LUA_PATH": "/usr/share/lua/5.1/?.lua;/usr/share/lua/5.1/?/init.lua"}
     script = lua.sh.write("check.lua", "require 'luacheck.main'")

@@ -6,6 +6,7 @@ import pytest
 
 
 def test_stripped_modules_and_functions_on_one_line_stay_apart(lua):
+    lua.since("5.3", "stripping in string.dump")
     profile = lua.profile(
         """
         local function ship(text) return load(string.dump(load(text), true))() end

@@ -102,6 +102,8 @@ def test_sampling_leaves_errors_and_collection_in_coroutines_alone(lua, mode):
         end
         print(caught)
     """
+    if lua.version == "5.1":  # It cannot yield across `pcall`.
+        code = code.replace("pcall(coroutine.yield)", "coroutine.yield()")
     profile = lua.profile(code, mode=mode, flags=["--rate", "10000"])
     assert profile.stdout == "20000\n"
     assert "dive" in profile.functions

@@ -128,6 +128,9 @@ def test_op_counts_match_a_hook_written_in_python(python):
     prefixes = {(*key[:3], key[3] + 2) for key in ours if key[4] == "EXTENDED_ARG"}
     derived = {"RESUME", "MAKE_CELL", "COPY_FREE_VARS", "RETURN_GENERATOR"}
     prefixes |= {(*key[:3], key[3] + 2) for key in ours if key[4] == "RETURN_GENERATOR"}
+    # From 3.15, a generator expression gets its iterator before it starts.
+    starts = {key[:3]: key[3] for key in ours if key[4] == "RETURN_GENERATOR"}
+    prefixes |= {key[:4] for key in ours if key[3] < starts.get(key[:3], 0)}
     shown = {}
     for key, count in ours.items():
         if key[4] not in derived and (key[:4] in seen or key[:4] not in prefixes):

@@ -114,26 +114,30 @@ def test_the_table_is_put_back_when_recording_stops(python):
     program = python.script(
         """
         import opscope
-        def constants():
-            parts = []
-            with open("/proc/self/mem", "rb", 0) as memory, open("/proc/self/maps") as maps:
-                for span, rights, *_, name in map(str.split, maps.readlines()):
-                    assert not rights.startswith("rwx")
-                    if rights == "r--p" and ("/bin/python" in name or "/libpython" in name):
-                        begin, end = (int(each, 16) for each in span.split("-"))
-                        memory.seek(begin)
-                        parts.append(memory.read(end - begin))
-            return parts
+        def has_stubs():
+            "Whether the interpreter's data points to code that is in no file."
+            with open("/proc/self/maps") as maps:
+                rows = [line.split() for line in maps]
+            assert not [row for row in rows if row[1].startswith("rwx")]
+            spans = [(range(*(int(n, 16) for n in row[0].split("-"))), row[1], row[-1]) for row in rows]
+            made = [span for span, rights, name in spans if "x" in rights and name == "0"]
+            found = 0
+            with open("/proc/self/mem", "rb", 0) as memory:
+                for span, rights, name in spans:
+                    if "x" not in rights and ("/bin/python" in name or "/libpython" in name):
+                        memory.seek(span.start)
+                        words = set(memoryview(memory.read(len(span))).cast("Q"))
+                        found += sum(len(words.intersection(each)) for each in made)
+            return found > 100
         with opscope.profile():
             pass
-        before = constants()
         for _ in range(2):
-            print(opscope.profile()(constants)() == before, constants() == before)
+            print(opscope.profile()(has_stubs)(), has_stubs())
         """
     )
     profile = python.profile(program, mode=None, flags=["--paused"])
-    assert profile.process.stdout == "False True\n" * 2
-    assert profile.calls("constants") == 2
+    assert profile.process.stdout == "True False\n" * 2
+    assert profile.calls("has_stubs") == 2
 
 
 def test_code_that_is_compiled_again_and_again_does_not_grow_the_profile(python):

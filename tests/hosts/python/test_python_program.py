@@ -1,6 +1,7 @@
 """The profiled program sees what it would see without us, however it is started."""
 
 import re
+import shlex
 import shutil
 import subprocess
 
@@ -128,12 +129,35 @@ def test_a_script_runs_in_the_virtual_environment_that_it_names(python):
     assert python.read("out").calls("f") == 1
 
 
+def test_in_a_build_folder_the_command_for_a_missing_module_keeps_the_others(each_python):
+    sh, build = each_python.sh, each_python.sh.folder / "a build"
+    shutil.copytree(sh.build / "hosts/python/boot", build / "hosts/python/boot")
+    (build / "meson-info").mkdir()
+    (build / "meson-info/intro-buildoptions.json").write_text(
+        '[{"name": "pythons", "value": ["old"]}]'
+    )
+    said = each_python.run(
+        "-c", "pass", env={"PYTHONPATH": str(build / "hosts/python/boot")}, status=1
+    ).stderr
+    expected = [
+        "meson",
+        "configure",
+        str(build),
+        f"-Dpythons=old,{each_python.path}",
+        "&&",
+        "ninja",
+        "-C",
+        str(build),
+    ]
+    assert shlex.split(said.partition("run: ")[2]) == expected
+
+
 def test_an_interpreter_without_a_module_is_told_how_to_build_one(python):
     hosts = python.sh.folder / "hosts"
     hosts.mkdir()
     subprocess.run(["cp", "-r", python.sh.build / "hosts/python/boot", hosts], check=True)
     done = python.run("-c", "print('ran')", env={"PYTHONPATH": str(hosts / "boot")}, status=1)
-    assert done.stdout == "" and f"-Dpythons={python.path}" in done.stderr
+    assert done.stdout == "" and f"{python.path} -m pip install ." in done.stderr
 
     as_a_child = {"PYTHONPATH": str(hosts / "boot"), "OPSCOPE_RUN": "1:x"}
     assert python.run("-c", "print('ran')", env=as_a_child).stdout == "ran\n"
