@@ -27,6 +27,8 @@ public:
         fallback_ = nullptr;
     }
 
+    [[nodiscard]] std::size_t size() const { return blocks_.size(); }
+
     /// Until the next `refresh`, what is not here yet is read from `other`.
     void fall_back_on(const Memory& other) { fallback_ = &other; }
 

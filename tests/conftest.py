@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -15,6 +16,12 @@ BUILD = Path(os.environ.get("OPSCOPE_BUILD", ROOT / "build")).resolve()
 
 # Other people's tools, which load none of our code and do not all bear a preloaded ASan.
 FOREIGN_TOOLS = {"callgrind_annotate", "chicken-profile", "go", "node", "valgrind", "gcc", "g++"}
+
+OTHER_PERL = os.environ.get("OPSCOPE_TEST_PERL")
+ONLY_FOR_DEBIANS_PERL = re.compile(
+    r"locate (Coro|EV|Future|Moose|Devel/(NYTProf|Cover)|syscall|threads)\S* in @INC|cannot profile /usr/bin/perl|"
+    "not built to support threads"
+)
 
 
 @functools.cache
@@ -94,6 +101,8 @@ class Shell:
             capture_output=True,
             **options,
         )
+        if OTHER_PERL and (lack := ONLY_FOR_DEBIANS_PERL.search(str(done.stderr))):
+            pytest.skip(f"only the system's Perl will do: {lack[0]}")
         assert status is None or done.returncode == status, done.stderr
         return done
 

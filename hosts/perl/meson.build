@@ -11,7 +11,7 @@ perl_config = run_command(
 ).stdout().split('\n')
 
 # The defines decide the layout of Perl's structures.
-perl_flags = ['-isystem' + perl_config[0], '-fno-strict-aliasing']
+perl_flags = ['-isystem' + perl_config[0], '-idirafter' + meson.current_source_dir() / 'fallback', '-fno-strict-aliasing']
 foreach flag : perl_config[1].split()
   if flag.startswith('-D') and not flag.startswith('-D_FORTIFY') and not flag.startswith('-D_FILE_OFFSET')
     perl_flags += flag
@@ -21,7 +21,12 @@ endforeach
 if get_option('perl').require(
   perl_config[2].to_int() >= 32,
   error_message: 'the Perl host needs Perl 5.32 or later',
-).disabled() or not meson.get_compiler('cpp').has_header('perl.h', args: perl_flags, required: get_option('perl'))
+).disabled() or not meson.get_compiler('cpp').check_header(
+  'perl.h',
+  prefix: '#include <EXTERN.h>',
+  args: perl_flags,
+  required: get_option('perl'),
+)
   subdir_done()
 endif
 

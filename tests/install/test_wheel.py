@@ -26,7 +26,11 @@ def venv(tmp_path_factory, users_environment):
 
     run("/usr/bin/python3", "-m", "venv", "--system-site-packages", "--without-pip", "an env")
     pip = ["an env/bin/python", "-m", "pip", "--no-cache-dir", "--disable-pip-version-check"]
-    options = "-Dperl=disabled -Dlua=disabled -Dparrot=disabled -Dcpp_args=-O0"
+    (folder / "quick.ini").write_text(
+        "[project options]\nperl = 'disabled'\nlua = 'disabled'\nparrot = 'disabled'\n"
+        "[built-in options]\ncpp_args = ['-O0']\n"
+    )
+    options = f"--native-file={folder}/quick.ini"
     run(
         *pip,
         "wheel",

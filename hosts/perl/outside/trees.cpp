@@ -9,6 +9,26 @@ namespace {
 
 constexpr std::size_t most_ops = 1'000'000;
 
+/// Refuses a walk that reads the same few blocks again and again, and so is going round in a
+/// circle.
+class TreeMemory {
+public:
+    TreeMemory(const remote::BlockCache& blocks, std::size_t& reads)
+        : blocks_(&blocks), reads_(&reads) {}
+
+    template <class T>
+    T read(const T* address) const {
+        constexpr std::size_t most_for_a_block =
+            500; // It holds 25 ops, and each is read a dozen times.
+        expect(++*reads_ < std::min(most_for_a_block * (blocks_->size() + 1), 8 * most_ops));
+        return blocks_->read(address);
+    }
+
+private:
+    const remote::BlockCache* blocks_;
+    std::size_t* reads_;
+};
+
 bool enters_code(const OP& op) {
     constexpr std::array types{OP_ENTERSUB, OP_ENTEREVAL, OP_REQUIRE, OP_DOFILE, OP_ENTERWRITE};
     return std::ranges::count(types, op.op_type) > 0;
@@ -41,10 +61,10 @@ Trees::Trees(const remote::Target& target)
 
 Tree Trees::walk(const OP* root) const {
     const remote::BlockCache memory(memory_);
-    std::size_t reads_left = 8 * most_ops;
+    std::size_t reads = 0;
     Tree tree;
     for (const PlacedOp& placed :
-         TreeWalk(remote::LimitedMemory(memory, reads_left), op_args_.data(), true).run(root)) {
+         TreeWalk(TreeMemory(memory, reads), op_args_.data(), true).run(root)) {
         const OP op = memory.read(placed.op);
         expect(op.op_type < MAXO && ops_ + tree.ops.size() < 2 * most_ops);
         SiteInfo site{.offset = placed.offset,

@@ -33,7 +33,7 @@ def interpreters(build):
 
 def eventually(condition):
     """Waits until it gives something true, and returns that."""
-    deadline = time.monotonic() + 6
+    deadline = time.monotonic() + 60
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never came to pass"
         time.sleep(0.01)

@@ -67,6 +67,7 @@ def test_a_very_deep_stack_is_cut_and_says_so(live):
 
 
 def test_perls_other_threads_are_said_to_be_missing(live):
+    live.sh.run("perl", "-Mthreads", "-e", "1")
     code = 'use threads; $| = 1; my $t = async { sleep 1000 }; print "ready\\n"; $t->join'
     process = live.start(live.interpreter("perl")[0], "-e", code)
     process.stdout.readline()

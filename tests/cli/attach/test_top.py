@@ -68,8 +68,8 @@ def test_keys_switch_and_sort_the_tables_of_work_and_waits(live):
     top.press("w")
     top.shows("show waits", without="Waiting")
     top.press("fss")
-    text = top.shows("sort: name", "größe", "squeeze", "work")
-    assert text.index(" größe") < text.index(" squeeze") < text.index(" work")
+    text = top.shows("sort: name", "größe", " key", "zlib.compress")
+    assert text.index(" größe") < text.index(" key") < text.index(" zlib.compress")
     top.press("q")
     top.check_restored()
 

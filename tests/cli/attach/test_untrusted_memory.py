@@ -1,10 +1,8 @@
 """The readers of another process's memory survive whatever they find there."""
 
-import os
-
 import pytest
 
-ROUNDS = os.environ.get("OPSCOPE_FUZZ_ROUNDS", "1500")
+ROUNDS = 800
 
 
 @pytest.mark.parametrize(

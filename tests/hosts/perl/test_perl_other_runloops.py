@@ -14,6 +14,7 @@ def loops(sh, perl):
     """Builds cases/Loops.c as a module that Perl finds."""
     config = 'print "$Config{ccflags} -I$Config{archlibexp}/CORE"'
     flags = sh.run("perl", "-MConfig", "-e", config).stdout.split()
+    flags += ["-idirafter", sh.root / "hosts/perl/fallback"]
     (sh.folder / "auto/Loops").mkdir(parents=True)
     source = Path(__file__).parent / "cases/Loops.c"
     sh.run("gcc", "-shared", "-fPIC", *flags, source, "-o", "auto/Loops/Loops.so")

@@ -35,8 +35,8 @@ PROGRAM = r"""
 
 def test_a_stack_reads_the_same_from_another_process(sh):
     probe = sh.build / "tests/hosts/perl_stack_probe.so"
-    if not (sh.build / "hosts/perl/Devel/Opscope.so").exists():
-        pytest.skip("the Perl host is not built")
+    if not probe.exists():
+        pytest.skip("the Perl host or its test program is not built")
     done = sh.run("perl", sh.write("t.pl", PROGRAM), probe)
     expected, from_within, from_outside = map(str.splitlines, done.stdout.split("\n\n"))
     assert len(set(expected)) == 4

@@ -1,0 +1,3 @@
+// A Perl that was built with an old glibc, as conda-forge's is, asks for this. What it held is now
+// in <locale.h>.
+#include <locale.h> // NOLINT(modernize-deprecated-headers): it stands in for a header of C.
