@@ -19,6 +19,9 @@ threads = dependency('threads')
 # Names must therefore differ even between anonymous namespaces.
 in_batches = ['unity=on', 'unity_size=14']
 
+# For code whose speed no one notices. It compiles in two thirds of the time.
+lightly_optimised = get_option('optimization') in ['2', '3'] ? ['optimization=1'] : []
+
 # The recorder's cost ends up in every profile, so it is optimised even in a parent project's
 # debug build.
 recorder_options = get_option('b_sanitize') == 'none' ? ['optimization=2'] : []

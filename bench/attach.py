@@ -1,4 +1,4 @@
-"""Prints what it costs a process to be sampled from outside or to run paused, and how long `stack` takes.
+"""Prints the cost of being sampled from outside or of running paused, and the time of `stack`.
 
 These costs are far below the noise of a shared machine. So two copies of a program take turns on
 one core, 20 ms at a time, and only one of them is profiled.

@@ -11,7 +11,7 @@ cli_dep = declare_dependency(
     'newest.cpp',
     'values.cpp',
     dependencies: [reports_dep, program_options],
-    override_options: in_batches,
+    override_options: in_batches + lightly_optimised,
   ),
   dependencies: [reports_dep, program_options],
 )
@@ -50,7 +50,7 @@ opscope = executable(
   opscope_sources,
   cpp_args: '-DOPSCOPE_VERSION="@0@"'.format(meson.project_version()),
   dependencies: [cli_dep, launch_dep, output_file, remote_dep, screen, threads],
-  override_options: in_batches,
+  override_options: in_batches + lightly_optimised,
   link_args: command_link_args,
   install: true,
 )

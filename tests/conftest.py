@@ -19,8 +19,8 @@ FOREIGN_TOOLS = {"callgrind_annotate", "chicken-profile", "go", "node", "valgrin
 
 OTHER_PERL = os.environ.get("OPSCOPE_TEST_PERL")
 ONLY_FOR_DEBIANS_PERL = re.compile(
-    r"locate (Coro|EV|Future|Moose|Devel/(NYTProf|Cover)|syscall|threads)\S* in @INC|cannot profile /usr/bin/perl|"
-    "not built to support threads"
+    r"locate (Coro|EV|Future|Moose|Devel/(NYTProf|Cover)|syscall|threads)\S* in @INC|"
+    "cannot profile /usr/bin/perl|not built to support threads"
 )
 
 

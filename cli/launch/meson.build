@@ -24,7 +24,7 @@ launch_dep = declare_dependency(
       '-DOPSCOPE_HOST_FOLDERS=@0@'.format(host_names.length()),
     ],
     dependencies: [cli_dep, settings_dep],
-    override_options: in_batches,
+    override_options: in_batches + lightly_optimised,
   ),
   dependencies: settings_dep,
 )

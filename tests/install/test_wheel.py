@@ -15,7 +15,7 @@ ROOT = Path(__file__).resolve().parents[2]
 
 @pytest.fixture(scope="module")
 def venv(tmp_path_factory, users_environment):
-    """It has Debian's packages too, for pytest. The wheel has only the Python host, to save time."""
+    """It sees Debian's pytest. To save time, the wheel has only the Python host."""
     folder = tmp_path_factory.mktemp("wheel")
 
     def run(*words):
@@ -65,7 +65,7 @@ def test_the_command_profiles_that_python(sh, venv):
 
 
 def test_the_module_and_the_plugin_are_found_with_no_setting(sh, venv):
-    code = "import opscope\nwith opscope.record() as r: sorted([2, 1])\nprint(opscope.__file__, r.summary)"
+    code = "import opscope as o\nwith o.record() as r: sorted([2, 1])\nprint(o.__file__, r.summary)"
     printed = sh.run(venv / "bin/python", "-c", code, env={"PATH": "/nowhere"}).stdout
     assert printed.startswith(str(venv)) and "elapsed" in printed
     sh.write("test_it.py", "def test_one(): pass")

@@ -34,7 +34,7 @@ def show(shell: Any, recording: Recording) -> None:
 
 def register(shell: Any) -> None:
     def opscope(line: str, cell: str) -> Any:
-        """Profiles this cell, and shows the summary and the page. `%%opscope FILE` keeps the profile."""
+        """Profiles this cell, and shows the result. `%%opscope FILE` keeps the profile."""
         recording = Recording(line.strip() or None, "")
         statements, expression = compile_cell(shell, cell)
         variables = shell.user_global_ns, shell.user_ns

@@ -30,7 +30,12 @@ _numbers = itertools.count(1)
 def scratch() -> Path:
     """A folder that lasts as long as the process that first asked for it."""
     folder, owner = Path(tempfile.mkdtemp(prefix="opscope-")), os.getpid()
-    atexit.register(lambda: os.getpid() == owner and shutil.rmtree(folder, ignore_errors=True))
+
+    @atexit.register
+    def remove() -> None:
+        if os.getpid() == owner:
+            shutil.rmtree(folder, ignore_errors=True)
+
     return folder
 
 

@@ -14,7 +14,7 @@ PROGRAMS = Path(__file__).parent / "programs"
 
 
 def interpreters(build):
-    """By name: the command, and the extension of its programs. Only those of hosts that are built."""
+    """Those whose host is built, by name: the command, and the extension of its programs."""
     found = {
         "perl": ("perl", ".pl", "perl/opscope-reader.so"),
         **{f"lua5.{n}": (f"lua5.{n}", ".lua", f"lua/opscope-reader.5.{n}.so") for n in range(1, 6)},
@@ -66,7 +66,7 @@ class Live:
         return known[host]
 
     def program(self, host, name, *arguments, under=None):
-        """Starts one of programs/, `under` opscope run with these flags, and waits for its first line."""
+        """Starts one of programs/, `under` opscope run with these flags, until it is ready."""
         command, extension = self.interpreter(host)
         run = [] if under is None else ["opscope", "run", "-q", "-o", "whole", *under.split()]
         process = self.start(*run, command, PROGRAMS / (name + extension), *arguments)

@@ -6,9 +6,12 @@ import signal
 import pytest
 
 WAITS_IN = {
-    "perl": r"  main::serve  \S+server.pl:7  readline\n      my \$line = <STDIN>;.*\n  \(top level\)  \S+:19  entersub\n      serve\(\);\n",
-    "python": r"  posix.read  native\n  serve  \S+server.py:14  CALL\n      while line.*\n  <module>  \S+:28  CALL\n      serve\(\)\n",
-    "lua": r"  io.read  native\n  serve  \S+server.lua:8  CALL\n      local line.*\n.*native\n  main chunk  \S+:15  CALL\n",
+    "perl": r"  main::serve  \S+server.pl:7  readline\n      my \$line = <STDIN>;.*\n"
+    r"  \(top level\)  \S+:19  entersub\n      serve\(\);\n",
+    "python": r"  posix.read  native\n  serve  \S+server.py:14  CALL\n      while line.*\n"
+    r"  <module>  \S+:28  CALL\n      serve\(\)\n",
+    "lua": r"  io.read  native\n  serve  \S+server.lua:8  CALL\n      local line.*\n"
+    r".*native\n  main chunk  \S+:15  CALL\n",
     "parrot": r"  parrot;serve  \S+server.pir:10  callmethodcc\n      \$S0 = .*\n  parrot;main  ",
 }
 READ_FROM_OUTSIDE = [(host, None) for host in ("perl", "python", "newest python")]
@@ -60,7 +63,8 @@ def test_a_paused_recorder_that_runs_no_op_says_so(live):
 
 
 def test_a_very_deep_stack_is_cut_and_says_so(live):
-    code = '$| = 1; sub dive { $_[0] ? dive($_[0] - 1) : do { print "ready\\n"; sleep 1000 } } dive(50_000)'
+    code = """$| = 1; dive(50_000);
+        sub dive { $_[0] ? dive($_[0] - 1) : do { print "ready\\n"; sleep 1000 } }"""
     process = live.start(live.interpreter("perl")[0], "-e", code)
     process.stdout.readline()
     assert "deeper than these 10,000 frames" in live.stack(process)

@@ -30,8 +30,9 @@ def test_the_parts_of_a_class_are_named(perl, since):
         for each in profile["functions"]
         if each["name"].startswith(("Shape", "Square"))
     )
-    names = "Shape::(fields) Shape::ADJUST Shape::name Square::(fields) Square::ADJUST Square::ADJUST Square::__ANON__"
-    assert parts == [(name, 5) for name in names.split()]
+    of_shape = ["Shape::(fields)", "Shape::ADJUST", "Shape::name"]
+    of_square = ["Square::(fields)", "Square::ADJUST", "Square::ADJUST", "Square::__ANON__"]
+    assert parts == [(name, 5) for name in of_shape + of_square]
 
 
 @pytest.mark.parametrize("flags", [("-m", "count"), ("-m", "timed"), ("-f", "trace")])

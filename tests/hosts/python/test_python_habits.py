@@ -43,7 +43,8 @@ def test_each_recording_has_a_profile_of_its_own(python):
         "    if os.fork() == 0:\n"
         "        work(5); work(5); os._exit(0)\n"
         "    os.wait()\n"
-        "print(json.dumps([first.summary, second.report(), str(second.path), second.html()[:200]]))\n"
+        "found = [first.summary, second.report(), str(second.path), second.html()[:200]]\n"
+        "print(json.dumps(found))\n"
     )
     done = python.run(python.script(script), env=python.direct)
     summary, second, path, page = json.loads(done.stdout)
@@ -96,7 +97,7 @@ def test_a_recording_works_under_a_run(each_python):
     ],
 )
 def test_a_later_regions_options_hold_or_are_warned_of_once(each_python, first, later, said):
-    script = f"import opscope\nwith opscope.{first}: pass\nfor _ in 1, 2:\n    with opscope.{later}: pass\n"
+    script = f"import opscope\nwith opscope.{first}: pass\n" + f"with opscope.{later}: pass\n" * 2
     stderr = each_python.run(each_python.script(script), env=each_python.direct).stderr
     assert stderr.count(said) == 1 if said else stderr == ""
 

@@ -119,7 +119,7 @@ def test_the_table_is_put_back_when_recording_stops(python):
             with open("/proc/self/maps") as maps:
                 rows = [line.split() for line in maps]
             assert not [row for row in rows if row[1].startswith("rwx")]
-            spans = [(range(*(int(n, 16) for n in row[0].split("-"))), row[1], row[-1]) for row in rows]
+            spans = [(range(*(int(n, 16) for n in r[0].split("-"))), r[1], r[-1]) for r in rows]
             made = [span for span, rights, name in spans if "x" in rights and name == "0"]
             found = 0
             with open("/proc/self/mem", "rb", 0) as memory:
