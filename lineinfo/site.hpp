@@ -30,7 +30,7 @@ enum class OpKind : std::uint8_t {
     fatal, ///< A call that may end the process without warning, so streams are flushed first.
 };
 
-struct SiteInfo {
+struct SiteInfo { // NOLINT(bugprone-exception-escape): to move a flat_map throws nothing.
     std::uint32_t offset = 0;
     std::uint32_t line = 0;
     std::string_view op{};

@@ -37,7 +37,7 @@ std::vector<pid_t> Family::scan() {
     }
     std::erase_if(members_, [](pid_t pid) { return !Stat::of(pid); });
     std::vector<pid_t> alive(members_.begin(), members_.end());
-    std::ranges::stable_partition(alive, [&](pid_t pid) { return pid == root_; });
+    std::stable_partition(alive.begin(), alive.end(), [&](pid_t pid) { return pid == root_; });
     return alive;
 }
 

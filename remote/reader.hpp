@@ -50,7 +50,7 @@ struct RawStack {
 };
 
 /// A frame, in words. They last until the reader's next `describe`.
-struct Frame {
+struct Frame { // NOLINT(bugprone-exception-escape): as for `SiteInfo`.
     FunctionInfo function;
     std::optional<SiteInfo> site{}; ///< Nothing if it is not known where in its code it is.
     std::string_view native{};      ///< What it is calling, if that is native code.

@@ -31,9 +31,8 @@ void SampledThread::set_stack(const std::vector<Frame>& frames, bool is_truncate
     if (is_truncated) {
         sites.push_back(&site_of({{.name = truncated_name, .file = ""}}));
     }
-    for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-        sites.push_back(&site_of(*frame));
-    }
+    std::transform(frames.rbegin(), frames.rend(), std::back_inserter(sites),
+                   [this](const Frame& frame) { return &site_of(frame); });
     // A frame that has only moved on is kept, but not those that it had called.
     const auto [old_site, new_site] = std::ranges::mismatch(sites_, sites);
     const bool has_moved_on = old_site != sites_.end() && new_site != sites.end() &&

@@ -41,7 +41,7 @@ Symbols::Symbols(const Process& process) {
         return executable == mapping.path + (mapping.is_deleted ? " (deleted)" : "");
     };
     std::vector<Mapping> mappings = mappings_of(process.pid());
-    std::ranges::stable_partition(mappings, is_executable);
+    std::stable_partition(mappings.begin(), mappings.end(), is_executable);
     std::set<std::string> seen;
     for (const Mapping& mapping : mappings) {
         if (mapping.offset != 0 || !(is_executable(mapping) || is_library_of_vm(mapping.path)) ||

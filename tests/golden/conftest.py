@@ -52,7 +52,8 @@ def perl(sh):
 def lua(sh, series):
     need_host(sh, f"lua/{series}/opscope.so")
     exe = f"lua{series}"
-    said = sh.run(exe, "-v", "-e", "print(require('dkjson').version)").stdout.split()
+    said = sh.run(exe, "-v", "-e", "print(require('dkjson').version)")
+    said = (said.stderr + said.stdout).split()  # Lua 5.1 gives its version on stderr.
     version = f"Lua {said[1]}, dkjson {said[-1]}"
     return Program(sh, f"lua-{series}", version, [exe, copy(sh, "json.lua")])
 
@@ -87,6 +88,8 @@ def parrot(sh):
 
 HOSTS = {
     "perl": perl,
+    "lua5.1": lambda sh: lua(sh, "5.1"),
+    "lua5.5": lambda sh: lua(sh, "5.5"),
     "lua5.3": lambda sh: lua(sh, "5.3"),
     "lua5.4": lambda sh: lua(sh, "5.4"),
     "python": python,

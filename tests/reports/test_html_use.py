@@ -158,3 +158,20 @@ def test_frames_can_be_read_in_both_themes_under_a_search_and_a_zoom(sh, page):
         for _ in ("light", "dark"):
             page.click("#theme")
             assert min(page.js(CONTRASTS)) >= 4.5
+
+
+def test_the_page_works_in_the_frame_of_a_notebooks_cell(sh, page):
+    sh.run("opscope", "convert", "-o", "report.html", record(sh, "count"))
+    code = (
+        "import opscope; frame = opscope._extra('notebook').framed(open('report.html').read())\n"
+        "print('<meta charset=utf-8>' + frame, file=open('book.html', 'w'))"
+    )
+    sh.run("/usr/bin/python3", "-c", code, env={"PYTHONPATH": str(sh.build / "hosts/python")})
+    page.driver.get((sh.folder / "book.html").as_uri())
+    page.driver.switch_to.frame(0)
+    try:
+        page.click("#tabs a", "Functions")
+        page.click("#view a", "main::total")
+        assert "Callers" in page.texts("#view h2") and "main::total" in page.texts("#view")[0]
+    finally:
+        page.driver.switch_to.default_content()

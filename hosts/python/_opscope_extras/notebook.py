@@ -12,6 +12,11 @@ FRAME = (
 )
 
 
+def framed(page: str) -> str:
+    """Without a base of its own, the page's links would lead to the notebook's address."""
+    return FRAME.format(html.escape(page.replace("<head>", '<head><base href="about:srcdoc">', 1)))
+
+
 def compile_cell(shell: Any, cell: str) -> tuple[Any, Any]:
     """Its statements, and the expression at its end whose value IPython shows."""
     source = shell.transform_cell(cell)
@@ -26,7 +31,7 @@ def compile_cell(shell: Any, cell: str) -> tuple[Any, Any]:
 def show(shell: Any, recording: Recording) -> None:
     print(recording.summary, end="", flush=True)
     if recording.path.exists() and hasattr(shell, "kernel"):
-        page = FRAME.format(html.escape(recording.html()))
+        page = framed(recording.html())
         shell.display_pub.publish(
             {"text/html": page, "text/plain": f"The profile {recording.path}"}
         )

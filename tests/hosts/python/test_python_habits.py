@@ -171,6 +171,7 @@ print(json.dumps([cell.outputs for cell in book.cells]))
     page = html.unescape(
         re.fullmatch(r'(?s)<iframe [^>]*srcdoc="([^"]*)".*', one[1]["data"]["text/html"])[1]
     )
+    page = page.replace('<base href="about:srcdoc">', "")
     assert page == sh.run("opscope", "convert", "-t", "html", "-o", "-", "one.opscope").stdout
     assert two[-1]["ename"] == "ZeroDivisionError"
     assert [calls(sh.report(name), "work") for name in ("one.opscope", "two.opscope")] == [2, 0]
