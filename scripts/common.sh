@@ -112,7 +112,8 @@ need_newest_lua() {
     ln -sf ../bin/luac "$folder/links/luac5.5"
     ln -sf ../lib/pkgconfig/lua.pc "$folder/links/lua5.5.pc"
     ln -sf /usr/share/lua/5.4/dkjson.lua "$folder/share/lua/5.5"
-    export PATH=$PATH:$folder/links PKG_CONFIG_PATH=$folder/links${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
+    [[ $PATH == *"$folder/links"* ]] ||
+        export PATH=$PATH:$folder/links PKG_CONFIG_PATH=$folder/links${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
 }
 
 # configure FOLDER [MESON_OPTION...]

@@ -56,7 +56,7 @@ void Members::update() {
         if (is_due && !member.sampled && !member.is_recorded()) {
             examine(pid, member);
         }
-        if (member.is_recorded() && !member.profile) {
+        if (!are_sampled_ && member.is_recorded() && !member.profile) {
             open_profile(member);
         }
     }
@@ -87,6 +87,10 @@ void Members::examine(pid_t pid, Member& member) try {
                              "so up to its first 0.1 s is missing");
         }
         return;
+    }
+    if (subject.is_recorded()) {
+        throw std::runtime_error(subject.process().title() +
+                                 " has a recorder, which the others lack: attach to it by itself");
     }
     remote::Interpreter& interpreter = subject.open_interpreter(true);
     if (!are_sampled_) {

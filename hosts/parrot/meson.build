@@ -24,6 +24,10 @@ endforeach
 # The sampling loop is measurably slower across two cache lines.
 parrot_args += meson.get_compiler('cpp').get_supported_arguments('-falign-loops=64')
 
+if not meson.get_compiler('cpp').check_header('parrot/parrot.h', args: parrot_args, required: get_option('parrot'))
+  subdir_done()
+endif
+
 parrot_sources = files(
   'code.cpp',
   'module.cpp',
