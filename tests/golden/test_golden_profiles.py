@@ -65,8 +65,8 @@ def test_samples_fall_only_where_ops_and_calls_were_counted(program, sh):
     generators = {site[0] for site in keys(summary.sites, counted) if site[3] == "RETURN_GENERATOR"}
     assert {edge for edge in edges(sampled) - edges(counted) if edge[1] not in generators} == set()
 
-    # In Lua 5.4, the op of a sample is an estimate: one of those before the place where it stops.
-    if program.name != "lua-5.4":
+    # From Lua 5.4, the op of a sample is an estimate: one of those before the place where it stops.
+    if program.name not in ("lua-5.4", "lua-5.5"):
         uncounted = keys(summary.sites, sampled) - keys(summary.sites, counted)
         # The op that starts a region began before it, and so is not counted. It may be sampled.
         assert {(name, line, op) for name, _, line, op in uncounted} <= program.region_starts
