@@ -49,7 +49,7 @@ void load_fitting_reader(remote::Interpreter& interpreter, const std::set<fs::pa
 
 std::string how_to_start(const remote::Process& process) {
     return fmt::format(
-        "Start it like this, which costs nothing until you attach:\n  opscope run --paused {}",
+        "Start it like this, which records nothing until you attach:\n  opscope run --paused {}",
         remote::command_line_of(process.pid()));
 }
 

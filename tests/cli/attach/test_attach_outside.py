@@ -42,9 +42,7 @@ def test_samples_have_functions_natives_and_waits(live, host):
     assert native["self_ns"] > live.figure(window, "squeeze", "self_ns") / 2
     assert live.figure(window, "größe", "cpu_ns") > live.figure(window, "größe", "self_ns") / 2
     assert live.figure(window, "rest", "cpu_ns") < live.figure(window, "rest", "self_ns")
-    assert "$total +=" in live.sh.run("opscope", "annotate", "window").stdout.replace(
-        "total +=", "$total +="
-    )
+    assert "total +=" in live.sh.run("opscope", "annotate", "window").stdout
 
 
 @pytest.mark.parametrize("host", HOSTS)
