@@ -1,9 +1,11 @@
-"""Runs clang-tidy on all cores, once on each of the given files that the build compiles."""
+"""Runs clang-tidy on all cores, once on each of the given files that the build compiles.
+
+Files that the build compiles in one batch are checked as one too, which is several times faster.
+"""
 
 import json
 import os
 import re
-import shlex
 import subprocess
 import sys
 import tempfile
@@ -11,28 +13,30 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 
-def sources_of(file: Path) -> list[Path]:
-    """Those that a batch includes, or else the file itself."""
-    if not re.search(r"-unity\d+\.", file.name):
-        return [file]
-    return [Path(name) for name in re.findall(r"#include *<(.*)>", file.read_text())]
+def is_batch(unit: Path) -> bool:
+    return re.search(r"-unity\d+\.", unit.name) is not None
+
+
+def sources_of(unit: Path) -> list[Path]:
+    names = re.findall(r"#include *<(.*)>", unit.read_text()) if is_batch(unit) else [str(unit)]
+    return [Path(name).resolve() for name in names]
 
 
 def first_commands(build: Path) -> dict[Path, object]:
     """A host is compiled for each version of its VM, and clang-tidy would repeat every one."""
     commands: dict[Path, object] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        for source in sources_of(Path(entry["directory"], entry["file"])):
-            command = entry["command"].removesuffix(entry["file"]) + shlex.quote(str(source))
-            commands.setdefault(
-                source.resolve(), {**entry, "file": str(source), "command": command}
-            )
+        commands.setdefault(Path(entry["directory"], entry["file"]).resolve(), entry)
     return commands
 
 
-def tidy(database: str, source: Path) -> bool:
+def tidy(database: str, unit: Path) -> bool:
+    options = [f"--config-file={Path(__file__).resolve().parents[1] / '.clang-tidy'}"]
+    options += ["--checks=-bugprone-suspicious-include"] if is_batch(unit) else []
     done = subprocess.run(
-        ["clang-tidy", "--quiet", "-p", database, str(source)], capture_output=True, text=True
+        ["clang-tidy", "--quiet", *options, "-p", database, str(unit)],
+        capture_output=True,
+        text=True,
     )
     if done.returncode:
         print(done.stdout or done.stderr, flush=True)
@@ -41,13 +45,15 @@ def tidy(database: str, source: Path) -> bool:
 
 def main(build: Path, names: list[str]) -> int:
     commands = first_commands(build)
+    unit_of = {source: unit for unit in commands for source in sources_of(unit)}
     sources = [Path(name).resolve() for name in names]
     for source in sources:
-        if source not in commands:
+        if source not in unit_of:
             print(f"not in this build, so not checked: {os.path.relpath(source)}")
+    units = dict.fromkeys(unit_of[source] for source in sources if source in unit_of)
     with tempfile.TemporaryDirectory() as database, ThreadPoolExecutor(os.cpu_count()) as pool:
         Path(database, "compile_commands.json").write_text(json.dumps(list(commands.values())))
-        results = [pool.submit(tidy, database, source) for source in sources if source in commands]
+        results = [pool.submit(tidy, database, unit) for unit in units]
         return 0 if all([result.result() for result in results]) else 1
 
 
