@@ -175,6 +175,12 @@ check() {
     return "$status"
 }
 
+# logged COMMAND...: for `check`. If the command fails, the summary repeats its first lines.
+logged() {
+    "$@" 2>&1 | tee "${junit%.xml}.log"
+    return "${PIPESTATUS[0]}"
+}
+
 # unit_tests FOLDER [MESON_TEST_OPTION...]
 unit_tests() {
     local folder=$1 status=0

@@ -8,10 +8,17 @@ from xml.etree import ElementTree
 
 DOCTEST_SUMMARY = re.compile(r"test cases: +\d+ \| +(\d+) passed \| +(\d+) failed \| +(\d+) skip")
 
+# A CI service may show only the end of the output, so the summary repeats this much of a failure.
+LINES_OF_A_FAILURE = 5
+
+
+def has_failed(case: ElementTree.Element) -> bool:
+    return case.find("failure") is not None or case.find("error") is not None
+
 
 def count_case(case: ElementTree.Element) -> Counter[str]:
     """To Meson a whole doctest program is one case, so its own summary is what counts."""
-    failed = case.find("failure") is not None or case.find("error") is not None
+    failed = has_failed(case)
     summary = DOCTEST_SUMMARY.search(case.findtext("system-out", ""))
     if summary:
         passes, failures, skips = map(int, summary.groups())
@@ -33,6 +40,15 @@ def count_check(succeeded: bool, junit: Path) -> Counter[str]:
     return counts
 
 
+def what_failed(junit: Path) -> list[str]:
+    """The names of the failed cases, or what a check that has none printed."""
+    if junit.exists():
+        cases = ElementTree.parse(junit).iter("testcase")
+        return [case.get("name", "") for case in cases if has_failed(case)]
+    log = junit.with_suffix(".log")
+    return log.read_text(errors="replace").splitlines() if log.exists() else []
+
+
 def describe(counts: Counter[str]) -> str:
     skipped = f"{counts['skipped']} skipped\n" if counts["skipped"] else ""
     return f"{skipped}{counts['passed']} passed, {counts['failed']} failed"
@@ -45,6 +61,8 @@ def main(ledger: Path) -> int:
         name, status, seconds, junit = line.split("\t")
         counts = count_check(status == "0", Path(junit))
         print(f"{'FAILED' if counts['failed'] else 'ok':6} {seconds:>4} s  {name}")
+        for detail in what_failed(Path(junit))[:LINES_OF_A_FAILURE] if counts["failed"] else []:
+            print(f"{'':17}{detail[:200]}")
         total += counts
     print(describe(total))
     return 1 if total["failed"] else 0

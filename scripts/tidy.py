@@ -31,8 +31,11 @@ def first_commands(build: Path) -> dict[Path, object]:
 
 
 def tidy(database: str, unit: Path) -> bool:
-    options = [f"--config-file={Path(__file__).resolve().parents[1] / '.clang-tidy'}"]
-    options += ["--checks=-bugprone-suspicious-include"] if is_batch(unit) else []
+    # A batch lies in the build folder, from where clang-tidy may not find the settings by itself.
+    # Other files must find their own, since the tests have theirs.
+    settings = Path(__file__).resolve().parents[1] / ".clang-tidy"
+    for_batch = [f"--config-file={settings}", "--checks=-bugprone-suspicious-include"]
+    options = for_batch if is_batch(unit) else []
     done = subprocess.run(
         ["clang-tidy", "--quiet", *options, "-p", database, str(unit)],
         capture_output=True,
@@ -47,14 +50,14 @@ def main(build: Path, names: list[str]) -> int:
     commands = first_commands(build)
     unit_of = {source: unit for unit in commands for source in sources_of(unit)}
     sources = [Path(name).resolve() for name in names]
-    for source in sources:
-        if source not in unit_of:
-            print(f"not in this build, so not checked: {os.path.relpath(source)}")
     units = dict.fromkeys(unit_of[source] for source in sources if source in unit_of)
     with tempfile.TemporaryDirectory() as database, ThreadPoolExecutor(os.cpu_count()) as pool:
         Path(database, "compile_commands.json").write_text(json.dumps(list(commands.values())))
         results = [pool.submit(tidy, database, unit) for unit in units]
-        return 0 if all([result.result() for result in results]) else 1
+    for source in sources:
+        if source not in unit_of:
+            print(f"not in this build, so not checked: {os.path.relpath(source)}")
+    return 0 if all(result.result() for result in results) else 1
 
 
 if __name__ == "__main__":

@@ -54,6 +54,22 @@ def test_a_failed_check_fails_the_whole_though_later_ones_pass(sh):
     assert score(sh, "check one false; check two true", status=1) == "1 passed, 1 failed"
 
 
+def test_the_summary_repeats_what_failed(sh):
+    sh.write(
+        "results.xml", '<a><testcase name="good"/><testcase name="bad"><error/></testcase></a>'
+    )
+    script = f"""
+        source "{sh.root}/scripts/common.sh"
+        runner() {{ cp results.xml "$junit"; }}
+        open_ledger
+        check quiet logged echo fine; check lint logged ls a.cpp; check tests runner
+        close_ledger"""
+    summary = sh.run("bash", "-c", script, status=1).stdout.partition("\n\n")[2]
+    details = re.findall(r"(?m)^ +(.*)", summary)
+    assert len(details) == 2 and "a.cpp" in details[0] and details[1] == "bad"
+    assert summary.endswith("2 passed, 2 failed\n")
+
+
 def test_ci_fails_when_it_cannot_get_the_other_versions(sh):
     """Runs .ci/run with no micromamba, and with all that would build or test succeeding."""
     for folder in (".ci", "scripts"):
