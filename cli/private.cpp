@@ -13,22 +13,30 @@
 namespace opscope::cli {
 namespace {
 
-/// START_NS END_NS FOLDER OUTPUT FILE...: writes what the files have gained over their copies in
-/// the folder, and prints the output's name. It does neither if they have gained nothing.
+/// START_NS END_NS WITHOUT FOLDER OUTPUT FILE...: writes what the files have gained over their
+/// copies in the folder, and prints the output's name. It does neither if they have gained nothing.
+/// WITHOUT has the names of the threads to leave out, each between commas.
 int cut_window(const Arguments& arguments) {
     const std::vector<std::string>& words = arguments.operands;
     Moment before{std::stoull(words.at(0)), {}};
     Moment after{std::stoull(words.at(1)), {}};
-    const std::string& output = words.at(3);
-    for (std::size_t i = 4; i < words.size(); ++i) {
-        const auto copy = words[2] / std::filesystem::path(words[i]).filename();
+    const auto snapshot_of = [&without = words.at(2)](const std::string& path) {
+        auto kept = std::make_shared<profile::Snapshot>(*take_snapshot(path));
+        std::erase_if(kept->threads, [&](const auto& thread) {
+            return without.find("," + thread.second.name + ",") != std::string::npos;
+        });
+        return kept;
+    };
+    const std::string& output = words.at(4);
+    for (std::size_t i = 5; i < words.size(); ++i) {
+        const auto copy = words[3] / std::filesystem::path(words[i]).filename();
         if (std::filesystem::exists(copy)) {
-            before.snapshots[{0, i}] = take_snapshot(copy);
+            before.snapshots[{0, i}] = snapshot_of(copy);
         }
-        after.snapshots[{0, i}] = take_snapshot(words[i]);
+        after.snapshots[{0, i}] = snapshot_of(words[i]);
     }
     if (const std::string bytes = profile_between(before, after, {}); !bytes.empty()) {
-        write_output(output, std::span(words).subspan(4), [&](std::ostream& out) { out << bytes; });
+        write_output(output, std::span(words).subspan(5), [&](std::ostream& out) { out << bytes; });
         std::cout << output << '\n';
     }
     return 0;

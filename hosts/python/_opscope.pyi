@@ -15,6 +15,9 @@ def open(options: str, /) -> None:
 def open_totals(options: str, scratch: bytes, /) -> str:
     """Opens a profile of totals at `scratch`, unless one is open. Returns that profile's path."""
 
+def unnamed_threads() -> list[str]:
+    """What a profile calls the other threads that are alive, and not started by `threading`."""
+
 def begin_region() -> None: ...
 def end_region(*ignored: object) -> None: ...
 def begin_region_of(owner: object, /) -> object:

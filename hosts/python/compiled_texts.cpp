@@ -20,27 +20,23 @@ std::string place_of(const Frame& frame) {
 } // namespace
 
 void CompiledTexts::compiling(PyObject* source, PyObject* file) {
-    if (!PyUnicode_Check(file)) {
+    // A source that is no bytes is a syntax tree, whose text may have come just before.
+    if (!PyUnicode_Check(file) || !PyBytes_Check(source)) {
         return;
     }
     const std::string name = text_of(file);
-    if (!PyBytes_Check(source)) { // A syntax tree, whose text may have come just before.
-        return;
-    }
     if (by_file_.size() >= most_waiting) {
         by_file_.clear();
     }
     Latest& latest = by_file_[name];
     // The importer of zip files compiles each module twice.
-    latest.untaken -= latest.untaken > 0 && latest.text.text == PyBytes_AS_STRING(source) &&
-                              !name.starts_with('<')
-                          ? 1
-                          : 0;
+    const bool is_repeat = latest.untaken > 0 && latest.text.text == PyBytes_AS_STRING(source) &&
+                           !name.starts_with('<');
+    latest.untaken += is_repeat ? 0 : 1;
     latest.frame = caller();
     latest.pc = latest.frame ? pc_of(*latest.frame) : nullptr;
     latest.text = {latest.frame ? name + " (" + place_of(*latest.frame) + ")" : name,
                    PyBytes_AS_STRING(source)};
-    ++latest.untaken;
 }
 
 std::optional<CompiledTexts::Text> CompiledTexts::take(const PyCodeObject* code) {

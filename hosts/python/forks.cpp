@@ -1,5 +1,6 @@
 #include "hosts/python/forks.hpp"
 
+// Python's header must come first.
 #include "hosts/python/profiler.hpp"
 
 #include "hosts/python/attach.hpp"

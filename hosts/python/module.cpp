@@ -163,40 +163,57 @@ PyObject* open(PyObject* /*unused*/, PyObject* options) {
             session.check_later_options(text_of(options));
         } else if (static bool has_told = false; !std::exchange(has_told, true)) {
             tell_user("opscope: warning: after opscope.record(), a region of opscope.profile() is "
-                      "not kept: "
-                      "use opscope.record() for it too\n");
+                      "not kept: use opscope.record() for it too\n");
         }
     });
+}
+
+void open_scratch(const std::string& options, const char* path) {
+    Profiler::open("format=totals," + options, [&](Settings& settings) {
+        if (settings.format != Format::totals) {
+            throw std::invalid_argument("a recording is of format totals");
+        }
+        settings.output = path;
+        settings.owner = OutputOwner::user;
+    });
+    is_scratch = true;
 }
 
 PyObject* open_totals(PyObject* /*unused*/, PyObject* arguments) {
     const char* options = nullptr;
     const char* scratch = nullptr;
-    std::string file;
-    if (PyArg_ParseTuple(arguments, "sy", &options, &scratch) == 0 || !Owned(guarded([&] {
-            listen_to_audits();
-            if (Profiler::instance() == nullptr) {
-                Profiler::open("format=totals," + std::string(options), [&](Settings& settings) {
-                    settings.output = scratch;
-                    settings.owner = OutputOwner::user;
-                    is_scratch =
-                        settings.format == Format::totals
-                            ? true
-                            : throw std::invalid_argument("a recording is of format totals");
-                });
-            }
-            Session& session = profiler().session();
-            session.check_later_options(options);
-            if (session.settings().format != Format::totals || (file = session.file()).empty()) {
-                throw std::runtime_error(
-                    "a recording is cut from a file of totals, but this process already has "
-                    "another "
-                    "kind of profile: give format=totals to the first region, or to opscope run");
-            }
-        }))) {
+    if (PyArg_ParseTuple(arguments, "sy", &options, &scratch) == 0) {
         return nullptr;
     }
-    return PyUnicode_DecodeFSDefault(file.c_str());
+    std::string file;
+    const Owned done(guarded([&] {
+        listen_to_audits();
+        if (Profiler::instance() == nullptr) {
+            open_scratch(options, scratch);
+        }
+        Session& session = profiler().session();
+        session.check_later_options(options);
+        file = session.file();
+        if (session.settings().format != Format::totals || file.empty()) {
+            throw std::runtime_error("a recording is cut from a file of totals, but this process "
+                                     "already has another kind of profile: give format=totals to "
+                                     "the first region, or to opscope run");
+        }
+    }));
+    return done ? PyUnicode_DecodeFSDefault(file.c_str()) : nullptr;
+}
+
+PyObject* list_unnamed_threads(PyObject* /*unused*/, PyObject* /*unused*/) {
+    Owned list(PyList_New(0));
+    const Owned done(guarded([&] {
+        for (const std::string& name : unnamed_threads()) {
+            const Owned text(PyUnicode_FromString(name.c_str()));
+            if (!list || !text || PyList_Append(list.get(), text.get()) != 0) {
+                throw std::runtime_error("out of memory");
+            }
+        }
+    }));
+    return done ? list.release() : nullptr;
 }
 
 template <void (Profiler::*change)()>
@@ -219,11 +236,12 @@ PyObject* end_region_then(PyObject* module, PyObject* arguments) {
     return finish ? PyObject_CallNoArgs(finish) : nullptr;
 }
 
-std::array<PyMethodDef, 9> functions{{
+std::array<PyMethodDef, 10> functions{{
     {"await_program", await_program, METH_VARARGS, nullptr},
     {"join_run", join_run, METH_VARARGS, nullptr},
     {"open", open, METH_O, nullptr},
     {"open_totals", open_totals, METH_VARARGS, nullptr},
+    {"unnamed_threads", list_unnamed_threads, METH_NOARGS, nullptr},
     {"begin_region", change_region<&Profiler::begin_region>, METH_NOARGS, nullptr},
     {"end_region", change_region<&Profiler::end_region>, METH_VARARGS, nullptr},
     {"begin_region_of", begin_region_of, METH_O, nullptr},

@@ -4,7 +4,28 @@
 
 #include <unistd.h>
 
+#include <optional>
+
 namespace opscope::python {
+namespace {
+
+bool is_main_thread(const PyThreadState* state) {
+    return state->native_thread_id == static_cast<unsigned long>(getpid());
+}
+
+/// A new thread is not yet in `threading`'s table, but its outermost frame has it as `self`.
+std::optional<std::string> name_given_by_threading(const Frame* first) {
+    if (first == nullptr || text_of(code_of(*first)->co_qualname) != "Thread._bootstrap") {
+        return {};
+    }
+    const KeepException keep;
+    const Owned key(PyUnicode_FromString("_name"));
+    PyObject* self = object_in(first->localsplus[0]);
+    const Owned name(key && self ? PyObject_GenericGetAttr(self, key.get()) : nullptr);
+    return name && PyUnicode_Check(name.get()) ? std::optional(text_of(name.get())) : std::nullopt;
+}
+
+} // namespace
 
 std::string text_of(PyObject* string) {
     const std::size_t width = PyUnicode_KIND(string);
@@ -21,19 +42,24 @@ std::string module_imported(std::string_view event, PyObject* arguments) {
     return PyUnicode_Check(name) ? text_of(name) : std::string();
 }
 
-// A new thread is not yet in `threading`'s table, but its outermost frame has it as `self`.
 std::string thread_name(const PyThreadState* state, const Frame* first) {
-    if (first != nullptr && text_of(code_of(*first)->co_qualname) == "Thread._bootstrap") {
-        const KeepException keep;
-        const Owned key(PyUnicode_FromString("_name"));
-        PyObject* self = object_in(first->localsplus[0]);
-        const Owned name(key && self ? PyObject_GenericGetAttr(self, key.get()) : nullptr);
-        if (name && PyUnicode_Check(name.get())) {
-            return text_of(name.get());
+    if (auto given = name_given_by_threading(first)) {
+        return std::move(*given);
+    }
+    return is_main_thread(state) ? "MainThread" : "thread " + std::to_string(state->id);
+}
+
+std::vector<std::string> unnamed_threads() {
+    const PyThreadState* own = PyThreadState_Get();
+    std::vector<std::string> names;
+    for (PyThreadState* state = first_thread(); state != nullptr;
+         state = PyThreadState_Next(state)) {
+        const Frame* first = outermost(current_frame(state));
+        if (state != own && first && !is_main_thread(state) && !name_given_by_threading(first)) {
+            names.push_back(thread_name(state, first));
         }
     }
-    const bool is_main = state->native_thread_id == static_cast<unsigned long>(getpid());
-    return is_main ? "MainThread" : "thread " + std::to_string(state->id);
+    return names;
 }
 
 } // namespace opscope::python

@@ -30,26 +30,30 @@ if TYPE_CHECKING:
 __all__ = ["profile", "record"]
 
 
-class profile:
-    """Records while a `with` block or a decorated function runs.
+class _InC:
+    """A method that is a function of C once it is bound, so that `with` records no frame of ours."""
 
-    All regions of a process go into one profile, which ends when the process does. The first
-    region's `options`, such as "format=totals,output=a.opscope", beat the environment; under
-    `opscope run` its flags hold instead. Options that come too late get a warning.
-    """
+    def __init__(self, bind: "Callable[[Any], Callable[..., Any]]") -> None:
+        self.bind = bind
 
-    def __init__(self, options: str = "") -> None:
-        if not isinstance(options, str):
-            raise TypeError("opscope: write @opscope.profile(), with any options in one string")
-        self._options = options
+    def __get__(self, instance: "Any", owner: "Any" = None) -> "Callable[..., Any]":
+        if instance is None:  # `ExitStack` takes it from the class, and passes the instance later.
+            return lambda later, *arguments: self.bind(later)(*arguments)
+        return self.bind(instance)
 
-    # `with` gets functions of C, so that no frame of this file is recorded.
-    @property
+
+class _Region:
+    """Records into the profile that is open, during a `with` block or a decorated function."""
+
+    def _prepare(self) -> None:
+        pass
+
+    @_InC
     def __enter__(self) -> "Callable[[], None]":
-        _opscope.open(self._options)
+        self._prepare()
         return _opscope.begin_region
 
-    @property
+    @_InC
     def __exit__(self) -> "Callable[..., None]":
         return _opscope.end_region
 
@@ -76,6 +80,23 @@ class profile:
             wrapper = generate
         wrapped: "Function" = functools.wraps(function)(wrapper)
         return wrapped
+
+
+class profile(_Region):
+    """Records while a `with` block or a decorated function runs.
+
+    All regions of a process go into one profile, which ends when the process does. The first
+    region's `options`, such as "format=totals,output=a.opscope", beat the environment; under
+    `opscope run` its flags hold instead. Options that come too late get a warning.
+    """
+
+    def __init__(self, options: str = "") -> None:
+        if not isinstance(options, str):
+            raise TypeError("opscope: write @opscope.profile(), with any options in one string")
+        self._options = options
+
+    def _prepare(self) -> None:
+        _opscope.open(self._options)
 
 
 def _extra(name: str) -> "Any":

@@ -11,28 +11,25 @@ import pytest
 
 class Profiler:
     def __init__(self, config: pytest.Config) -> None:
+        # Not at the top: pytest loads this plugin even without the flag.
         import _opscope
         import opscope
 
-        class Region(opscope.profile):
-            """One that does not ask whose profile is open."""
-
-            @property
-            def __enter__(self) -> Callable[[], None]:
-                return _opscope.begin_region
-
-        self.region = Region()
-        self.extra = opscope._extra("recording")
-        # A worker of pytest-xdist hands its profile to the process that started it.
-        self.parts = Path(getattr(config, "workerinput", {}).get("opscope") or self.extra.scratch())
-        self.is_worker = hasattr(config, "workerinput")
-        self.recording = opscope.record(self.parts / f"{os.getpid()}.part")
-        self.recording._start()
-        self.summary = "No test ran, so no profile is written.\n"
+        self.extra = opscope._extra("window")
         named = os.environ.get("OPSCOPE_OUTPUT")
         self.output = Path(named or f"opscope.out.{os.getpid()}").absolute()
-        if not os.access(self.output.parent, os.W_OK):
-            raise pytest.UsageError(f"opscope: cannot write {self.output}")
+        self.extra.check_writable(self.output)
+        self.summary = "No test ran, so no profile is written.\n"
+
+        # A worker of pytest-xdist hands its profile to the process that started it. It gets its
+        # tests through a thread of xdist's, which may run at any moment.
+        given = getattr(config, "workerinput", None)
+        self.is_worker = given is not None
+        self.parts = Path(given["opscope"] if given else self.extra.scratch())
+        self.runners_threads = _opscope.unnamed_threads() if given else []
+
+        self.region = opscope._Region()
+        self.window = self.extra.Window(self.extra.open_totals(""))
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
@@ -49,7 +46,7 @@ class Profiler:
         item.obj = body
 
     def pytest_sessionfinish(self) -> None:
-        self.recording._finish()
+        self.window.end(self.parts / f"{os.getpid()}.part", self.runners_threads)
         parts = [] if self.is_worker else sorted(self.parts.glob("*.part"))
         if parts:
             self.output.write_bytes(b"".join(part.read_bytes() for part in parts))
@@ -76,5 +73,5 @@ def pytest_configure(config: pytest.Config) -> None:
             )
         try:
             config.pluginmanager.register(Profiler(config))
-        except (ValueError, RuntimeError) as error:
+        except (OSError, ValueError, RuntimeError) as error:
             raise pytest.UsageError(str(error)) from error

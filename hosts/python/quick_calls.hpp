@@ -1,4 +1,4 @@
-// The quick call-outs for the ops at which a frame of CPython's starts or ends.
+// The quick call-outs for the ops at which a frame of CPython's starts, calls or ends.
 #pragma once
 
 #include "runcore/dispatch/stubs.hpp"

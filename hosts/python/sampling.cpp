@@ -7,6 +7,7 @@
 #include "hosts/python/profiler.hpp"
 #include "hosts/python/stack_reader.hpp"
 
+// After Python's header.
 #include "hosts/python/attach.hpp"
 
 #include <set>

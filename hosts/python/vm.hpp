@@ -1,4 +1,4 @@
-// CPython's private frames, behind one face for 3.11 to 3.15.
+// CPython's private frames, with the same functions to read them on 3.11 to 3.15.
 #pragma once
 
 // Its own test for these fails under clang-tidy.

@@ -1,5 +1,5 @@
 extras_dir = python_dir / '_opscope_extras'
-foreach name : ['__init__.py', 'notebook.py', 'recording.py']
+foreach name : ['__init__.py', 'notebook.py', 'recording.py', 'window.py']
   import('fs').copyfile(name, install: true, install_dir: extras_dir)
 endforeach
 

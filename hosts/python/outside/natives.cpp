@@ -57,7 +57,7 @@ std::string name_of_call_method(const Memory& memory, const PyTypeObject* type) 
 
 } // namespace
 
-void NativeNames::touch(const Memory& memory, const PyObject* callee) {
+void NativeNames::read_ahead(const Memory& memory, const PyObject* callee) {
     PyCFunctionObject function{};
     if (PyObject self{};
         callee && memory.copy(&function, callee, sizeof function) && function.m_self) {

@@ -10,7 +10,7 @@ namespace opscope::python::outside {
 class NativeNames {
 public:
     /// Reads what may be gone once the call has returned, so that `memory` keeps a copy of it.
-    static void touch(const Memory& memory, const PyObject* callee);
+    static void read_ahead(const Memory& memory, const PyObject* callee);
 
     /// Empty if it is Python code, or cannot be read.
     std::string name_of(const Memory& memory, const PyObject* callee);

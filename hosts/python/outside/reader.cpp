@@ -144,7 +144,7 @@ private:
         const auto* slots = &frame.address->localsplus[0] + slot;
         const PyObject* first = object_in(memory.read(slots - 1));
         const PyObject* callee = first ? first : object_in(memory.read(slots));
-        NativeNames::touch(memory, callee);
+        NativeNames::read_ahead(memory, callee);
         return callee;
     }
 

@@ -153,6 +153,54 @@ def test_pytest_records_only_the_bodies_and_so_the_gate_sees_a_regression(sh, sy
     sh.run("opscope", "diff", "--fail-above", "3", "base", "new", status=1)
 
 
+THREADED_TESTS = (
+    WORK
+    + """
+import _thread, threading, time, pytest
+@pytest.mark.parametrize("number", range(40))
+def test_waiting(number): time.sleep(0.005)  # Meanwhile xdist sends further tests.
+def test_with_threads():
+    for start in (lambda f: threading.Thread(target=f).start(), lambda f: _thread.start_new(f, ())):
+        done = threading.Event()
+        start(lambda: (work(1), done.set()))
+        done.wait()
+"""
+)
+
+
+@pytest.mark.parametrize("mode", ["count", "sample"])
+def test_pytest_leaves_out_the_threads_of_xdist_but_not_those_of_a_test(sh, system, mode):
+    sh.write("test_it.py", THREADED_TESTS)
+    env = {"OPSCOPE_MODE": mode, "OPSCOPE_OUTPUT": "p"}
+    system("-m", "pytest", "-p", "opscope_pytest", "--opscope", "-n", "2", env=env)
+    report = sh.report("p")
+    names = [each["name"] for each in report["functions"]]
+    assert "test_waiting" in names and "BaseGateway._thread_receiver" not in names
+    assert mode == "sample" or calls(report, "work") == 2
+
+
+@pytest.mark.parametrize("output, said", [("nowhere/p", "no such folder"), (".", "is a folder")])
+def test_a_profile_that_cannot_be_written_is_refused_before_the_work(sh, system, output, said):
+    sh.write("test_it.py", "def test_it(): open('ran', 'w')\n")
+    words = "-m", "pytest", "-p", "opscope_pytest", "--opscope"
+    assert said in system(*words, env={"OPSCOPE_OUTPUT": output}, status=4).stderr
+    script = f"import opscope\nwith opscope.record({output!r}): open('ran', 'w')"
+    assert said in system("-c", script, status=1).stderr
+    assert not (sh.folder / "ran").exists()
+
+
+def test_a_region_works_on_an_exit_stack(each_python):
+    script = WORK + (
+        "import contextlib, opscope\n"
+        "with contextlib.ExitStack() as stack:\n"
+        "    stack.enter_context(opscope.profile('format=totals,output=a'))\n"
+        "    work(1)\n"
+        "work(1)\n"
+    )
+    each_python.run(each_python.script(script), env=each_python.direct)
+    assert calls(each_python.sh.report("a"), "work") == 1
+
+
 def test_a_notebook_shows_a_summary_and_a_page_for_each_cell(sh, system):
     cells = [
         "%load_ext opscope\n" + WORK,
