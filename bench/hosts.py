@@ -68,10 +68,11 @@ def perl() -> Host:
     )
 
 
-def lua() -> Host:
+def lua(interpreter: str) -> Host:
     hook = f"dofile [[{PEERS}/line_hook.lua]]"
+    load_floor = f"package.loadlib([[{FLOORS}/lua_floor.so]], 'luaopen_lua_floor')()"
     return Host(
-        "lua5.4",
+        interpreter,
         ".lua",
         {
             "real": workload("json_roundtrip.lua"),
@@ -79,9 +80,9 @@ def lua() -> Host:
             "long": workload("json_roundtrip.lua", "16"),
         },
         ["-e", "local x"],
-        lambda program: [Contender("line hook in Lua", ["lua5.4", "-e", hook, *program])],
-        lambda program: [["lua5.4", f"{PEERS}/line_hook_share.lua", *program]],
-        floor=["-e", f"package.loadlib([[{FLOORS}/lua_floor.so]], 'luaopen_lua_floor')()"],
+        lambda program: [Contender("line hook in Lua", [interpreter, "-e", hook, *program])],
+        lambda program: [[interpreter, f"{PEERS}/line_hook_share.lua", *program]],
+        floor=["-e", load_floor] if interpreter == "lua5.4" else [],  # It is built for that one.
         has_hook=True,
     )
 
@@ -153,11 +154,14 @@ def built_pythons() -> dict[str, Host]:
 
 
 def built_hosts() -> dict[str, Host]:
-    makers = {"perl": perl, "lua": lua, "parrot": parrot}
-    hosts = {
-        name: make() for name, make in makers.items() if any((BUILD / "hosts" / name).rglob("*.so"))
-    }
+    def is_built(folder: str) -> bool:
+        return any((BUILD / "hosts" / folder).rglob("*.so"))
+
+    hosts = {"perl": perl()} if is_built("perl") else {}
+    # The versions whose dispatch table can be wrapped.
+    hosts |= {f"lua{each}": lua(f"lua{each}") for each in ("5.4", "5.5") if is_built(f"lua/{each}")}
     hosts |= built_pythons()
+    hosts |= {"parrot": parrot()} if is_built("parrot") else {}
     return {name: host for name, host in hosts.items() if shutil.which(host.interpreter)}
 
 
@@ -166,7 +170,7 @@ def add_host_choice(parser: argparse.ArgumentParser) -> None:
         "--hosts",
         nargs="+",
         metavar="HOST",
-        help="perl, lua, parrot, python, or one Python such as python3.11; by default all built",
+        help="perl, lua, parrot, python, or one version such as lua5.4; by default all built",
     )
 
 
