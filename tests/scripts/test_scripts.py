@@ -86,8 +86,9 @@ def test_ci_fails_when_it_cannot_get_the_other_versions(sh):
         "install the newest Lua",
         "Perl 5.32",
         "Perl 5.44",
+        "greenlet on CPython 3.14",
     ]
-    assert re.fullmatch(r"\d+ passed, 4 failed", summary.splitlines()[-1])
+    assert re.fullmatch(r"\d+ passed, 5 failed", summary.splitlines()[-1])
 
 
 @pytest.mark.parametrize(
