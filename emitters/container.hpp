@@ -7,6 +7,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstring>
+#include <string>
 #include <string_view>
 
 namespace opscope::container {
@@ -33,12 +34,11 @@ struct FileHeader {
 
 enum class ChunkType : std::uint32_t {
     /// A key, a NUL and a value; a later one replaces an earlier. `thread` (its name) and
-    /// `thread_start` are about the
-    /// chunk's thread, `warning` may repeat, and the others are about the run: `format`, `mode`,
-    /// `clock`, `command`, `language`, `pid`, `run`, `rate`, `annotations` and `canonical` (1 if
-    /// pprof text would have been so), `clock_read_ps` (what a read of the clock cost), `method`
-    /// (`wrapper`, `hook`, or `none` if no op is watched) and `no_wrapper` (why the hook took
-    /// over).
+    /// `thread_start` are about the chunk's thread, `warning` may repeat, and the others are about
+    /// the run. Among them are `format`, `mode`, `clock`, `command`, `language`, `pid`, `run`,
+    /// `rate`, `annotations` and `canonical` (1 if pprof text would have been so), `clock_read_ps`
+    /// (what a read of the clock cost), `method` (`wrapper`, `hook`, `remote`, or `none` if no op
+    /// is watched) and `no_wrapper` (why the hook took over).
     note = 1,
     source = 2, ///< A file's name, a NUL and its text. A later one replaces an earlier.
     totals = 3, ///< Whole records of totals_records.hpp. Ids carry on from the thread's last chunk.
@@ -97,8 +97,7 @@ struct Status {
     std::uint32_t has_unwritten_chunks = 0; ///< If 1, the run is whole only with its end mark.
     std::uint32_t lost_children = 0;        ///< Forked processes that could not open a profile.
     std::int32_t lost_children_errno = 0;
-    // Version 1 ends here. These two are noted as the process ends, and the first at each sample
-    // too.
+    // Version 1 ends here. These two are noted as the process ends, and the first at each sample.
     std::uint64_t elapsed_ns = 0; ///< Since the note `start_time`; 0 if unknown.
     std::uint64_t peak_bytes = 0; ///< The most memory that has been resident; 0 if unknown.
 };
@@ -109,6 +108,19 @@ struct Preamble {
     ChunkHeader chunk{ChunkType::status, ThreadId{}, sizeof(Status), sizeof(Status)};
     Status status;
 };
+
+template <class Fields>
+std::string_view bytes_of(const Fields& fields) {
+    return {reinterpret_cast<const char*>(&fields), sizeof fields};
+}
+
+/// A finished chunk as it is written: with no more room than its `header.used` bytes of data need.
+inline std::string whole_chunk(ChunkHeader header, const char* data) {
+    header.capacity = static_cast<std::uint32_t>(aligned(header.used));
+    std::string bytes(bytes_of(header));
+    bytes.append(data, header.used).resize(sizeof header + header.capacity);
+    return bytes;
+}
 
 /// Of a chunk with `data` in use. Every step can be undone, so a change within one word always
 /// changes the result.

@@ -144,7 +144,7 @@ Index Builder::add(const Pair& pair) {
                       });
 }
 
-void Builder::source(Index file, std::string_view text) {
+void Builder::keep_source(Index file, std::string_view text) {
     File& row = profile_.files[file];
     if (row.source.empty()) {
         row.source = text;
@@ -156,7 +156,7 @@ void Builder::source(Index file, std::string_view text) {
 
 Index Builder::add(const File& added) {
     constexpr int most_texts = 1000;
-    const bool is_made_by_program = added.name.find_first_of("<([") == 0 && !added.source.empty();
+    const bool is_made_by_program = is_generated_code(added.name) && !added.source.empty();
     const auto holds_another_text = [&](Index index) {
         const std::string& text = profile_.files[index].source;
         return !text.empty() && text != added.source;
@@ -166,7 +166,7 @@ Index Builder::add(const File& added) {
          ++number) {
         index = file(added.name + " (text " + std::to_string(number) + ")");
     }
-    source(index, added.source);
+    keep_source(index, added.source);
     return index;
 }
 

@@ -28,8 +28,6 @@ public:
     Index add(const Node& node);
     Index add(const Pair& pair);
 
-    /// Keeps the first text of a file, and warns of a different one.
-    void source(Index file, std::string_view text);
     /// The row of a file of another process. Code that a program made as it ran is named by its
     /// origin, so there another text is other code, and gets a name of its own.
     Index add(const File& added);
@@ -41,6 +39,9 @@ public:
 
 private:
     struct Indexes;
+
+    /// Keeps the first text of a file, and warns of a different one.
+    void keep_source(Index file, std::string_view text);
 
     Profile profile_;
     std::unique_ptr<Indexes> indexes_;

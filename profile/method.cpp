@@ -1,17 +1,15 @@
 #include "profile/method.hpp"
 
-#include "lineinfo/languages.hpp"
-
 namespace opscope::profile {
 
+const Language* noted_language(const Profile& run) {
+    return find_language(run.note("language"));
+}
+
 std::optional<RunMethod> noted_method(const Profile& run) {
-    const auto note = [&](const std::string& key) {
-        const auto found = run.notes.find(key);
-        return found == run.notes.end() ? "" : found->second;
-    };
-    RunMethod noted{note("language"), note("method"), note("no_wrapper"), run.mode};
+    RunMethod noted{run.note("language"), run.note("method"), run.note("no_wrapper"), run.mode};
     if (noted.method.empty() && !noted.language.empty()) {
-        const Language* row = find_language(noted.language);
+        const Language* row = noted_language(run);
         noted.method = row != nullptr && row->unnoted_method == Method::hook ? "hook" : "wrapper";
     }
     return noted.method.empty() || noted.method == "none" ? std::nullopt : std::optional(noted);

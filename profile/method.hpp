@@ -1,12 +1,17 @@
-// How a profile's runs saw their ops: by the wrapper, or by a hook.
+// Which VM a profile's runs were of, and how they saw its ops: by the wrapper, by a hook, or from
+// another process.
 #pragma once
 
+#include "lineinfo/languages.hpp"
 #include "profile/profile.hpp"
 
 #include <optional>
 #include <string_view>
 
 namespace opscope::profile {
+
+/// Null if the run does not name its language, or that has no row.
+const Language* noted_language(const Profile& run);
 
 /// From the notes of a single run. Nothing if they do not tell, or if it watched no op.
 std::optional<RunMethod> noted_method(const Profile& run);

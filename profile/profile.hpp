@@ -10,6 +10,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace opscope::profile {
@@ -95,8 +96,8 @@ struct Pair {
     Index first = 0;
     Index second = 0;
     std::uint64_t count = 0;
-    std::uint64_t adjacent =
-        0; ///< The part of `count` in which the two were neighbours in the code.
+    /// The part of `count` in which the two were neighbours in the code.
+    std::uint64_t adjacent = 0;
     Precision precision = Precision::counted; ///< Of `adjacent`.
 };
 
@@ -134,6 +135,11 @@ struct File {
     std::string source;         ///< As it was when it ran; empty if it was not kept.
     bool is_other_text = false; ///< What goes by this name is not what ran, so none is kept.
 };
+
+/// Whether a file's name is that of code which the program made as it ran, such as `<string>`.
+inline bool is_generated_code(std::string_view file) {
+    return file.find_first_of("<([") == 0;
+}
 
 using Annotations = std::map<std::string, std::string>;
 
@@ -180,6 +186,12 @@ struct Profile {
     std::vector<Pair> pairs;
     std::vector<Thread> threads;
     std::vector<Process> processes; ///< Of the runs whose format tells.
+
+    /// Empty if there is no such note.
+    [[nodiscard]] std::string note(const std::string& key) const {
+        const auto found = notes.find(key);
+        return found == notes.end() ? "" : found->second;
+    }
 };
 
 /// For each node of the tree, its cost and that of all the nodes beneath it.

@@ -1,19 +1,11 @@
 #include "profile/source_text.hpp"
 
+#include "profile/method.hpp"
+#include "profile/read/parse.hpp"
+
 #include <map>
 
 namespace opscope::profile {
-namespace {
-
-std::vector<std::string_view> lines_of(std::string_view text) {
-    std::vector<std::string_view> lines;
-    for (; !text.empty(); text.remove_prefix(std::min(text.size(), lines.back().size() + 1))) {
-        lines.push_back(text.substr(0, text.find('\n')));
-    }
-    return lines;
-}
-
-} // namespace
 
 std::string with_usual_line_ends(std::string_view text, const Language* language) {
     if (language == nullptr || text.find('\r') == std::string_view::npos) {
@@ -38,9 +30,7 @@ std::string with_usual_line_ends(std::string_view text, const Language* language
 
 void drop_texts_that_did_not_run(Profile& profile) {
     // pprof text does not say where a function is defined, and runs of two languages have one note.
-    const auto noted = profile.notes.find("language");
-    const Language* language =
-        noted == profile.notes.end() ? nullptr : find_language(noted->second);
+    const Language* language = noted_language(profile);
     const auto is_of_another = [&](const RunMethod& runs) {
         return runs.language != language->name;
     };
@@ -58,7 +48,7 @@ void drop_texts_that_did_not_run(Profile& profile) {
         }
         auto& all = lines[function.file];
         if (all.empty()) {
-            all = lines_of(file.source);
+            all = split_lines(file.source);
         }
         const std::string_view line = function.line <= all.size() ? all[function.line - 1] : "";
         const auto has = [&](std::string_view word) {

@@ -1,4 +1,4 @@
-// How long a run took from its start to its end, and how much memory it needed.
+// Sums what a profile's processes noted of themselves: elapsed time, memory and discarded stacks.
 #pragma once
 
 #include "profile/profile.hpp"

@@ -29,7 +29,7 @@ std::string lost_specialisation(const Profile& profile, const RunMethod& runs) {
 
 bool was_also_wrapped(const Profile& profile, const RunMethod& hooked) {
     return std::ranges::any_of(profile.methods, [&](const RunMethod& runs) {
-        return runs.language == hooked.language && !runs.is_hook();
+        return runs.language == hooked.language && !runs.is_hook() && !runs.is_remote();
     });
 }
 

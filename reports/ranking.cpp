@@ -1,6 +1,5 @@
 #include "reports/ranking.hpp"
 
-#include "reports/headline.hpp"
 #include "reports/text.hpp"
 
 #include <fmt/format.h>
@@ -42,18 +41,6 @@ void sort_entries(std::vector<Entry>& entries, Sort sort, Metric metric) {
 }
 
 } // namespace
-
-std::string header(const Profile& profile, const Terminal& terminal) {
-    std::string text;
-    if (!profile.command.empty()) {
-        text = terminal.line(printable(profile.command), Style::bold);
-    }
-    text += terminal.paragraph(headline(profile));
-    for (const std::string& caveat : caveats(profile)) {
-        text += terminal.paragraph(caveat, Style::warm);
-    }
-    return text;
-}
 
 std::string ranking(std::vector<Entry> entries, const Scale& scale, const ViewOptions& options,
                     std::vector<Column> columns, const MakeRow& make_row) {

@@ -33,7 +33,7 @@ std::string package_of_file(const std::string& path) {
     if (const auto start = end_of_library_folder(path)) {
         return path.substr(*start, path.find_first_of("/.>:", *start) - *start);
     }
-    if (path.find_first_of("<([") == 0) {
+    if (profile::is_generated_code(path)) {
         return "[generated code]";
     }
     const std::string folder = std::filesystem::path(path).parent_path();
@@ -115,7 +115,7 @@ std::string telling_file(const Profile& profile, const Function& function) {
     }
     const std::string& name = profile.files[function.file].name;
     const std::filesystem::path path(name);
-    if (name.find_first_of("<([") == 0) { // Generated code is named by its origin.
+    if (profile::is_generated_code(name)) { // It is named by its origin.
         return name;
     }
     return common_files.end_of_match(name) ? path.parent_path().filename() / path.filename()

@@ -1,7 +1,5 @@
 #include "reports/text.hpp"
 
-#include "profile/read/parse.hpp"
-
 #include <fmt/format.h>
 #include <utf8proc.h>
 
@@ -93,20 +91,6 @@ std::string printable_source(std::string_view line) {
         text.append(tab_stop - width_of(piece) % tab_stop, ' ');
         line.remove_prefix(tab + 1);
     }
-}
-
-std::vector<std::string_view> split_lines(std::string_view source) {
-    source = profile::without_byte_order_mark(source);
-    std::vector<std::string_view> lines;
-    while (!source.empty()) {
-        std::string_view line = source.substr(0, source.find('\n'));
-        source.remove_prefix(std::min(source.size(), line.size() + 1));
-        if (line.ends_with('\r')) {
-            line.remove_suffix(1);
-        }
-        lines.push_back(line);
-    }
-    return lines;
 }
 
 std::string_view trimmed(std::string_view text) {

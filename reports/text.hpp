@@ -1,6 +1,8 @@
 // Turns raw bytes and raw figures into text that is safe to show and easy to read.
 #pragma once
 
+#include "profile/read/parse.hpp"
+
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -18,8 +20,7 @@ std::string valid_utf8(std::string_view bytes);
 /// A line of source as an editor shows it: tabs expanded and backslashes left alone.
 std::string printable_source(std::string_view line);
 
-/// Without their line ends. Line N is element N - 1.
-std::vector<std::string_view> split_lines(std::string_view source);
+using profile::split_lines;
 
 std::string_view trimmed(std::string_view text);
 

@@ -1,7 +1,9 @@
 #include "reports/trust.hpp"
 
 #include "profile/method.hpp"
+#include "profile/transform/collapse.hpp"
 #include "profile/usage.hpp"
+#include "reports/lines.hpp"
 #include "reports/method_caveats.hpp"
 #include "reports/sources.hpp"
 #include "reports/text.hpp"
@@ -9,12 +11,10 @@
 #include <fmt/format.h>
 
 namespace opscope::reports {
-
-using profile::Profile;
-
 namespace {
 
-/// Threads that only wait beside one that works do not make it so.
+/// Compares one thread's time with the work of all, so that idle threads beside a busy one do not
+/// count as a program that waits.
 bool mostly_waits(const Profile& profile) {
     const auto outlasts_work = [&](const profile::Thread& thread) {
         return thread.self[Metric::time] / 2 > profile.total[Metric::cpu];
@@ -126,12 +126,24 @@ std::string mode_advice(const Profile& profile) {
     case Mode::mixed:
         if (profile.compensated) {
             return "Counts are exact. Times are estimated from samples: the profiler's overhead "
-                   "has "
-                   "been taken out, and --raw leaves it in.";
+                   "has been taken out, and --raw leaves it in.";
         }
         return "Counts are exact. Times are estimated from samples.";
     }
     return {};
+}
+
+std::string why_nothing_is_left(const Profile& profile) {
+    const auto is_left = [](const profile::Function& function) {
+        return ran(function) && !stands_for_collapsed(function);
+    };
+    const bool is_all_collapsed =
+        profile.is_collapsed &&
+        std::ranges::any_of(profile.functions, profile::stands_for_collapsed) &&
+        std::ranges::none_of(profile.functions, is_left);
+    return is_all_collapsed ? "Only [collapsed] is left: all the recorded code is library code, or "
+                              "matches --collapse."
+                            : "";
 }
 
 std::vector<std::string> caveats(const Profile& profile) {
@@ -173,7 +185,9 @@ std::vector<std::string> caveats(const Profile& profile) {
         sentences.emplace_back("This VM shows a sample only at a call, jump or slow op, so its "
                                "time is spread evenly over the ops and lines just before.");
     }
-    if (profile.is_collapsed) {
+    if (std::string reason = why_nothing_is_left(profile); !reason.empty()) {
+        sentences.push_back(std::move(reason));
+    } else if (profile.is_collapsed) {
         sentences.emplace_back("Collapsed functions count in the self cost of their callers. Their "
                                "split between a caller's lines is an estimate.");
     }

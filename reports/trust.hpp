@@ -47,6 +47,9 @@ std::string kind_of(const profile::Profile& profile, Metric metric);
 /// A sentence or two on what this mode's figures mean.
 std::string mode_advice(const profile::Profile& profile);
 
+/// A sentence for a profile whose functions have all been collapsed; empty for any other.
+std::string why_nothing_is_left(const profile::Profile& profile);
+
 /// A sentence for each thing about this run that a reader must know. Often there is none.
 std::vector<std::string> caveats(const profile::Profile& profile);
 

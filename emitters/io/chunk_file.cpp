@@ -10,13 +10,9 @@
 namespace opscope {
 namespace {
 
+using container::bytes_of;
 using container::ChunkHeader;
 using container::ChunkType;
-
-template <class T>
-std::string_view bytes_of(const T& value) {
-    return {reinterpret_cast<const char*>(&value), sizeof value};
-}
 
 /// A whole chunk that holds one value.
 template <class Value>
@@ -27,14 +23,6 @@ struct SmallChunk {
     ChunkHeader header;
     Value value;
 };
-
-/// The chunk as it is written: with no more room than its data needs.
-std::string trimmed(ChunkHeader header, const char* data) {
-    header.capacity = static_cast<std::uint32_t>(container::aligned(header.used));
-    std::string bytes(bytes_of(header));
-    bytes.append(data, header.used).resize(sizeof header + header.capacity);
-    return bytes;
-}
 
 } // namespace
 
@@ -50,7 +38,7 @@ std::size_t ChunkFile::write_preamble(const Notes& notes) {
         const std::string note = std::string(key) + '\0' + value;
         const ChunkHeader header{ChunkType::note, {}, 0, static_cast<std::uint32_t>(note.size())};
         add_to_checksum(header, note.data());
-        bytes += trimmed(header, note.data());
+        bytes += container::whole_chunk(header, note.data());
     }
     sink_.write(bytes);
     return bytes.size();
@@ -100,7 +88,8 @@ bool ChunkFile::add_to_checksum_from_file(std::size_t offset) {
 // The owner of a chunk that is not released may still be running, so all works on one copy.
 void ChunkFile::write_out(const ChunkHeader& header) {
     const ChunkHeader copy = header;
-    const std::string bytes = trimmed(copy, reinterpret_cast<const char*>(&header + 1));
+    const std::string bytes =
+        container::whole_chunk(copy, reinterpret_cast<const char*>(&header + 1));
     add_to_checksum(copy, bytes.data() + sizeof copy);
     sink_.write(bytes);
 }

@@ -1,9 +1,11 @@
 // The small pieces of text parsing that readers, reports and commands share.
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 namespace opscope::profile {
 
@@ -11,6 +13,21 @@ inline constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 
 constexpr std::string_view without_byte_order_mark(std::string_view text) {
     return text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+}
+
+/// The lines of a text, without their ends. Line N is element N - 1.
+inline std::vector<std::string_view> split_lines(std::string_view source) {
+    source = without_byte_order_mark(source);
+    std::vector<std::string_view> lines;
+    while (!source.empty()) {
+        std::string_view line = source.substr(0, source.find('\n'));
+        source.remove_prefix(std::min(source.size(), line.size() + 1));
+        if (line.ends_with('\r')) {
+            line.remove_suffix(1);
+        }
+        lines.push_back(line);
+    }
+    return lines;
 }
 
 /// Nothing unless all of `text` is the number.

@@ -18,8 +18,8 @@ struct ReadOptions {
     Limits limits{};
     /// Fills in `Thread::frames`, from a trace or pprof text.
     bool keep_frames = false;
-    /// Takes the overhead out of each `timed` run that noted its clock's cost. That is done before
-    /// merging, since runs differ in language and machine.
+    /// Takes the cost of the clock out of each `timed` run that noted it, and that of the stubs out
+    /// of each `mixed` run. That is done before merging, since runs differ in language and machine.
     bool compensate = false;
 };
 

@@ -1,12 +1,12 @@
 #include "profile/transform/merge.hpp"
 
 #include "profile/method.hpp"
+#include "profile/read/parse.hpp"
 #include "profile/transform/natives.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <numeric>
 #include <stdexcept>
 
@@ -218,7 +218,8 @@ void drop_unshared_metrics(Builder& sum, Profile& part) {
     }
 }
 
-/// The two are views of the same work, so the work's threads and processes are there only once.
+/// A `count` run and a `sample` run are views of the same work, so the work's threads and processes
+/// are there only once.
 Profile mix(Profile counted, Profile sampled) {
     drop_natives(counted); // They would have no times.
     counted.processes.clear();
@@ -299,11 +300,7 @@ Profile merge_unlike(std::vector<Profile> parts) {
 } // namespace
 
 std::int64_t start_time(const Profile& profile) {
-    std::int64_t start = 0;
-    if (const auto noted = profile.notes.find("start_time"); noted != profile.notes.end()) {
-        std::from_chars(noted->second.data(), noted->second.data() + noted->second.size(), start);
-    }
-    return start;
+    return parsed<std::int64_t>(profile.note("start_time")).value_or(0);
 }
 
 void Merger::add(Profile part) {
@@ -347,14 +344,6 @@ Profile Merger::finish() && {
         parts.erase(sampled);
     }
     return parts.size() == 1 ? std::move(parts.front()) : merge_unlike(std::move(parts));
-}
-
-Profile merge(std::vector<Profile> parts) {
-    Merger merger;
-    for (Profile& part : parts) {
-        merger.add(std::move(part));
-    }
-    return std::move(merger).finish();
 }
 
 } // namespace opscope::profile

@@ -35,6 +35,4 @@ private:
 /// When the earliest run began, in nanoseconds since the epoch; 0 if that is unknown.
 std::int64_t start_time(const Profile& profile);
 
-Profile merge(std::vector<Profile> parts);
-
 } // namespace opscope::profile

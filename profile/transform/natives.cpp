@@ -26,8 +26,8 @@ void join_nodes(Profile& profile, IsGone is_gone) {
     profile.tree = std::move(builder.profile().tree);
 }
 
-/// Takes a native's cost from its caller. A killed run may have recorded a little more than that
-/// has.
+/// Takes a native's cost from its caller. In a killed run, the native may have a little more cost
+/// than its caller.
 void take_from_caller(Profile& profile, Node& node) {
     Site& site = profile.sites[node.site];
     Cost& callers = profile.functions[site.function].self;

@@ -1,9 +1,7 @@
 #include "profile/transform/overhead.hpp"
 
-#include "profile/transform/real.hpp"
-
-#include "lineinfo/languages.hpp"
 #include "profile/method.hpp"
+#include "profile/transform/real.hpp"
 
 #include <algorithm>
 #include <map>
@@ -15,14 +13,9 @@ namespace {
 /// One read of the processor's counter, where the prices were fitted.
 constexpr double counter_ns = 11.5;
 
-const Language* language_of(const Profile& run) {
-    const auto noted = run.notes.find("language");
-    return noted == run.notes.end() ? nullptr : find_language(noted->second);
-}
-
 /// Null unless the run wrapped a dispatch table.
 const StubPrices* stub_prices_for(const Profile& run) {
-    const Language* language = language_of(run);
+    const Language* language = noted_language(run);
     const auto method = noted_method(run);
     return language != nullptr && language->stub_prices && method && !method->is_hook()
                ? &*language->stub_prices
@@ -33,7 +26,7 @@ const Prices& prices_for(const Profile& run) {
     if (const StubPrices* stubs = stub_prices_for(run)) {
         return stubs->clocked;
     }
-    const Language* language = language_of(run);
+    const Language* language = noted_language(run);
     return language == nullptr ? default_prices : language->prices;
 }
 

@@ -1,4 +1,4 @@
-// For sums of figures that need fractions.
+// Turns a figure into a floating-point number, for the estimates that need fractions.
 #pragma once
 
 #include <cstdint>

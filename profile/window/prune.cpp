@@ -1,7 +1,5 @@
 #include "profile/window/prune.hpp"
 
-#include "profile/read/input.hpp"
-
 #include <algorithm>
 
 namespace opscope::profile {
@@ -17,17 +15,16 @@ bool is_zero(const Parts& parts) {
     return parts.wait_ns == 0 && parts.gc_ns == 0;
 }
 
-/// Drops the rows that are not `has_figures`, unless something refers to them. `for_each_reference`
-/// calls its argument with every reference to such a row.
+/// Keeps the rows that pass `has_figures` or that something refers to, and numbers them anew.
+/// `for_each_reference` calls its argument with every reference to one of `rows`.
 template <class Row, class HasFigures, class ForEachReference>
 void keep_used(std::vector<Row>& rows, HasFigures has_figures,
                ForEachReference for_each_reference) {
     std::vector<std::uint32_t> numbers(rows.size() + 1);
     for_each_reference([&](const std::uint32_t& number) {
-        if (number >= numbers.size()) {
-            throw BadInput("a record refers to one that has not been defined");
+        if (number != 0) {
+            numbers[checked_number(number, rows.size())] = 1;
         }
-        numbers[number] = number == 0 ? 0 : 1;
     });
     std::vector<Row> kept;
     for (std::size_t i = 0; i < rows.size(); ++i) {
@@ -36,11 +33,14 @@ void keep_used(std::vector<Row>& rows, HasFigures has_figures,
             numbers[i + 1] = static_cast<std::uint32_t>(kept.size());
         }
     }
-    for_each_reference([&](std::uint32_t& number) { number = numbers[number]; });
     rows = std::move(kept);
+    for_each_reference([&](std::uint32_t& number) { number = numbers[number]; });
 }
 
 void prune_nodes(Records& all) {
+    const auto has_figures = [](const Records::Node& node) {
+        return node.record.calls != 0 || !is_zero(node.record.self);
+    };
     const auto for_each_outer_reference = [&](auto visit) {
         for (NativeRecord& native : all.natives) {
             visit(native.node);
@@ -50,32 +50,26 @@ void prune_nodes(Records& all) {
         }
         visit(all.long_op.node);
     };
-    // A node is needed by its children too, which come after it.
+    // A node is needed by its children too, which come after it, but only by those that stay.
     std::vector<bool> is_needed(all.nodes.size() + 1);
-    for_each_outer_reference(
-        [&](std::uint32_t number) { is_needed[number < is_needed.size() ? number : 0] = true; });
-    std::vector<std::uint32_t> parents;
+    const auto need = [&](std::uint32_t number) {
+        is_needed[number < is_needed.size() ? number : 0] = true;
+    };
+    for_each_outer_reference(need);
     for (std::size_t i = all.nodes.size(); i-- > 0;) {
-        const NodeRecord& node = all.nodes[i].record;
-        if (is_needed[i + 1] || node.calls != 0 || !is_zero(node.self)) {
-            is_needed[node.parent <= i ? node.parent : 0] = true;
-            parents.push_back(node.parent);
+        Records::Node& node = all.nodes[i];
+        if (is_needed[i + 1] || has_figures(node)) {
+            need(node.record.parent);
+        } else {
+            node.record.parent = 0;
         }
     }
-    keep_used(
-        all.nodes,
-        [](const Records::Node& node) {
-            return node.record.calls != 0 || !is_zero(node.record.self);
-        },
-        [&](auto visit) {
-            for_each_outer_reference(visit);
-            for (std::uint32_t& parent : parents) {
-                visit(parent);
-            }
-        });
-    for (std::size_t i = 0; i < all.nodes.size(); ++i) {
-        all.nodes[i].record.parent = parents[parents.size() - 1 - i];
-    }
+    keep_used(all.nodes, has_figures, [&](auto visit) {
+        for_each_outer_reference(visit);
+        for (Records::Node& node : all.nodes) {
+            visit(node.record.parent);
+        }
+    });
 }
 
 void prune_calls(Records& all) {
@@ -98,7 +92,7 @@ void prune_sites(Records& all) {
     keep_used(
         all.sites, [](const SiteRecord& site) { return site.escapes != 0 || !is_zero(site.self); },
         [&](auto visit) {
-            for (Records::Step& step : all.steps) {
+            for (StoredStep& step : all.steps) {
                 visit(step.record.after);
                 visit(step.record.dispatched);
                 std::ranges::for_each(step.sites, visit);
@@ -142,7 +136,8 @@ void prune_functions(Records& all) {
         });
 }
 
-/// A running process changes these in place, and may have named a record that came too late for us.
+/// A running process changes its long op and its timeline in place, so those may name a record
+/// that came too late for us.
 void forget_late_references(Records& all) {
     if (all.long_op.site == 0 || all.long_op.site > all.sites.size() ||
         all.long_op.node > all.nodes.size()) {

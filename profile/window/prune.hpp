@@ -5,7 +5,7 @@
 
 namespace opscope::profile {
 
-/// Keeps those that hold a figure and those that they refer to, and numbers them anew. Throws
+/// Keeps the records that hold a figure and those that they refer to, and numbers them anew. Throws
 /// `BadInput` if a record refers to one that is not there.
 void prune(Records& records);
 

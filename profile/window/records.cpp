@@ -1,8 +1,5 @@
 #include "profile/window/records.hpp"
 
-#include "emitters/container.hpp"
-#include "profile/read/input.hpp"
-
 #include <algorithm>
 #include <span>
 
@@ -11,20 +8,11 @@ namespace {
 
 using namespace totals;
 
-/// Fields that the bytes lack are 0.
-template <class Fields>
-Fields fields_at(std::string_view bytes, std::size_t offset = 0) {
-    Fields fields{};
-    bytes.substr(std::min(offset, bytes.size()))
-        .copy(reinterpret_cast<char*>(&fields), sizeof fields);
-    return fields;
-}
-
 template <class Record, class Item = char>
 void append(std::string& bytes, Record record, std::span<const Item> tail = {}) {
     const std::size_t end = container::aligned(bytes.size() + sizeof record + tail.size_bytes());
     record.header = {Record::kind, static_cast<std::uint32_t>(end - bytes.size())};
-    bytes.append(reinterpret_cast<const char*>(&record), sizeof record);
+    bytes.append(container::bytes_of(record));
     bytes.append(std::string_view(reinterpret_cast<const char*>(tail.data()), tail.size_bytes()));
     bytes.resize(end);
 }
@@ -36,13 +24,13 @@ void append_all(std::string& bytes, const std::vector<Record>& records) {
     }
 }
 
-void append_steps(std::string& bytes, std::span<const Records::Step> steps) {
+void append_steps(std::string& bytes, std::span<const StoredStep> steps) {
     while (!steps.empty()) {
         StepCountsRecord counts{};
         const auto batch = steps.first(std::min(steps.size(), counts.counts.size()));
-        std::ranges::transform(batch, counts.counts.begin(), &Records::Step::count);
+        std::ranges::transform(batch, counts.counts.begin(), &StoredStep::count);
         append(bytes, counts);
-        for (const Records::Step& step : batch) {
+        for (const StoredStep& step : batch) {
             append(bytes, step.record, std::span(step.sites));
         }
         steps = steps.subspan(batch.size());
@@ -51,35 +39,30 @@ void append_steps(std::string& bytes, std::span<const Records::Step> steps) {
 
 } // namespace
 
-void Records::read(std::string_view chunk) {
-    while (!chunk.empty()) {
-        const std::size_t size = fields_at<RecordHeader>(chunk).size;
-        if (size < sizeof(RecordHeader) || size > chunk.size() ||
-            size % container::alignment != 0) {
-            throw BadInput("a record does not fit its chunk");
-        }
-        read_record(chunk.substr(0, size));
-        chunk.remove_prefix(size);
-    }
+void Records::read(const StoredChunk& chunk) {
+    for_each_record(chunk, std::bind_front(&Records::read_record, this));
 }
 
-void Records::read_record(std::string_view record) {
-    const auto take = [&]<class Record>(Record& kept) { kept = fields_at<Record>(record); };
-    switch (fields_at<RecordHeader>(record).kind) {
+void Records::read_record(Kind kind, std::string_view record) {
+    const auto take = [&]<class Record>(Record& kept) { kept = fields_of<Record>(record); };
+    switch (kind) {
     case Kind::text:
-        text_offsets.push_back(texts.size());
+        static_cast<void>(text_in(record)); // So that `text` cannot throw.
+        text_offsets_.push_back(texts_.size());
         [[fallthrough]];
     case Kind::annotations:
-        texts += record;
+        texts_ += record;
         return;
     case Kind::function:
         return take(functions.emplace_back());
     case Kind::site:
         return take(sites.emplace_back());
     case Kind::call:
-        return take(calls.emplace_back());
+        return calls.push_back(
+            {fields_of<CallRecord>(record), tail_of<CallRecord, CallTail>(record)});
     case Kind::node:
-        return take(nodes.emplace_back());
+        return nodes.push_back(
+            {fields_of<NodeRecord>(record), tail_of<NodeRecord, totals::Origin>(record)});
     case Kind::pair:
         return take(pairs.emplace_back());
     case Kind::timeline:
@@ -87,12 +70,11 @@ void Records::read_record(std::string_view record) {
     case Kind::long_op:
         return take(long_op);
     case Kind::step:
-        return read_step(record);
+        return steps.push_back(step_counts_.read_step(record));
     case Kind::pace:
         return take(pace);
     case Kind::step_counts:
-        steps_counted_ = 0;
-        return take(step_counts_);
+        return step_counts_.read_counts(record);
     case Kind::native:
         return take(natives.emplace_back());
     case Kind::place_parts:
@@ -104,32 +86,16 @@ void Records::read_record(std::string_view record) {
     }
 }
 
-void Records::read_step(std::string_view record) {
-    Step step{fields_at<StepRecord>(record), {}, 0};
-    if (steps_counted_ == step_counts_.counts.size() ||
-        record.size() < sizeof(StepRecord) + step.record.sites * sizeof(std::uint32_t)) {
-        throw BadInput("a step lacks its count or its sites");
-    }
-    step.count = step_counts_.counts[steps_counted_++];
-    for (std::size_t i = 0; i < step.record.sites; ++i) {
-        step.sites.push_back(
-            fields_at<std::uint32_t>(record, sizeof(StepRecord) + i * sizeof(std::uint32_t)));
-    }
-    steps.push_back(std::move(step));
-}
-
 std::string_view Records::text(std::uint32_t number) const {
-    if (number == 0 || number > text_offsets.size()) {
+    if (number == 0 || number > text_offsets_.size()) {
         return {};
     }
-    const std::string_view record = std::string_view(texts).substr(text_offsets[number - 1]);
-    return record.substr(std::min(sizeof(TextRecord), record.size()),
-                         fields_at<TextRecord>(record).length);
+    return text_in(std::string_view(texts_).substr(text_offsets_[number - 1]));
 }
 
 // Each kind refers only to those before it.
 std::string Records::bytes() const {
-    std::string out = texts;
+    std::string out = texts_;
     append_all(out, functions);
     append_all(out, sites);
     for (const Call& call : calls) {

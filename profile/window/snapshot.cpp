@@ -6,24 +6,20 @@
 namespace opscope::profile {
 namespace {
 
+using container::bytes_of;
 using container::ChunkType;
 
-template <class T>
-std::string_view bytes_of(const T& value) {
-    return {reinterpret_cast<const char*>(&value), sizeof value};
-}
-
+/// Writes a whole container of one run into memory.
 class Writer {
 public:
     explicit Writer(const container::Status& status)
         : bytes_(bytes_of(container::Preamble{.file{}, .status = status})) {}
 
     void add(ChunkType type, std::uint32_t thread, std::string_view data) {
-        const container::ChunkHeader header{
-            type, ThreadId{thread}, static_cast<std::uint32_t>(container::aligned(data.size())),
-            static_cast<std::uint32_t>(data.size())};
+        const container::ChunkHeader header{type, ThreadId{thread}, 0,
+                                            static_cast<std::uint32_t>(data.size())};
         checksum_ += container::checksum(header, data);
-        bytes_.append(bytes_of(header)).append(data).resize(container::aligned(bytes_.size()));
+        bytes_ += container::whole_chunk(header, data.data());
     }
 
     void add(ChunkType type, std::uint32_t thread, const std::string& key,
@@ -69,7 +65,7 @@ Snapshot Snapshot::read(Input& input) {
             const auto [name, text] = chunk->key_and_value();
             snapshot.sources[std::string(name)] = text;
         } else if (chunk->type == ChunkType::totals && !chunk->cut) {
-            snapshot.threads[chunk->thread].records.read(chunk->data);
+            snapshot.threads[chunk->thread].records.read(*chunk);
         }
     }
     snapshot.status = chunks.status();

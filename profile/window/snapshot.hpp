@@ -22,9 +22,9 @@ struct Snapshot {
     /// As a whole container.
     [[nodiscard]] std::string bytes() const;
 
-    /// 0 if there is no such note.
-    [[nodiscard]] std::uint64_t number_noted(const std::string& key) const;
+    /// Empty, or 0, if there is no such note.
     [[nodiscard]] std::string note(const std::string& key) const;
+    [[nodiscard]] std::uint64_t number_noted(const std::string& key) const;
 
     container::Status status;
     bool has_ended = false;

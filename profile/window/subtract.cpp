@@ -7,10 +7,6 @@ namespace {
 
 using namespace totals;
 
-bool is_negative(std::uint64_t figure) {
-    return static_cast<std::int64_t>(figure) < 0;
-}
-
 void take(std::uint64_t& figure, std::uint64_t earlier) {
     figure -= std::min(figure, earlier);
 }
@@ -33,7 +29,7 @@ void for_both(std::vector<Row>& later, const std::vector<Row>& earlier, Action a
     }
 }
 
-/// Without the long op.
+/// The thread's total, without the op that is still running.
 totals::Cost total_of(const Records& records) {
     totals::Cost total;
     for (const Records::Node& node : records.nodes) {
@@ -44,11 +40,10 @@ totals::Cost total_of(const Records& records) {
 
 /// The later figure stays open if it is, and a reader then closes it with the window's total.
 void take_inclusive(std::uint64_t& later, std::uint64_t earlier, std::uint64_t earlier_total) {
-    const std::uint64_t closed = is_negative(earlier) ? earlier + earlier_total + 1 : earlier;
-    const std::uint64_t before = is_negative(closed) ? 0 : closed;
-    if (is_negative(later)) {
+    const std::uint64_t before = closed(earlier, earlier_total);
+    if (is_open(later)) {
         later += earlier_total - before;
-        later = is_negative(later) ? later : UINT64_MAX;
+        later = is_open(later) ? later : UINT64_MAX;
     } else {
         take(later, before);
     }
@@ -63,8 +58,9 @@ void subtract_calls(Records& later, const Records& earlier, const totals::Cost& 
         take(call.count, old.count);
         take_inclusive(call.inclusive.ops, old.inclusive.ops, total.ops);
         for (const auto figure : {&totals::Cost::ns, &totals::Cost::samples}) {
-            // Its time is opened only at its first sample.
-            const bool lacks_op = is_open(old) && !is_negative(old.inclusive.*figure);
+            // A call's time is opened only at its first sample. Until then, closing the call does
+            // not add the long op's time to it.
+            const bool lacks_op = is_open(old) && !is_open(old.inclusive.*figure);
             take_inclusive(call.inclusive.*figure,
                            old.inclusive.*figure + (lacks_op ? ended_op.*figure : 0),
                            total.*figure);
@@ -129,10 +125,6 @@ void subtract_plain_figures(Records& later, const Records& earlier) {
 }
 
 } // namespace
-
-bool is_open(const CallRecord& call) {
-    return is_negative(call.inclusive.ops) || is_negative(call.inclusive.ns);
-}
 
 std::uint64_t time_of(const Records& records) {
     return total_of(records).ns + (records.long_op.site == 0 ? 0 : records.long_op.ns);

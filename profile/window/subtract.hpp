@@ -9,9 +9,6 @@ namespace opscope::profile {
 /// below 0. The timeline is left as it is.
 void subtract(Records& later, const Records& earlier);
 
-/// Whether the call had not ended: see `totals::CallRecord`.
-bool is_open(const totals::CallRecord& call);
-
 /// The thread's time, with that of an op that has not ended.
 std::uint64_t time_of(const Records& records);
 

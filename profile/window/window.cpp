@@ -18,8 +18,8 @@ void drop_start(totals::TimelineRecord& timeline, std::uint64_t time) {
     timeline.used = used - dropped;
 }
 
-/// Nothing if the thread did nothing. A timeline of samples `follows_wall_clock`. Any other stands
-/// still while the thread is not recorded.
+/// What the thread did after `earlier`, if it did anything. A timeline that `follows_wall_clock`,
+/// as one of samples does, goes on while the thread is not recorded. Any other stands still.
 std::optional<Snapshot::Thread> cut(Snapshot::Thread thread, const Records& earlier,
                                     std::uint64_t start_ns, bool follows_wall_clock) {
     Records& records = thread.records;

@@ -194,8 +194,7 @@ void require_metric(const Question& question) {
 
 std::vector<Change> changes(const Question& question, Subject subject) {
     require_metric(question);
-    if (subject != Subject::function && !(question.before.measured.sites_have(question.metric) &&
-                                          question.after.measured.sites_have(question.metric))) {
+    if (subject != Subject::function && !question.sites_have_metric()) {
         throw std::runtime_error("a profile of mode calls knows only functions: compare --by "
                                  "function, or record both in another mode");
     }

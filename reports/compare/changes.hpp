@@ -13,6 +13,11 @@ struct Question {
     Metric metric;
     bool inclusive = false; ///< A function's cost includes that of its callees.
     Filter filter{};
+
+    /// Whether lines and ops can be compared, and not only functions.
+    [[nodiscard]] bool sites_have_metric() const {
+        return before.measured.sites_have(metric) && after.measured.sites_have(metric);
+    }
 };
 
 struct Change {

@@ -46,8 +46,7 @@ void write_metric(JsonWriter& json, const Question& question) {
         write_page_figures(json, ChangeCells(question), total_change(question, Subject::function));
     });
     json.key("functions").object([&] { write_table(json, question, Subject::function); });
-    if (question.before.measured.sites_have(question.metric) &&
-        question.after.measured.sites_have(question.metric)) {
+    if (question.sites_have_metric()) {
         json.key("lines").object([&] { write_table(json, question, Subject::line); });
         json.key("opcodes").object([&] { write_table(json, question, Subject::op); });
     }

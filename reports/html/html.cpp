@@ -17,10 +17,9 @@
 namespace opscope::reports {
 namespace {
 
-bool has_own_code_and_libraries(const Profile& profile) {
+bool has_libraries_to_collapse(const Profile& profile) {
     const std::vector<bool> libraries = library_functions(profile);
-    const auto count = std::ranges::count(libraries, true);
-    return !profile.tree.empty() && count != 0 && count != std::ssize(libraries);
+    return !profile.tree.empty() && std::ranges::count(libraries, true) != 0;
 }
 
 Profile own_code(const Profile& profile) {
@@ -74,7 +73,7 @@ void write_html(const Profile& profile, const Profile* base, std::ostream& out) 
     json.object([&] {
         write_tables(json);
         json.key("whole").object([&] { write_scope(json, profile, base); });
-        if (has_own_code_and_libraries(profile) && (base == nullptr || !base->tree.empty())) {
+        if (has_libraries_to_collapse(profile) && (base == nullptr || !base->tree.empty())) {
             const auto old = base != nullptr ? std::optional(own_code(*base)) : std::nullopt;
             json.key("mine").object(
                 [&] { write_scope(json, own_code(profile), old ? &*old : nullptr); });

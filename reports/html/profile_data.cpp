@@ -93,6 +93,7 @@ private:
         json_.field("peak_memory", measured.has(Metric::time) ? peak_memory_text(profile_) : "");
         json_.field("trust", trust(profile_));
         list("warnings", warnings);
+        json_.field("why_nothing_is_left", why_nothing_is_left(profile_));
         json_.key("notable").object([&] {
             for (const MetricRow& metric : metrics) {
                 json_.field(metric.name,

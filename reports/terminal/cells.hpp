@@ -61,6 +61,7 @@ Cell place_cell(const Profile& profile, Index function);
 
 /// Where the call is made; empty if that is outside guest code.
 Cell place_cell(const Profile& profile, const LineCall& call);
+
 /// The line's text, or failing that its function.
 Cell source_cell(const Profile& profile, Sources& sources, const Line& line);
 

@@ -4,7 +4,6 @@
 #include "reports/compare/likeness.hpp"
 #include "reports/headline.hpp"
 #include "reports/ranking.hpp"
-#include "reports/sources.hpp"
 #include "reports/text.hpp"
 #include "reports/views/change_cells.hpp"
 
@@ -62,20 +61,14 @@ std::string table_of_changes(const Question& question, Subject subject,
 }
 
 std::string side(std::string_view name, const Profile& profile, const Terminal& terminal) {
-    std::string text =
-        terminal.line(fmt::format("{}: {}", name, printable(profile.command)), Style::bold) +
-        terminal.paragraph(headline(profile));
-    for (const std::string& caveat : caveats(profile)) {
-        text += terminal.paragraph(caveat, Style::warm);
-    }
-    return text;
+    return terminal.line(fmt::format("{}: {}", name, printable(profile.command)), Style::bold) +
+           terminal.paragraph(headline(profile)) + caveat_lines(profile, terminal);
 }
 
 } // namespace
 
 std::vector<Subject> usual_subjects(const Question& question) {
-    if (!question.inclusive && question.before.measured.sites_have(question.metric) &&
-        question.after.measured.sites_have(question.metric)) {
+    if (!question.inclusive && question.sites_have_metric()) {
         return {Subject::function, Subject::line};
     }
     return {Subject::function};

@@ -3,7 +3,6 @@
 #include "reports/scope.hpp"
 #include "reports/text.hpp"
 
-#include <algorithm>
 #include <map>
 
 namespace opscope::reports {
@@ -48,10 +47,7 @@ std::string group_view(const Profile& profile, const std::vector<std::string>& n
     }
     add_inclusive_costs(profile, groups, entries);
     for (Entry& entry : entries) { // A truncated tree lacks some of the cost.
-        for (const MetricRow& metric : metrics) {
-            entry.inclusive[metric.id] =
-                std::max(entry.inclusive[metric.id], entry.self[metric.id]);
-        }
+        entry.inclusive = entry.inclusive.at_least(entry.self);
     }
     return ranking(
         std::move(entries), scale, options,

@@ -68,9 +68,7 @@ std::string summary(const Profile& whole, std::span<const std::string> paths,
     // On a terminal this follows the program's own output, which may not have ended its line.
     std::string text = terminal.width == 0 ? "" : "\n";
     text += terminal.paragraph("opscope: " + headline(profile), Style::bold);
-    for (const std::string& caveat : caveats(profile)) {
-        text += terminal.paragraph(caveat, Style::warm);
-    }
+    text += caveat_lines(profile, terminal);
     const bool has_waits = is_notable(profile, Metric::wait) && !too_short_to_sample(profile);
     if (profile.total != Cost{}) {
         const ViewOptions options{

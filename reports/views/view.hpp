@@ -20,6 +20,8 @@ struct ViewOptions {
 
 /// The command, the headline and the caveats.
 std::string header(const profile::Profile& profile, const Terminal& terminal);
+/// The caveats alone.
+std::string caveat_lines(const profile::Profile& profile, const Terminal& terminal);
 
 // A view throws `std::runtime_error`, naming a mode that would do, if the profile lacks its data.
 // The profile has been through `natives_as_functions`.

@@ -8,16 +8,13 @@
 namespace opscope::test {
 
 template <class Fields>
-std::string bytes_of(const Fields& fields) {
-    return {reinterpret_cast<const char*>(&fields), sizeof fields};
+std::string string_of(const Fields& fields) {
+    return std::string(container::bytes_of(fields));
 }
 
-inline std::string chunk(container::ChunkType type, std::string data) {
-    const auto used = static_cast<std::uint32_t>(data.size());
-    data.resize(container::aligned(used));
-    return bytes_of(
-               container::ChunkHeader{type, {}, static_cast<std::uint32_t>(data.size()), used}) +
-           data;
+inline std::string chunk(container::ChunkType type, const std::string& data) {
+    return container::whole_chunk({type, {}, 0, static_cast<std::uint32_t>(data.size())},
+                                  data.data());
 }
 
 /// A chunk for each `key=value`.

@@ -1,5 +1,5 @@
-#include "profile/transform/merge.hpp"
 #include "tests/profile/figures.hpp"
+#include "tests/profile/merge.hpp"
 
 #include <doctest/doctest.h>
 
@@ -7,6 +7,7 @@ using namespace opscope::profile;
 using doctest::Contains;
 using opscope::Metric;
 using opscope::Mode;
+using opscope::test::merge;
 using opscope::test::warns;
 
 namespace {

@@ -21,7 +21,7 @@ template <class Record>
 std::string stored(Record record, std::string tail = {}) {
     tail.resize(container::aligned(tail.size()));
     record.header = {Record::kind, static_cast<std::uint32_t>(sizeof record + tail.size())};
-    return bytes_of(record) + tail;
+    return string_of(record) + tail;
 }
 
 struct Step {
@@ -40,7 +40,7 @@ std::string steps(std::initializer_list<Step> all) {
     for (const Step& step : all) {
         std::string tail;
         for (const std::uint32_t site : step.sites) {
-            tail += bytes_of(site);
+            tail += string_of(site);
         }
         const auto sites = static_cast<std::uint16_t>(step.sites.size());
         records += stored(
@@ -62,7 +62,7 @@ std::string run(const std::string& records, std::initializer_list<std::string> n
         site.op = site.offset = op;
         defined += stored(site);
     }
-    return bytes_of(container::FileHeader{}) + note_chunks({"mode=count"}) + note_chunks(notes) +
+    return string_of(container::FileHeader{}) + note_chunks({"mode=count"}) + note_chunks(notes) +
            chunk(ChunkType::totals, defined + records) + chunk(ChunkType::end, "");
 }
 

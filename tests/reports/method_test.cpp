@@ -80,6 +80,11 @@ TEST_CASE("the header tells of two methods only within one language") {
     CHECK(caveats(seen_by({{"lua", "hook", "", Mode::timed}, python_wrapper})).empty());
 }
 
+TEST_CASE("a run that was read from outside is not said to have used the wrapper") {
+    CHECK(caveats(seen_by({{"lua", "hook", "", Mode::count}, {"lua", "remote", "", Mode::sample}}))
+              .empty());
+}
+
 TEST_CASE("a hot site has a problem if it mostly stays plain or is retried often") {
     CHECK(problem_of(with_add(1000, 2, {})) == "stays plain");
     CHECK(problem_of(with_add(1000, 2, {{"int", 499}})) == "stays plain");

@@ -1,5 +1,4 @@
 // These tests loop over the table of metrics and name none, so they cover a new row as it is added.
-#include "profile/transform/merge.hpp"
 #include "reports/compare/gate.hpp"
 #include "reports/exports/callgrind.hpp"
 #include "reports/exports/exports.hpp"
@@ -9,6 +8,7 @@
 #include "reports/terminal/cells.hpp"
 #include "reports/text.hpp"
 #include "reports/views/view.hpp"
+#include "tests/profile/merge.hpp"
 #include "tests/reports/shop.hpp"
 
 #include <doctest/doctest.h>
@@ -118,7 +118,7 @@ TEST_CASE("diff and its gate compare the chosen metric and no other") {
 }
 
 TEST_CASE("a merge sums every metric, and validation checks every metric") {
-    const Profile sum = profile::merge({with_every_metric(1), with_every_metric(2)});
+    const Profile sum = test::merge({with_every_metric(1), with_every_metric(2)});
     CHECK(sum.total == with_every_metric(3).total);
     CHECK_NOTHROW(validate(sum));
     for (const MetricRow& metric : metrics) {
@@ -135,7 +135,7 @@ TEST_CASE("a merge drops a metric that one run has beyond its mode and another l
     plain.mode = Mode::calls;
     const Profile richer = plain;
     plain.measured = profile::measured_in(plain.mode);
-    for (const Profile& sum : {profile::merge({plain, richer}), profile::merge({richer, plain})}) {
+    for (const Profile& sum : {test::merge({plain, richer}), test::merge({richer, plain})}) {
         CHECK_NOTHROW(validate(sum));
         CHECK_FALSE(sum.warnings.empty());
         for (const MetricRow& metric : metrics) {

@@ -12,7 +12,6 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
 #include <numeric>
 
 namespace opscope::profile {
@@ -30,8 +29,7 @@ public:
         } else if (chunk.type == ChunkType::source) {
             const auto [name, text] = chunk.key_and_value();
             const Index file = builder_.file(name);
-            profile().files[file].source =
-                with_usual_line_ends(text, find_language(note("language")));
+            profile().files[file].source = with_usual_line_ends(text, noted_language(profile()));
         } else if (reading_.wants_thread(chunk.thread)) {
             read_counts(chunk);
         }
@@ -91,20 +89,18 @@ private:
             .first->second.read(chunk);
     }
 
-    std::string note(const std::string& key, const std::string& otherwise = {}) {
-        const auto found = profile().notes.find(key);
-        return found == profile().notes.end() ? otherwise : found->second;
+    std::string note(const std::string& key) { return profile().note(key); }
+
+    std::string note_or(const std::string& key, const std::string& otherwise) {
+        return profile().notes.contains(key) ? note(key) : otherwise;
     }
 
     std::uint32_t number_noted(const std::string& key) {
-        const std::string text = note(key);
-        std::uint32_t number = 0;
-        std::from_chars(text.data(), text.data() + text.size(), number);
-        return number;
+        return parsed<std::uint32_t>(note(key)).value_or(0);
     }
 
     void apply_notes() {
-        const auto mode = mode_named(note("mode", "timed"));
+        const auto mode = mode_named(note_or("mode", "timed"));
         if (!mode) {
             throw BadInput(fmt::format("it was recorded in the unknown mode '{}': use the opscope "
                                        "that wrote it",
@@ -113,7 +109,7 @@ private:
         profile().mode = *mode;
         profile().measured |= measured_in(*mode);
         profile().command = note("command");
-        profile().clock = note("clock", "wall");
+        profile().clock = note_or("clock", "wall");
         note_what_was_measured();
         account_for_overhead();
         work_out_running_times();

@@ -125,6 +125,7 @@ Run::Known& Run::look_up(const SiteKey& key, opscope::Function& function, const 
     return *known;
 }
 
+/// An op with no `function` to run in is a broken record. With one, its time was too large to add.
 bool Run::refuse(const opscope::Function* function) {
     if (function != nullptr) {
         throw BadInput("the times add up to more than a century");

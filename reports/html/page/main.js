@@ -14,10 +14,10 @@ import { timelineView } from "./view_timeline.js";
 const hasSites = profile.sites.length > 0;
 const hasEscapes = profile.sites.some((site) => site.escapes > 0 || site.problem !== "");
 
-// A view with no `tab` of its own lies `under` another's.
+// A view with no `tab` of its own lies `under` another's. One that `warns` shows all the warnings.
 const views = [
-  base && { name: "difference", tab: "Difference", draw: differenceView },
-  { name: "overview", tab: "Overview", draw: overview },
+  base && { name: "difference", tab: "Difference", draw: differenceView, warns: true },
+  { name: "overview", tab: "Overview", draw: overview, warns: true },
   { name: "functions", tab: "Functions", draw: functionsView },
   { name: "function", under: "functions", draw: functionView },
   hasSites && { name: "lines", tab: "Lines", draw: linesView },
@@ -80,7 +80,12 @@ function draw() {
   const [top, scroll, graphScroll] = [topOf(focused), scrollY, graphHolder()?.scrollTop];
 
   drawHeader(view);
-  fill(byId("view"), view?.draw(params) ?? h("p.warning", {}, "This report has no such page."));
+  const warning = (text) => text !== "" && h("p.warning", {}, text);
+  fill(
+    byId("view"),
+    !view?.warns && warning(profile.why_nothing_is_left),
+    view?.draw(params) ?? warning("This report has no such page."),
+  );
   const subject = document.querySelector("h1")?.textContent ?? view?.tab;
   document.title = [subject, profile.command, "opscope"].filter(Boolean).join(" · ");
 

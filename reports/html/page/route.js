@@ -14,7 +14,7 @@ export function address(view, params = {}) {
 }
 
 /** The current address with some parameters changed; undefined removes one. */
-export function amended(changes) {
+function amended(changes) {
   const { view, params } = route();
   return address(view, { ...params, ...changes });
 }
