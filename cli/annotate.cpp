@@ -1,6 +1,7 @@
 // opscope annotate: shows source with its costs.
 #include "reports/views/annotate.hpp"
 #include "cli/load.hpp"
+#include "cli/profile_options.hpp"
 #include "cli/subcommands.hpp"
 #include "profile/transform/natives.hpp"
 #include "reports/sources.hpp"

@@ -4,6 +4,7 @@
 #include "cli/load.hpp"
 #include "cli/newest.hpp"
 #include "cli/output_file.hpp"
+#include "cli/profile_options.hpp"
 #include "cli/subcommands.hpp"
 #include "profile/read/container/replay.hpp"
 #include "profile/transform/natives.hpp"
@@ -81,7 +82,7 @@ struct Target {
     std::string_view name;
     void (*write)(const Job&, std::ostream&);
     std::array<const char*, 3> file_names; ///< Shell patterns. The first target that fits wins.
-    bool has_main_metric = true;           ///< It shows one, or opens on one.
+    bool has_main_metric = true;           ///< `--metric` chooses what it shows, or shows first.
 };
 
 constexpr std::array<Target, 8> targets{{
@@ -115,7 +116,7 @@ Target chosen_target(const Arguments& arguments, const std::string& output) {
     throw UsageError(fmt::format("the name '{}' does not tell the format: give -t", output));
 }
 
-/// A comparison is of whole runs, as in `diff`.
+/// With `--base`, each side takes in its children's files, as in `diff`.
 Job job_for(const Arguments& arguments) {
     const auto base = arguments.text("base");
     if (!base) {

@@ -2,6 +2,7 @@
 #include "reports/views/diff.hpp"
 #include "cli/load.hpp"
 #include "cli/newest.hpp"
+#include "cli/profile_options.hpp"
 #include "cli/subcommands.hpp"
 #include "profile/transform/natives.hpp"
 #include "reports/compare/likeness.hpp"

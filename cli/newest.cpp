@@ -26,7 +26,8 @@ std::string_view parent_name(std::string_view name) {
     return stem.ends_with('.') ? stem.substr(0, stem.size() - 1) : std::string_view{};
 }
 
-/// For files that do not show it at their start: compressed, or mixed with a program's output.
+/// Finds the profiles that their first bytes do not give away: those that are compressed, or mixed
+/// with a program's output.
 bool is_named_as_a_profile(std::string_view name) {
     for (const std::string_view suffix : {".gz", ".zst"}) {
         name.remove_suffix(name.ends_with(suffix) ? suffix.size() : 0);
@@ -55,7 +56,7 @@ std::string_view first_of_run(std::string_view name, const Candidates& files) {
     return first;
 }
 
-/// Empty for pprof text, which does not say.
+/// The id of the run that wrote the file; empty for pprof text, which has none.
 std::string run_of(const std::string& path) {
     std::vector<profile::Notes> notes = profile::read_notes(path);
     return notes.empty() ? "" : notes.back()["run"];

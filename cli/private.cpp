@@ -1,6 +1,6 @@
 // Commands that only opscope's own scripts and modules call. No help lists them, and they may
 // change.
-#include "cli/attach/live_profiles.hpp"
+#include "cli/attach/moment.hpp"
 #include "cli/launch/program.hpp"
 #include "cli/output_file.hpp"
 #include "cli/subcommands.hpp"
@@ -8,6 +8,7 @@
 #include "reports/text.hpp"
 #include "reports/views/summary.hpp"
 
+#include <filesystem>
 #include <iostream>
 
 namespace opscope::cli {

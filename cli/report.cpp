@@ -1,5 +1,6 @@
 // opscope report: shows one view of a profile, or all of it as JSON.
 #include "cli/load.hpp"
+#include "cli/profile_options.hpp"
 #include "cli/subcommands.hpp"
 #include "profile/transform/natives.hpp"
 #include "reports/exports/json.hpp"

@@ -60,7 +60,8 @@ Settings resolve_settings(const Variables& variables) {
             options += ',';
         }
     }
-    // With no mode given, each host picks its own. Here it only must not be taken for `mixed`.
+    // With no mode given, each host picks its own. `timed` stands in for that here, since `mixed`
+    // would have a hook run the program twice.
     return Settings::resolve(options, {Format::totals, Mode::timed});
 }
 
@@ -223,7 +224,7 @@ Command run_command() {
              {"append", no_value(),
               "add this run's totals to the output (default: opscope.out), by default in its mode"},
              {"html", text("FILE"), "also write the report as a web page"},
-             {"paused", no_value(), "record nothing until the program asks for it"},
+             {"paused", no_value(), "record only when the program, attach or top asks for it"},
              {"no-children", no_value(), "profile only the first process that runs guest code"},
              {"no-sources", no_value(), "keep the program's source text out of the profile"},
              {"quiet,q", no_value(), "print no summary"}},

@@ -14,6 +14,7 @@ Command annotate_command();
 Command diff_command();
 Command convert_command();
 
+/// Those in private.cpp, whose names begin with `_` and which no help lists.
 std::vector<Command> private_commands();
 
 } // namespace opscope::cli

@@ -29,7 +29,7 @@ public:
 
     [[nodiscard]] std::size_t size() const { return blocks_.size(); }
 
-    /// Until the next `refresh`, what is not here yet is read from `other`.
+    /// Freezes this cache until the next `refresh`: a block that it lacks is read from `other`.
     void fall_back_on(const Memory& other) { fallback_ = &other; }
 
     [[nodiscard]] std::size_t transfer(std::span<const Transfer> transfers) const override {
@@ -80,8 +80,8 @@ private:
     }
 
     const Memory& source_;
-    mutable std::map<std::uintptr_t, Block>
-        blocks_; ///< In order, so that neighbours are read as one.
+    /// By address, so that `refresh` fetches neighbouring blocks as one range.
+    mutable std::map<std::uintptr_t, Block> blocks_;
     std::vector<Transfer> transfers_;
     const Memory* fallback_ = nullptr;
 };

@@ -4,11 +4,12 @@
 
 #include <semaphore.h>
 
+#include <chrono>
 #include <thread>
 
 namespace opscope::remote {
 
-/// A thread that stays on one core. To move one thread from core to core would take longer.
+/// A thread that is pinned to one core. Waking it is quicker than moving a thread there.
 class CoreVisitor::Resident {
 public:
     explicit Resident(int core) {
@@ -27,7 +28,8 @@ public:
 
     [[nodiscard]] bool is_placed() const { return is_placed_; }
 
-    // To wake us would keep the core for longer than most work does, so at first we do not sleep.
+    // The caller spins for a while before it sleeps. To wake it takes a system call, which would
+    // keep the sampled thread off its core for longer than most work does.
     void run(const std::function<void()>& work) {
         work_ = &work;
         has_work_.release();
@@ -40,7 +42,7 @@ public:
     }
 
 private:
-    /// POSIX's makes no system call unless a thread sleeps on it.
+    /// A POSIX semaphore, which makes no system call unless a thread sleeps on it.
     class Semaphore {
     public:
         Semaphore() { sem_init(&semaphore_, 0, 0); }
@@ -78,7 +80,9 @@ CoreVisitor::~CoreVisitor() = default;
 void CoreVisitor::run_on(int core, const std::function<void()>& work) {
     if (core >= 0 && core < CPU_SETSIZE && core != sched_getcpu()) {
         std::unique_ptr<Resident>& resident = residents_[core];
-        resident = resident ? std::move(resident) : std::make_unique<Resident>(core);
+        if (!resident) {
+            resident = std::make_unique<Resident>(core);
+        }
         if (resident->is_placed()) {
             return resident->run(work);
         }

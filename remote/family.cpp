@@ -17,7 +17,7 @@ Family::Family(pid_t root) {
 
 // Not every kernel lists a process's children, so this asks each new process for its parent.
 std::vector<pid_t> Family::scan() {
-    std::vector<pid_t> all = ids_in("/proc");
+    std::vector<pid_t> all = all_processes();
     std::ranges::sort(all);
     std::erase_if(strangers_, [&](pid_t pid) { return !std::ranges::binary_search(all, pid); });
     std::map<pid_t, pid_t> parents;

@@ -1,4 +1,4 @@
-// A process and its descendants, as they come and go. An orphan stays one of them.
+// Tracks a process and its descendants as they come and go. One whose parent ends stays a member.
 #pragma once
 
 #include <sys/types.h>
@@ -15,13 +15,13 @@ public:
 
     [[nodiscard]] pid_t root() const { return root_; }
 
-    /// Those that are alive now, the root first. We ourselves are never among them.
+    /// The members that are alive, the root first. Our own process is not taken for a descendant.
     std::vector<pid_t> scan();
 
 private:
     pid_t root_;
     std::set<pid_t> members_;
-    std::set<pid_t> strangers_;
+    std::set<pid_t> strangers_; ///< Known not to be members, so that each is asked only once.
 };
 
 } // namespace opscope::remote

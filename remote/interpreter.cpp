@@ -10,10 +10,10 @@ namespace opscope::remote {
 Interpreter::Interpreter(const Process& process, const RecorderLink* link, Symbols symbols,
                          const Language* language)
     : process_(process), link_(link), symbols_(std::move(symbols)), language_(language),
-      sources_(process, language, process.program_start_ns()), reader_(make_recorder_reader()) {}
+      sources_(process, language), reader_(make_recorder_reader()) {}
 
 void Interpreter::load_reader(const std::string& module) {
-    void* library = dlopen(module.c_str(), RTLD_NOW); // It stays, for the next process.
+    void* library = dlopen(module.c_str(), RTLD_NOW); // Never closed: readers share it.
     void* entry = library ? dlsym(library, "opscope_make_reader") : nullptr;
     if (!entry) {
         throw std::runtime_error(fmt::format("needs a module that does not load: {}", dlerror()));
@@ -29,9 +29,7 @@ std::vector<VmThread> Interpreter::threads() {
         for (const AttachPage::Thread& each : process_.read(&link_->address()->threads)) {
             if (const void* state = reads_recorder_ ? entry : each.vm_state;
                 each.id != 0 && state) {
-                found.push_back({state,
-                                 static_cast<pid_t>(each.id),
-                                 {each.name.begin(), std::ranges::find(each.name, '\0')}});
+                found.push_back({state, static_cast<pid_t>(each.id), text_in(each.name)});
             }
             ++entry;
         }
@@ -41,8 +39,7 @@ std::vector<VmThread> Interpreter::threads() {
 
 std::vector<std::string> Interpreter::blind_spots() const {
     std::vector<std::string> found;
-    if (!link_ && !reader_->blind_spot().empty() &&
-        ids_in(fmt::format("/proc/{}/task", process_.pid())).size() > 1) {
+    if (!link_ && !reader_->blind_spot().empty() && threads_of(process_.pid()).size() > 1) {
         found.emplace_back(reader_->blind_spot());
     }
     if (link_ && link_->page().unlisted_threads != 0 &&

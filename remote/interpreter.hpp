@@ -1,4 +1,4 @@
-// A process whose stacks we can read: it joins the process, its reader and its sources.
+// A process whose stacks we can read, with the reader for its VM and the text of its sources.
 #pragma once
 
 #include "remote/reader.hpp"
@@ -14,15 +14,14 @@ public:
     Interpreter(const Process& process, const RecorderLink* link, Symbols symbols,
                 const Language* language);
 
-    /// Reads the VM with the host's module of that path. Throws as `opscope_make_reader` does.
-    /// Otherwise the recorder's own stacks are read.
+    /// Switches from the recorder's own stacks to the VM's, which the host's module at that path
+    /// reads. Throws as `opscope_make_reader` does.
     void load_reader(const std::string& module);
 
     [[nodiscard]] const Process& process() const { return process_; }
     [[nodiscard]] const Language* language() const { return language_; }
     [[nodiscard]] Reader& reader() const { return *reader_; }
     [[nodiscard]] bool reads_recorder() const { return reads_recorder_; }
-    [[nodiscard]] const SourceFiles& sources() const { return sources_; }
 
     /// Throws `Unreadable`.
     std::vector<VmThread> threads();

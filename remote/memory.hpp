@@ -24,9 +24,9 @@ inline void expect(bool makes_sense) {
     }
 }
 
-/// Of a name or a path.
+/// The most bytes that are read of a name or a path.
 inline constexpr std::size_t longest_text = 4096;
-/// Of any one array, such as a function's bytecode.
+/// The most bytes that are read of any one array, such as a function's bytecode.
 inline constexpr std::size_t largest_array = std::size_t{16} << 20;
 
 /// The address that lies so many bytes after `base`.
@@ -44,13 +44,14 @@ public:
         std::size_t size;
     };
 
-    /// Returns how many were done before the first that failed.
+    /// Makes the copies in order, and returns how many succeeded before the first that failed.
     [[nodiscard]] virtual std::size_t transfer(std::span<const Transfer> transfers) const = 0;
 
     bool copy(void* to, const void* from, std::size_t size) const {
         return size == 0 || transfer(std::array{Transfer{to, from, size}}) == 1;
     }
-    // A host's stack reader uses these two where it knows the address to be mapped.
+    // Within the process, a host's stack reader has quicker ways to copy from an address that is
+    // known to be mapped. From outside, every copy goes through the kernel.
     bool copy_words(void* to, const void* from, std::size_t size) const {
         return copy(to, from, size);
     }
@@ -76,7 +77,7 @@ public:
         return values;
     }
 
-    /// No more than its first `most` bytes.
+    /// A text of `size` bytes, cut to its first `most`.
     [[nodiscard]] std::string read_text(const char* address, std::size_t size,
                                         std::size_t most = longest_text) const {
         std::string text(std::min(size, most), '\0');
@@ -84,9 +85,9 @@ public:
         return text;
     }
 
-    /// Up to a NUL. It is empty for a null pointer.
+    /// The text up to a NUL; empty for a null pointer.
     [[nodiscard]] std::string read_c_text(const char* address) const {
-        constexpr std::size_t piece = 256; // An aligned one lies within one page.
+        constexpr std::size_t piece = 256; // An aligned piece never crosses into another page.
         std::string text;
         while (address && text.size() < longest_text && text.find('\0') == std::string::npos) {
             const char* next = at_offset<char>(address, text.size());
@@ -99,7 +100,7 @@ protected:
     ~Memory() = default;
 };
 
-/// For a host's code that takes its memory by value, and follows chains that may be circular.
+/// Allows only so many reads, so that a host's walk of a circular chain of pointers ends.
 class LimitedMemory {
 public:
     /// `reads_left` is shared by all copies.

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <filesystem>
 #include <fstream>
@@ -15,7 +16,7 @@
 namespace opscope::remote {
 namespace {
 
-/// Takes it off the text, with the spaces before it.
+/// Removes the first word from `text`, and returns it. It is empty if only blanks were left.
 std::string_view take_word(std::string_view& text) {
     text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
     const std::string_view word = text.substr(0, text.find_first_of(" \t"));
@@ -23,12 +24,24 @@ std::string_view take_word(std::string_view& text) {
     return word;
 }
 
-/// 0 if it does not begin with one.
+/// 0 if the word does not begin with a number.
 template <class Number>
 Number number_in(std::string_view word, int base = 10) {
     Number number = 0;
     std::from_chars(word.data(), word.data() + word.size(), number, base);
     return number;
+}
+
+std::vector<pid_t> ids_in(const std::string& folder) {
+    std::vector<pid_t> ids;
+    std::error_code gone;
+    for (std::filesystem::directory_iterator entry(folder, gone); entry != end(entry);
+         entry.increment(gone)) {
+        if (const auto id = number_in<pid_t>(entry->path().filename().native()); id > 0) {
+            ids.push_back(id);
+        }
+    }
+    return ids;
 }
 
 } // namespace
@@ -44,22 +57,20 @@ std::vector<long> status_numbers(std::string_view status, std::string_view key) 
     std::string_view line = start == std::string_view::npos ? "" : status.substr(start + 1);
     line = line.substr(0, line.find('\n'));
     std::vector<long> numbers;
-    for (take_word(line); !line.empty();) {
-        numbers.push_back(number_in<long>(take_word(line)));
+    take_word(line); // The key.
+    // The line of `Groups` ends with a space, which must not be read as group 0.
+    for (std::string_view word = take_word(line); !word.empty(); word = take_word(line)) {
+        numbers.push_back(number_in<long>(word));
     }
     return numbers;
 }
 
-std::vector<pid_t> ids_in(const std::string& folder) {
-    std::vector<pid_t> ids;
-    std::error_code gone;
-    for (std::filesystem::directory_iterator entry(folder, gone); entry != end(entry);
-         entry.increment(gone)) {
-        if (const auto id = number_in<pid_t>(entry->path().filename().native()); id > 0) {
-            ids.push_back(id);
-        }
-    }
-    return ids;
+std::vector<pid_t> all_processes() {
+    return ids_in("/proc");
+}
+
+std::vector<pid_t> threads_of(pid_t pid) {
+    return ids_in(fmt::format("/proc/{}/task", pid));
 }
 
 // The name stands in brackets, and may hold anything. proc(5) numbers the fields.
@@ -91,6 +102,9 @@ std::uint64_t Stat::age_ns() const {
 
 std::vector<Mapping> mappings_of(pid_t pid) {
     constexpr std::string_view deleted = " (deleted)";
+    std::error_code gone;
+    const std::string program =
+        std::filesystem::read_symlink(fmt::format("/proc/{}/exe", pid), gone);
     std::vector<Mapping> mappings;
     std::istringstream lines(read_proc_file(pid, "maps"));
     for (std::string line; std::getline(lines, line);) {
@@ -103,10 +117,12 @@ std::vector<Mapping> mappings_of(pid_t pid) {
         mapping.offset = number_in<std::uint64_t>(take_word(rest), 16);
         take_word(rest); // The device.
         mapping.inode = number_in<std::uint64_t>(take_word(rest));
-        mapping.is_deleted = rest.ends_with(deleted);
-        rest.remove_suffix(mapping.is_deleted ? deleted.size() : 0);
         if (const std::size_t slash = rest.find('/'); slash != std::string_view::npos) {
-            mapping.path = rest.substr(slash);
+            rest.remove_prefix(slash);
+            mapping.is_main_program = rest == program;
+            mapping.is_deleted = rest.ends_with(deleted);
+            rest.remove_suffix(mapping.is_deleted ? deleted.size() : 0);
+            mapping.path = rest;
             mappings.push_back(std::move(mapping));
         }
     }

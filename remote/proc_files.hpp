@@ -10,16 +10,16 @@
 
 namespace opscope::remote {
 
-/// Empty if it cannot be read, as when the process has ended.
+/// The text of /proc/PID/NAME; empty if it cannot be read, as when the process has ended.
 std::string read_proc_file(pid_t pid, std::string_view name);
 
 /// The numbers on the line of /proc/PID/status that has this key.
 std::vector<long> status_numbers(std::string_view status, std::string_view key);
 
-/// The processes in /proc, or the threads in /proc/PID/task.
-std::vector<pid_t> ids_in(const std::string& folder);
+std::vector<pid_t> all_processes();
+std::vector<pid_t> threads_of(pid_t pid);
 
-/// Some fields of a file `stat`.
+/// Some fields of the file `stat` of a process or a thread.
 struct Stat {
     std::string name;
     char state = '?';
@@ -45,13 +45,14 @@ struct Mapping {
     std::uint64_t inode = 0;
     bool is_shared = false;
     bool is_deleted = false;
+    bool is_main_program = false; ///< The file is the one that the process executed.
     std::string path;
 };
 
-/// Those of files.
+/// The mappings that a file backs.
 std::vector<Mapping> mappings_of(pid_t pid);
 
-/// Its words, with spaces between.
+/// The words of the command line, joined by spaces.
 std::string command_line_of(pid_t pid);
 
 } // namespace opscope::remote

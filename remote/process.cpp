@@ -5,27 +5,31 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <linux/openat2.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
-
-#include <filesystem>
 
 namespace opscope::remote {
 namespace {
 
-/// The last is the id in the innermost container.
+/// `NSpid` has an id for each level of nested containers, the innermost last.
 pid_t innermost_id(const std::string& status, pid_t otherwise) {
     const std::vector<long> ids = status_numbers(status, "NSpid");
     return ids.empty() ? otherwise : static_cast<pid_t>(ids.back());
 }
 
-/// To open a device or a pipe could block, or have an effect.
-OwnedFd open_regular_file(const std::string& path) {
-    const OwnedFd place(open(path.c_str(), O_PATH | O_CLOEXEC));
+/// Opens the file that `place`, an `O_PATH` descriptor, refers to. It refuses a device or a pipe,
+/// since to open one could block or have an effect.
+OwnedFd open_regular_file(const OwnedFd& place) {
     struct stat status {};
     if (!place || fstat(place.get(), &status) != 0 || !S_ISREG(status.st_mode)) {
         return OwnedFd();
     }
     return OwnedFd(open(place.path().c_str(), O_RDONLY | O_CLOEXEC));
+}
+
+OwnedFd open_regular_file(const std::string& path) {
+    return open_regular_file(OwnedFd(open(path.c_str(), O_PATH | O_CLOEXEC)));
 }
 
 } // namespace
@@ -37,8 +41,9 @@ Process::Process(pid_t pid)
         throw std::runtime_error(no_such_process(pid));
     }
     name_ = stat->name;
+    is_fork_ = stat->is_fork;
     memory_ = OwnedFd(open(fmt::format("/proc/{}/mem", pid).c_str(), O_RDONLY | O_CLOEXEC));
-    // Address 0 is never mapped, so that is the error if all else is well.
+    // Address 0 is never mapped, so a trial read of it fails with EFAULT if we may read at all.
     if (char byte = 0; !memory_ || (!copy(&byte, nullptr, 1) && errno != EFAULT)) {
         const int error = errno;
         throw std::runtime_error(
@@ -53,7 +58,7 @@ pid_t Process::thread_known_as(pid_t own_id) const {
     if (own_pid_ == pid_) {
         return own_id;
     }
-    for (const pid_t id : ids_in(fmt::format("/proc/{}/task", pid_))) {
+    for (const pid_t id : threads_of(pid_)) {
         if (innermost_id(read_proc_file(pid_, fmt::format("task/{}/status", id)), id) == own_id) {
             return id;
         }
@@ -88,10 +93,14 @@ bool Process::may_read(const struct stat& file) const {
            (file.st_mode & (is_in_group ? S_IRGRP : S_IROTH)) != 0;
 }
 
-// Memory that still exists gives an error for an address that is not mapped.
 bool Process::is_gone() const {
-    char byte = 0;
-    return pread(memory_.get(), &byte, 1, 0) == 0;
+    // A read of address 0 fails while the memory exists, and gives the end of the file afterwards.
+    if (char byte = 0; pread(memory_.get(), &byte, 1, 0) == 0) {
+        return true;
+    }
+    // A child of `vfork` has its parent's memory, which outlasts the child's `exec`.
+    const std::optional<Stat> stat = is_fork_ ? Stat::of(pid_) : std::nullopt;
+    return stat && !stat->is_fork;
 }
 
 std::size_t Process::transfer(std::span<const Transfer> transfers) const {
@@ -104,12 +113,11 @@ std::size_t Process::transfer(std::span<const Transfer> transfers) const {
         std::size_t ranges = 0;
         for (std::size_t i = 0; i < batch.size(); ++i) {
             local[i] = {batch[i].to, batch[i].size};
-            // The kernel looks up the pages of each range anew.
+            // Neighbours are joined, since the kernel looks up the pages of each range anew.
             if (i > 0 && batch[i].from == at_offset<char>(batch[i - 1].from, batch[i - 1].size)) {
                 remote[ranges - 1].iov_len += batch[i].size;
             } else {
-                remote[ranges++] = {const_cast<void*>(batch[i].from),
-                                    batch[i].size}; // It is only read.
+                remote[ranges++] = {const_cast<void*>(batch[i].from), batch[i].size};
             }
         }
         ssize_t bytes =
@@ -124,7 +132,8 @@ std::size_t Process::transfer(std::span<const Transfer> transfers) const {
     return done;
 }
 
-// If the memory that we read is still there once the new descriptor is open, that is the same.
+// The new descriptor could lead to a program that the process has executed meanwhile. So `is_gone`
+// is asked after it has been opened.
 void Process::write_word(const std::uint64_t* address, std::uint64_t value) const {
     const OwnedFd writable(open(memory_.path().c_str(), O_WRONLY | O_CLOEXEC));
     if (writable && !is_gone()) {
@@ -137,17 +146,25 @@ std::string Process::path_of(const std::string& path) const {
     return fmt::format("/proc/{}/{}{}", pid_, path.starts_with('/') ? "root" : "cwd/", path);
 }
 
+// A plain `open` below /proc/PID/root would follow an absolute link from our root, and so out of
+// the process's container; and /dev/stdin would lead to our own input.
 OwnedFd Process::open_file(const std::string& path) const {
+    if (path.starts_with('/')) {
+        const OwnedFd root(open(path_of("/").c_str(), O_PATH | O_CLOEXEC));
+        const open_how how{.flags = O_PATH | O_CLOEXEC, .mode = 0, .resolve = RESOLVE_IN_ROOT};
+        const OwnedFd place(
+            static_cast<int>(syscall(SYS_openat2, root.get(), path.c_str(), &how, sizeof how)));
+        // Linux has this call from 5.6 on, and a seccomp filter may forbid it.
+        if (place || (errno != ENOSYS && errno != EPERM)) {
+            return open_regular_file(place);
+        }
+    }
     return open_regular_file(path_of(path));
 }
 
-// The kernel gives the path from our root if there is one, and otherwise from the process's.
 OwnedFd Process::open_file(const Mapping& mapping) const {
-    std::error_code gone;
-    const std::string executable = fmt::format("/proc/{}/exe", pid_);
-    if (std::filesystem::read_symlink(executable, gone) ==
-        mapping.path + (mapping.is_deleted ? " (deleted)" : "")) {
-        return open_regular_file(executable);
+    if (mapping.is_main_program) {
+        return open_regular_file(fmt::format("/proc/{}/exe", pid_));
     }
     // Only root may open this, but it leads to a file that has been deleted too.
     if (OwnedFd file = open_regular_file(
@@ -155,6 +172,7 @@ OwnedFd Process::open_file(const Mapping& mapping) const {
         file || mapping.is_deleted) {
         return file;
     }
+    // The path is from our root if the file can be reached from there, or else from the process's.
     OwnedFd file = open_file(mapping.path);
     return file ? std::move(file) : open_regular_file(mapping.path);
 }

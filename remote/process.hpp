@@ -21,7 +21,7 @@ public:
     [[nodiscard]] pid_t thread_known_as(pid_t own_id) const;
     /// For messages: `process 812 (gunicorn)`.
     [[nodiscard]] std::string title() const;
-    /// Since the epoch: when it started, or the process that it is a fork of did.
+    /// When its program started, since the epoch. A fork's program started with its parent.
     [[nodiscard]] std::uint64_t program_start_ns() const;
 
     /// Whether it has ended, or has executed another program.
@@ -34,7 +34,8 @@ public:
     /// Opens a regular file by the process's name for it, which may be relative.
     [[nodiscard]] OwnedFd open_file(const std::string& path) const;
     [[nodiscard]] OwnedFd open_file(const Mapping& mapping) const;
-    /// Whether its user has the right to. It names files as it likes, and we may have more rights.
+    /// Whether the process's user may read the file. A process can name any file as its source, and
+    /// we may have more rights than it has.
     [[nodiscard]] bool may_read(const struct stat& file) const;
     /// A path that leads us to what the process calls `path`.
     [[nodiscard]] std::string path_of(const std::string& path) const;
@@ -43,7 +44,8 @@ private:
     pid_t pid_;
     pid_t own_pid_;
     std::string name_;
-    OwnedFd memory_; ///< Unlike a pid, it never comes to mean another program's.
+    bool is_fork_ = false;
+    OwnedFd memory_; ///< /proc/PID/mem. Unlike a pid, it never comes to mean another program.
 };
 
 } // namespace opscope::remote

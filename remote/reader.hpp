@@ -49,7 +49,7 @@ struct RawStack {
     bool is_truncated = false;
 };
 
-/// A frame, in words. They last until the reader's next `describe`.
+/// A frame with its names, which are valid until the reader's next `describe`.
 struct Frame { // NOLINT(bugprone-exception-escape): as for `SiteInfo`.
     FunctionInfo function;
     std::optional<SiteInfo> site{}; ///< Nothing if it is not known where in its code it is.
@@ -64,18 +64,18 @@ public:
     Reader& operator=(const Reader&) = delete;
     virtual ~Reader() = default;
 
-    /// For a VM whose recorder does not list them: see `Host::vm_state`.
+    /// Finds the VM's threads, where no recorder lists them: see `Host::vm_state`.
     virtual std::vector<VmThread> threads(const Memory& /*memory*/) { return {}; }
     /// What it cannot see in a process with no recorder and several threads; or nothing.
     [[nodiscard]] virtual std::string_view blind_spot() const { return {}; }
 
-    /// Adds to an empty `stack`. It keeps the thread from its core, and so must do no more than it
-    /// has to. One that `is_running` may be halfway through a call.
+    /// Fills an empty `stack`. This runs on the thread's core in its place, so it must be brief.
+    /// A thread that `is_running` may be halfway through a call.
     virtual void copy_stack(const Memory& memory, const void* state, bool is_running,
                             RawStack& stack) = 0;
 
-    /// The innermost frame first. The thread has run on, but what `copy_stack` read is still in
-    /// `memory` as it was. It may find only now that the stack `is_truncated`.
+    /// Names the frames, the innermost first. The thread has run on, but what `copy_stack` read is
+    /// still in `memory` as it was. This step too may set `stack.is_truncated`.
     virtual std::vector<Frame> describe(const Memory& memory, const void* state,
                                         RawStack& stack) = 0;
 };

@@ -16,11 +16,6 @@ std::uint64_t next_request() {
     return ++value;
 }
 
-template <std::size_t Size>
-std::string text_in(const std::array<char, Size>& field) {
-    return {field.begin(), std::ranges::find(field, '\0')};
-}
-
 } // namespace
 
 std::unique_ptr<RecorderLink> RecorderLink::find(const Process& process) {
@@ -49,14 +44,6 @@ std::unique_ptr<RecorderLink> RecorderLink::find(const Process& process) {
 RecorderLink::RecorderLink(const Process& process, const AttachPage* address)
     : process_(process), address_(address), page_(process.read(address)) {}
 
-std::string RecorderLink::language() const {
-    return text_in(page_.language);
-}
-
-std::string RecorderLink::output() const {
-    return text_in(page_.output);
-}
-
 bool RecorderLink::request() {
     Requests requests{};
     if (page_.takes_requests == 0 ||
@@ -64,12 +51,13 @@ bool RecorderLink::request() {
         return true;
     }
     const std::uint64_t value = next_request();
-    // A forked child has ours already.
+    // Our slot is found by its value, since a forked child inherits it from its parent.
     std::size_t index =
         std::ranges::find(requests, value >> 32, [](auto each) { return each >> 32; }) -
         requests.begin();
     const bool was_dropped = request_ && index == requests.size();
-    // Two who come at once start at different places. If they still meet, one sees that next time.
+    // The search for a free slot starts at our pid, so that two commands rarely pick the same one.
+    // If they do, the loser misses its value at its next renewal, and takes another.
     for (std::size_t i = 0; i < requests.size() && index == requests.size(); ++i) {
         const std::size_t tried = (i + getpid()) % requests.size();
         index = requests[tried] == 0 ? tried : index;
@@ -99,7 +87,7 @@ bool RecorderLink::is_switching() const {
            (request_ ? is_recording == 0 : is_recording != 0 && requests == Requests{});
 }
 
-// A forked child keeps a page of its parent's file mapped. A profile's status says whose it is.
+// A forked child keeps a page of its parent's profile mapped, so the pid in each status is checked.
 OwnedFd RecorderLink::open_profile() const {
     std::set<std::uint64_t> seen;
     for (const Mapping& mapping : mappings_of(process_.pid())) {

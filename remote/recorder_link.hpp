@@ -8,6 +8,12 @@
 
 namespace opscope::remote {
 
+/// The text in a field of the page, which may lack its NUL.
+template <std::size_t Size>
+std::string text_in(const std::array<char, Size>& field) {
+    return {field.begin(), std::ranges::find(field, '\0')};
+}
+
 class RecorderLink {
 public:
     /// Null if the process has no recorder. Throws `std::runtime_error` if that is of a version of
@@ -22,8 +28,8 @@ public:
     [[nodiscard]] const AttachPage* address() const { return address_; }
     /// As it was when the link was made.
     [[nodiscard]] const AttachPage& page() const { return page_; }
-    [[nodiscard]] std::string language() const;
-    [[nodiscard]] std::string output() const;
+    [[nodiscard]] std::string language() const { return text_in(page_.language); }
+    [[nodiscard]] std::string output() const { return text_in(page_.output); }
 
     /// Asks a paused run to record, and must be repeated well within the lifetime of a request.
     /// Returns false if the last one had been dropped. Throws if there is no room for it.
@@ -33,8 +39,7 @@ public:
     /// Whether a paused run has yet to start for our request, or to stop with none left.
     [[nodiscard]] bool is_switching() const;
 
-    /// The file that it records into. It has none until it has run guest code, if it is a forked
-    /// child.
+    /// The file that the process records into. A forked child has none until it runs guest code.
     [[nodiscard]] OwnedFd open_profile() const;
 
 private:
@@ -43,7 +48,8 @@ private:
     const Process& process_;
     const AttachPage* address_;
     AttachPage page_;
-    const std::uint64_t* request_ = nullptr; ///< Ours among the page's.
+    const std::uint64_t* request_ =
+        nullptr; ///< The address of our slot in the page, if we have one.
 };
 
 } // namespace opscope::remote

@@ -20,8 +20,10 @@ struct Obstacles {
     static Obstacles of(pid_t pid, int error);
 };
 
+/// The likeliest cause and its remedy, to follow `cannot read process N: `.
 std::string explain(const Obstacles& obstacles);
 
+/// The message for a pid that has no live process.
 std::string no_such_process(pid_t pid);
 
 } // namespace opscope::remote

@@ -49,7 +49,7 @@ OwnedFd SampledProcess::open_profile() {
 void SampledProcess::tick(CoreVisitor& visitor, const TickSchedule& schedule) {
     update_threads();
     for (auto each = threads_.begin(); each != threads_.end();) {
-        Watched& thread = each->second;
+        LiveThread& thread = each->second;
         if (thread.is_listed && sample(thread, visitor, schedule)) {
             ++each;
             continue;
@@ -70,8 +70,8 @@ void SampledProcess::update_threads() try {
             known->second.is_listed = true;
         } else if (ThreadProbe probe(interpreter_, thread); probe.stat().core >= 0) {
             threads_.emplace(std::pair(thread.state, thread.id),
-                             Watched{std::move(probe), take_number(thread.name),
-                                     read_system_clock(CLOCK_MONOTONIC)});
+                             LiveThread{std::move(probe), take_number(thread.name),
+                                        read_system_clock(CLOCK_MONOTONIC)});
         }
     }
 } catch (const Unreadable&) { // A thread was being added or removed: the last list will do.
@@ -95,7 +95,8 @@ std::uint32_t SampledProcess::take_number(const std::string& name) {
 }
 
 /// Returns false if the thread has ended. The time of a stack that is discarded goes to the next.
-bool SampledProcess::sample(Watched& thread, CoreVisitor& visitor, const TickSchedule& schedule) {
+bool SampledProcess::sample(LiveThread& thread, CoreVisitor& visitor,
+                            const TickSchedule& schedule) {
     using enum ThreadProbe::Outcome;
     constexpr int attempts = 4;
     const Nanoseconds now = read_system_clock(CLOCK_MONOTONIC);
@@ -107,11 +108,13 @@ bool SampledProcess::sample(Watched& thread, CoreVisitor& visitor, const TickSch
         totals.set_stack(thread.probe.frames(), thread.probe.is_truncated());
     }
     if (outcome == read || outcome == unchanged) {
-        // If we were stopped ourselves, nothing is known of most of that time.
+        // One stack cannot stand for a long gap, as when opscope itself was stopped.
         constexpr Nanoseconds longest_gap = 500'000'000;
         const Nanoseconds passed = now - std::exchange(thread.counted_until, now);
         if (passed > longest_gap) {
             totals.skip(now - longest_gap);
+            warn_once("some time is missing: for over half a second, opscope was held up or could "
+                      "not read a thread's stack");
         }
         totals.charge(
             schedule.weight(std::min(passed, longest_gap), std::exchange(thread.is_new, false)),
@@ -133,9 +136,13 @@ void SampledProcess::write_notes() {
         file_.add(ChunkType::note, ThreadId{}, "discarded_stacks", std::to_string(discarded_));
     }
     for (const std::string& text : interpreter_.blind_spots()) {
-        if (warnings_.insert(text).second) {
-            file_.add(ChunkType::note, ThreadId{}, "warning", text);
-        }
+        warn_once(text);
+    }
+}
+
+void SampledProcess::warn_once(const std::string& text) {
+    if (warnings_.insert(text).second) {
+        file_.add(ChunkType::note, ThreadId{}, "warning", text);
     }
 }
 

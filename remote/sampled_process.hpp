@@ -6,6 +6,8 @@
 #include "remote/thread_probe.hpp"
 #include "runcore/sample/tick_schedule.hpp"
 
+#include <deque>
+
 namespace opscope::remote {
 
 inline constexpr std::uint32_t sampling_rate = 1000;
@@ -18,6 +20,7 @@ public:
     /// Its profile, which can be read as a recorder's can: while it grows, and afterwards.
     [[nodiscard]] OwnedFd open_profile();
 
+    /// Takes one sample of each thread.
     void tick(CoreVisitor& visitor, const TickSchedule& schedule);
     /// Brings the profile's notes up to date.
     void write_notes();
@@ -26,25 +29,26 @@ private:
     /// This many finished threads are kept apart, as in a recorder.
     static constexpr std::size_t threads_kept_apart = 64;
 
-    struct Watched {
+    struct LiveThread {
         ThreadProbe probe;
         std::uint32_t number;
         Nanoseconds counted_until;
         bool is_new = true;
-        bool is_listed = true;
+        bool is_listed = true; ///< The VM named it when it was last asked for its threads.
     };
 
     void update_threads();
     std::uint32_t take_number(const std::string& name);
-    bool sample(Watched& thread, CoreVisitor& visitor, const TickSchedule& schedule);
+    bool sample(LiveThread& thread, CoreVisitor& visitor, const TickSchedule& schedule);
     void add_source(std::string_view file);
+    void warn_once(const std::string& text);
 
     Interpreter& interpreter_;
     FileSink sink_;
     ChunkFile file_;
-    std::deque<SampledThread> totals_;
-    std::vector<std::uint32_t> finished_;
-    std::map<std::pair<const void*, pid_t>, Watched> threads_;
+    std::deque<SampledThread> totals_;    ///< By the thread's number in the profile.
+    std::vector<std::uint32_t> finished_; ///< The numbers of threads that have ended.
+    std::map<std::pair<const void*, pid_t>, LiveThread> threads_;
     std::set<std::string, std::less<>> sources_;
     std::set<std::string> warnings_;
     std::uint64_t discarded_ = 0;

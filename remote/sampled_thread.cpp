@@ -33,7 +33,8 @@ void SampledThread::set_stack(const std::vector<Frame>& frames, bool is_truncate
     }
     std::transform(frames.rbegin(), frames.rend(), std::back_inserter(sites),
                    [this](const Frame& frame) { return &site_of(frame); });
-    // A frame that has only moved on is kept, but not those that it had called.
+    // The outer frames that match are kept. So is the next, if it is only at another site of the
+    // same function.
     const auto [old_site, new_site] = std::ranges::mismatch(sites_, sites);
     const bool has_moved_on = old_site != sites_.end() && new_site != sites.end() &&
                               (*old_site)->function == (*new_site)->function;

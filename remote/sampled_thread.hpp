@@ -17,9 +17,9 @@ public:
 
     /// `frames` has the innermost first.
     void set_stack(const std::vector<Frame>& frames, bool is_truncated);
-    /// To the stack that was set last.
+    /// Adds a sample of this weight to the stack that was set last.
     void charge(Nanoseconds time, bool is_running, Nanoseconds now);
-    /// No guest code has run until `now`.
+    /// Leaves the timeline empty up to `now`.
     void skip(Nanoseconds now) { totals_.mark(now - start_, false); }
 
 private:

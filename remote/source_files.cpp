@@ -26,12 +26,13 @@ std::string SourceFiles::read(const std::string& file) {
     }
     std::string text(status.st_size, '\0');
     text.resize(std::max<ssize_t>(pread(opened.get(), text.data(), text.size(), 0), 0));
-    // A template engine compiles its own code under the name of the template.
+    // Only a file of code will do. A template engine compiles its own code under the name of the
+    // template, whose lines would not match.
     const auto is_extension = [&](std::string_view each) { return file.ends_with(each); };
     if (language_ && !any_word_of(language_->extensions, is_extension) && !text.starts_with("#!")) {
         return {};
     }
-    if (status.st_ctim.tv_sec * 1'000'000'000ULL + status.st_ctim.tv_nsec > loaded_ns_ + tick_ns) {
+    if (status.st_ctim.tv_sec * 1'000'000'000ULL + status.st_ctim.tv_nsec > started_ns_ + tick_ns) {
         changed_.insert(file);
         return {};
     }

@@ -1,4 +1,4 @@
-// The texts of the files that another process runs, as far as they can be trusted to be that.
+// Reads the source files of another process, unless they may differ from the code that it runs.
 #pragma once
 
 #include "lineinfo/languages.hpp"
@@ -12,13 +12,13 @@ namespace opscope::remote {
 class SourceFiles {
 public:
     /// `language` is null for an embedder's VM.
-    SourceFiles(const Process& process, const Language* language, std::uint64_t loaded_ns)
-        : process_(process), language_(language), loaded_ns_(loaded_ns) {}
+    SourceFiles(const Process& process, const Language* language)
+        : process_(process), language_(language), started_ns_(process.program_start_ns()) {}
 
     /// Empty if there is no such file of code, or it has changed.
     const std::string& text_of(const std::string& file);
 
-    /// Those that were asked for, and have changed since the process loaded its code.
+    /// The files that were asked for, and have changed since the program started.
     [[nodiscard]] const std::set<std::string>& changed() const { return changed_; }
 
 private:
@@ -26,7 +26,7 @@ private:
 
     const Process& process_;
     const Language* language_;
-    std::uint64_t loaded_ns_; ///< Since the epoch: the earliest that it can have done so.
+    std::uint64_t started_ns_; ///< Since the epoch.
     std::map<std::string, std::string> texts_;
     std::set<std::string> changed_;
     std::size_t bytes_ = 0;

@@ -6,6 +6,7 @@
 #include <gelf.h>
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <set>
 
@@ -34,17 +35,11 @@ std::uintptr_t first_address(Elf* elf) {
 // The executable comes first, since its copy of a library's variable is the one in use.
 Symbols::Symbols(const Process& process) {
     elf_version(EV_CURRENT);
-    std::error_code gone;
-    const std::string executable =
-        std::filesystem::read_symlink(fmt::format("/proc/{}/exe", process.pid()), gone);
-    const auto is_executable = [&](const Mapping& mapping) {
-        return executable == mapping.path + (mapping.is_deleted ? " (deleted)" : "");
-    };
     std::vector<Mapping> mappings = mappings_of(process.pid());
-    std::stable_partition(mappings.begin(), mappings.end(), is_executable);
+    std::stable_partition(mappings.begin(), mappings.end(), std::mem_fn(&Mapping::is_main_program));
     std::set<std::string> seen;
     for (const Mapping& mapping : mappings) {
-        if (mapping.offset != 0 || !(is_executable(mapping) || is_library_of_vm(mapping.path)) ||
+        if (mapping.offset != 0 || !(mapping.is_main_program || is_library_of_vm(mapping.path)) ||
             !seen.insert(mapping.path).second) {
             continue;
         }

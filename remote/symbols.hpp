@@ -11,7 +11,7 @@ class Symbols {
 public:
     explicit Symbols(const Process& process);
 
-    /// Null if there is none.
+    /// The symbol's address in the process; null if nothing exports it.
     [[nodiscard]] const void* find(std::string_view name) const;
 
     /// A VM's library that has been deleted or replaced since it was loaded, and that we may not

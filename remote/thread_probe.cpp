@@ -59,8 +59,8 @@ ThreadProbe::Outcome ThreadProbe::look(CoreVisitor& visitor, int attempts) {
     return interpreter_.process().is_gone() ? Outcome::gone : Outcome::unreadable;
 }
 
-// The last figure counts its turns on a core. A kernel that keeps none has no such file, or gives
-// 0.
+// Whether the thread may have run since this was last asked. The last figure of `schedstat` counts
+// its turns on a core. A kernel that keeps no such count lacks the file, or gives 0.
 bool ThreadProbe::has_run() {
     const std::string figures = read_again(schedule_file_);
     const std::string before = std::exchange(turns_, figures.substr(figures.rfind(' ') + 1));

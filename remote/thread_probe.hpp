@@ -18,16 +18,16 @@ public:
 
     ThreadProbe(Interpreter& interpreter, const VmThread& thread);
 
-    /// By our own count.
+    /// The thread's id as we see it, which is another in a container.
     [[nodiscard]] pid_t id() const { return id_; }
 
-    /// Tries up to `attempts` times.
+    /// Reads the stack, and tries up to `attempts` times if it changes meanwhile.
     Outcome look(CoreVisitor& visitor, int attempts);
 
     // What the last look saw.
     [[nodiscard]] const Stat& stat() const { return stat_; }
     [[nodiscard]] bool is_truncated() const { return stack_.is_truncated; }
-    /// They last until the next look at any thread of the process.
+    /// Valid until the next look at any thread of the process.
     [[nodiscard]] const std::vector<Frame>& frames() const { return frames_; }
 
     /// How many stacks have changed while they were read, since this was last asked.
@@ -48,10 +48,10 @@ private:
     OwnedFd schedule_file_;
     std::string turns_; ///< It changes whenever the thread gets a core.
     Stat stat_;
-    bool is_known_to_wait_ = false;
-    bool was_still_ = false;
-    BlockCache memory_;       ///< As it was when the stack was copied.
-    BlockCache later_memory_; ///< What else it takes to describe that.
+    bool is_known_to_wait_ = false; ///< The last look found it waiting, and read its stack.
+    bool was_still_ = false;        ///< It did not run while its stack was copied.
+    BlockCache memory_;             ///< As it was when the stack was copied.
+    BlockCache later_memory_;       ///< What else it takes to describe that.
     RawStack stack_;
     std::vector<Frame> frames_;
     std::uint64_t discarded_ = 0;

@@ -1,5 +1,6 @@
 // opscope attach: records a window of time in the life of a running process.
 #include "cli/attach/attachment.hpp"
+#include "cli/attach/root_process.hpp"
 #include "cli/attach/stop_signals.hpp"
 #include "cli/output_file.hpp"
 #include "cli/subcommands.hpp"
@@ -10,6 +11,7 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
 #include <iostream>
 
 namespace opscope::cli {
@@ -17,7 +19,9 @@ namespace {
 
 std::string chosen_output(const Arguments& arguments) {
     std::string path = arguments.text("output").value_or(fmt::format("opscope.out.{}", getpid()));
-    if (is_being_recorded(path)) {
+    // To test the lock of a FIFO would wait for a writer.
+    if (std::error_code missing;
+        std::filesystem::is_regular_file(path, missing) && is_being_recorded(path)) {
         throw std::runtime_error(
             path + " is the profile of a run that is still going: give -o another file");
     }
@@ -38,6 +42,7 @@ int attach(const Arguments& arguments) {
         reports::printable(attachment.title()), attachment.is_from_outside() ? " from outside" : "",
         seconds ? fmt::format("for {} s.", *seconds) : "until Ctrl-C.");
     while (!stop.wait() && !attachment.is_over()) {
+        attachment.close_finished();
     }
     const Moment end = attachment.finish();
     const std::set<std::string> warnings = attachment.warnings();

@@ -1,5 +1,6 @@
 #include "cli/attach/attachment.hpp"
 
+#include "cli/attach/root_process.hpp"
 #include "reports/text.hpp"
 #include "runcore/record/clock.hpp"
 #include "runcore/sample/prompt_wake.hpp"
@@ -17,11 +18,16 @@ using namespace std::chrono_literals;
 constexpr Nanoseconds between_updates = 50'000'000;
 
 /// We keep two descriptors for each thread that we sample.
-pid_t prepared_for(pid_t root) {
+void raise_descriptor_limit() {
     if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
         files.rlim_cur = files.rlim_max;
         setrlimit(RLIMIT_NOFILE, &files);
     }
+}
+
+/// Does what must come before the members are looked for, and returns `root`.
+pid_t prepared_for(pid_t root) {
+    raise_descriptor_limit();
     wait_until_loaded(root);
     return root;
 }
@@ -56,7 +62,7 @@ void Attachment::keep_recording() try {
         std::unique_lock lock(mutex_);
         if (const Nanoseconds now = read_system_clock(CLOCK_MONOTONIC); now >= next_update) {
             next_update = now + between_updates;
-            members_.update();
+            members_.update(Members::Examine::those_due);
             members_.renew_requests();
             is_over_ = members_.has_root_ended();
         }
@@ -99,7 +105,7 @@ Moment Attachment::look() {
 
 Moment Attachment::finish() {
     stop_thread();
-    members_.update_all();
+    members_.update(Members::Examine::all);
     members_.withdraw_requests();
     wait_for_switch();
     return look();

@@ -20,11 +20,13 @@ public:
     /// Such as `process 812 (gunicorn)`.
     [[nodiscard]] const std::string& title() const { return members_.title(); }
     [[nodiscard]] bool is_from_outside() const { return members_.are_sampled(); }
-    /// The root has ended, or we have failed.
+    /// Whether the root has ended, or the recording has failed.
     [[nodiscard]] bool is_over() const { return is_over_; }
 
     [[nodiscard]] const Moment& start() const { return start_; }
     Moment look();
+    /// Call this or `look` now and then, or each process that ends keeps a descriptor open.
+    void close_finished() { profiles_.close_finished(); }
     void forget_ended_before(const Moment& moment) {
         profiles_.forget_ended_before(moment.time_ns);
     }
@@ -37,11 +39,12 @@ public:
 private:
     void keep_recording();
     void stop_thread();
-    /// Returns the title of a paused run that did not switch in time; or nothing.
+    /// Waits for paused runs to start or stop recording, as they were asked to. Returns the title
+    /// of one that did not in time, or else an empty string.
     std::string wait_for_switch();
 
     LiveProfiles profiles_;
-    std::mutex mutex_;
+    std::mutex mutex_; ///< Guards `members_` and `warnings_`.
     Members members_;
     std::set<std::string> warnings_;
     Moment start_;

@@ -1,87 +1,55 @@
 #include "cli/attach/live_profiles.hpp"
 
 #include "emitters/io/file_lock.hpp"
+#include "emitters/io/status_page.hpp"
 #include "profile/read/read.hpp"
 #include "profile/window/window.hpp"
 #include "runcore/record/clock.hpp"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <sys/stat.h>
+
+#include <filesystem>
 
 namespace opscope::cli {
 namespace {
 
 namespace fs = std::filesystem;
-using profile::Snapshot;
 
-FileId id_of(const OwnedFd& file) {
+ProfileId id_of(const OwnedFd& file) {
     struct stat status {};
     fstat(file.get(), &status);
-    return {status.st_dev, status.st_ino};
+    return {status.st_dev, status.st_ino,
+            read_status(file.path().c_str()).value_or(container::Status{}).pid};
+}
+
+template <class Value>
+Value copy_under(std::mutex& mutex, const Value& value) {
+    const std::lock_guard lock(mutex);
+    return value;
 }
 
 } // namespace
 
-// The process may be adding a record at this moment.
-std::shared_ptr<const Snapshot> take_snapshot(const std::string& path) {
-    constexpr int attempts = 5;
-    for (int attempt = 1;; ++attempt) {
-        try {
-            profile::Input input = profile::open_file(path);
-            return std::make_shared<Snapshot>(Snapshot::read(input));
-        } catch (const profile::BadInput& error) {
-            if (std::error_code unknown; attempt == attempts) {
-                throw std::runtime_error(fmt::format(
-                    "{}: {}", fs::weakly_canonical(path, unknown).string(), error.what()));
-            }
-        }
-    }
-}
-
-std::string profile_between(const Moment& before, const Moment& after,
-                            const std::set<std::string>& warnings) {
-    std::multimap<std::pair<std::uint64_t, std::uint32_t>, std::string> by_age;
-    const Snapshot nothing;
-    for (const auto& [file, later] : after.snapshots) {
-        const auto earlier = before.snapshots.find(file);
-        Snapshot cut = window(earlier == before.snapshots.end() ? nothing : *earlier->second,
-                              *later, before.time_ns, after.time_ns);
-        cut.notes["run"] = fmt::format("{}:{}", getpid(), before.time_ns);
-        if (!cut.threads.empty()) {
-            if (by_age.empty()) {
-                cut.warnings.insert(warnings.begin(), warnings.end());
-            }
-            by_age.emplace(std::pair(cut.number_noted("start_time"), cut.status.pid), cut.bytes());
-        }
-    }
-    std::string bytes;
-    for (const auto& [age, run] : by_age) {
-        bytes += run;
-    }
-    return bytes;
-}
-
 LiveProfiles::LiveProfiles() : start_ns_(read_system_clock(CLOCK_REALTIME)) {}
 
-FileId LiveProfiles::add(OwnedFd file) {
-    const FileId id = id_of(file);
+ProfileId LiveProfiles::add(OwnedFd file) {
+    const ProfileId id = id_of(file);
     const std::lock_guard lock(mutex_);
-    entries_.try_emplace(id, Entry{std::make_shared<OwnedFd>(std::move(file))});
+    growing_[id] = std::make_shared<OwnedFd>(std::move(file));
     return id;
 }
 
-void LiveProfiles::finish(FileId file) {
+void LiveProfiles::finish(ProfileId id) {
     const std::lock_guard lock(mutex_);
-    if (const auto found = entries_.find(file); found != entries_.end()) {
-        found->second.is_finished = true;
-    }
+    finished_.insert(growing_.extract(id));
 }
 
 void LiveProfiles::watch_for_children(const std::string& folder, const std::string& output) {
     const std::lock_guard lock(mutex_);
     if (!folders_.contains(output)) {
-        folders_.emplace(output, open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+        folders_[output] =
+            std::make_shared<OwnedFd>(open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
     }
 }
 
@@ -92,79 +60,86 @@ void LiveProfiles::add_parent(pid_t own_pid) {
 
 Moment LiveProfiles::look() {
     Moment moment{.time_ns = read_system_clock(CLOCK_REALTIME), .snapshots = {}};
-    read_entries();
-    add_unseen_children();
-    const std::lock_guard lock(mutex_);
-    for (const auto& [id, entry] : entries_) {
-        if (entry.last) {
-            moment.snapshots[id] = entry.last;
-        }
+    for (const auto& [id, file] : copy_under(mutex_, growing_)) {
+        moment.snapshots[id] = read(*file);
     }
+    close_finished();
+    for (const auto& [id, ended] : ended_) {
+        moment.snapshots.try_emplace(id, ended.snapshot);
+    }
+    add_unseen_children(moment);
     return moment;
 }
 
-// A large profile takes long to read, and the other thread must not wait meanwhile.
-void LiveProfiles::read_entries() {
+void LiveProfiles::close_finished() {
     std::unique_lock lock(mutex_);
-    for (auto& [id, entry] : entries_) {
-        if (const Entry copy = entry; copy.file) {
-            lock.unlock();
-            auto snapshot = take_snapshot(copy.file->path());
-            runs_.insert(snapshot->note("run"));
-            lock.lock();
-            entry.last = std::move(snapshot);
-            entry.last_ns = read_system_clock(CLOCK_REALTIME);
-            entry.file = copy.is_finished ? nullptr : entry.file;
-        }
-    }
-}
-
-void LiveProfiles::add_unseen_children() {
-    std::multimap<std::uint64_t, std::pair<std::string, profile::Notes>> found; // Parents first.
-    std::unique_lock lock(mutex_);
-    for (const auto& [output, folder] : folders_) {
-        lock.unlock();
-        std::error_code gone;
-        for (const fs::directory_entry& file : fs::directory_iterator(folder.path(), gone)) {
-            const std::string path = file.path();
-            if (!file.path().filename().string().starts_with(fs::path(output).filename().string() +
-                                                             '.') ||
-                examined_.contains(path) || !file.is_regular_file(gone) ||
-                is_being_recorded(path)) {
-                continue;
-            }
-            for (profile::Notes& notes : profile::read_notes(path)) {
-                examined_.insert(path);
-                found.emplace(std::strtoull(notes["start_time"].c_str(), nullptr, 10),
-                              std::pair(path, notes));
-            }
-        }
-        lock.lock();
-    }
+    const Files finished = std::exchange(finished_, {});
     lock.unlock();
-    for (auto each = found.lower_bound(start_ns_); each != found.end(); ++each) {
-        auto& [path, notes] = each->second;
-        const OwnedFd file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-        if (const std::lock_guard again(mutex_);
-            file && runs_.contains(notes["run"]) && pids_.contains(notes["parent"])) {
-            pids_.insert(notes["pid"]);
-            const auto snapshot = take_snapshot(file.path());
-            const bool is_new =
-                entries_
-                    .try_emplace(id_of(file),
-                                 Entry{nullptr, true, snapshot, read_system_clock(CLOCK_REALTIME)})
-                    .second;
-            empty_children_ +=
-                is_new && window({}, *snapshot, 0, UINT64_MAX).threads.empty() ? 1 : 0;
-        }
+    for (const auto& [id, file] : finished) {
+        keep_as_ended(id, *file);
     }
 }
 
 void LiveProfiles::forget_ended_before(std::uint64_t time_ns) {
+    std::erase_if(ended_, [&](const auto& each) { return each.second.read_ns < time_ns; });
+}
+
+std::shared_ptr<const profile::Snapshot> LiveProfiles::read(const OwnedFd& file) {
+    auto snapshot = take_snapshot(file.path());
+    run_ids_.insert(snapshot->note("run"));
+    return snapshot;
+}
+
+const LiveProfiles::Ended& LiveProfiles::keep_as_ended(ProfileId id, const OwnedFd& file) {
+    return ended_[id] = {read(file), read_system_clock(CLOCK_REALTIME)};
+}
+
+/// The finished profiles that are named as children's, and were not found before. They are keyed by
+/// their start times, so that a parent comes before its children.
+std::multimap<std::uint64_t, LiveProfiles::FoundFile> LiveProfiles::find_new_files() {
+    std::multimap<std::uint64_t, FoundFile> found;
+    for (const auto& [output, folder] : copy_under(mutex_, folders_)) {
+        const std::string prefix = fs::path(output).filename().string() + '.';
+        std::error_code gone;
+        for (const fs::directory_entry& file : fs::directory_iterator(folder->path(), gone)) {
+            const std::string path = file.path();
+            if (!file.path().filename().string().starts_with(prefix) ||
+                examined_paths_.contains(path) || !file.is_regular_file(gone) ||
+                is_being_recorded(path)) {
+                continue;
+            }
+            for (profile::Notes& notes : profile::read_notes(path)) {
+                examined_paths_.insert(path);
+                const std::uint64_t start = std::strtoull(notes["start_time"].c_str(), nullptr, 10);
+                found.emplace(start, FoundFile{path, notes});
+            }
+        }
+    }
+    return found;
+}
+
+/// Returns false if the process that wrote these notes was no child of a member.
+bool LiveProfiles::join_family(profile::Notes& notes) {
     const std::lock_guard lock(mutex_);
-    std::erase_if(entries_, [&](const auto& each) {
-        return !each.second.file && each.second.last_ns < time_ns;
-    });
+    if (!run_ids_.contains(notes["run"]) || !pids_.contains(notes["parent"])) {
+        return false;
+    }
+    pids_.insert(notes["pid"]);
+    return true;
+}
+
+void LiveProfiles::add_unseen_children(Moment& moment) {
+    auto found = find_new_files();
+    for (auto each = found.lower_bound(start_ns_); each != found.end(); ++each) {
+        const OwnedFd file(open(each->second.path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+        if (!file || !join_family(each->second.notes)) {
+            continue;
+        }
+        if (const ProfileId id = id_of(file); !moment.snapshots.contains(id)) {
+            const auto& snapshot = moment.snapshots[id] = keep_as_ended(id, file).snapshot;
+            empty_children_ += window({}, *snapshot, 0, UINT64_MAX).threads.empty() ? 1 : 0;
+        }
+    }
 }
 
 } // namespace opscope::cli

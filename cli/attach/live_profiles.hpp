@@ -1,51 +1,37 @@
-// The profiles that a family of processes is writing, and what they held at chosen moments.
+// Holds the profiles that a family of processes is writing, and reads them at chosen moments.
 #pragma once
 
+#include "cli/attach/moment.hpp"
 #include "emitters/io/owned_descriptor.hpp"
-#include "profile/window/snapshot.hpp"
+#include "profile/read/read.hpp"
 
-#include <sys/types.h>
-
-#include <filesystem>
-#include <memory>
 #include <mutex>
 
 namespace opscope::cli {
 
-/// A device and an inode.
-using FileId = std::pair<dev_t, ino_t>;
-
-struct Moment {
-    std::uint64_t time_ns = 0; ///< Since the epoch.
-    std::map<FileId, std::shared_ptr<const profile::Snapshot>> snapshots;
-};
-
-/// Throws `std::runtime_error` if the profile is damaged.
-std::shared_ptr<const profile::Snapshot> take_snapshot(const std::string& path);
-
-/// What happened between two moments, as a container that has a run for each process. It is empty
-/// if nothing did.
-std::string profile_between(const Moment& before, const Moment& after,
-                            const std::set<std::string>& warnings);
-
-/// One thread may add profiles while another looks at them.
+/// One thread tells it of processes while another reads their profiles. A large profile takes long
+/// to read, so no lock is held meanwhile.
 class LiveProfiles {
 public:
     LiveProfiles();
 
-    FileId add(OwnedFd file);
-    /// Its process has ended.
-    void finish(FileId file);
+    ProfileId add(OwnedFd file);
+    /// Notes that the profile's process has ended.
+    void finish(ProfileId id);
 
     /// A child that lives for less than 50 ms may never be seen, but it leaves a file whose name
-    /// begins with `output`. `folder` leads to the folder of that.
+    /// begins with `output`. `folder` is our path to the folder that holds it.
     void watch_for_children(const std::string& folder, const std::string& output);
-
-    /// Children of this process are of the family, even if it records nothing itself.
+    /// Takes the children of this process for part of the family, even if it records nothing
+    /// itself.
     void add_parent(pid_t own_pid);
 
-    /// Throws `std::runtime_error` if a profile is damaged.
+    // The rest are for the thread that reads. They throw `std::runtime_error` if a profile is
+    // damaged.
+
     Moment look();
+    /// Reads the profiles of ended processes for the last time, and frees their descriptors.
+    void close_finished();
     /// Leaves out of later moments the processes that had ended by this time.
     void forget_ended_before(std::uint64_t time_ns);
 
@@ -53,25 +39,35 @@ public:
     [[nodiscard]] std::size_t empty_children() const { return empty_children_; }
 
 private:
-    struct Entry {
-        std::shared_ptr<OwnedFd> file; ///< Null once `last` is final.
-        bool is_finished = false;
-        std::shared_ptr<const profile::Snapshot> last{};
-        std::uint64_t last_ns = 0;
+    using Files = std::map<ProfileId, std::shared_ptr<const OwnedFd>>;
+
+    struct Ended {
+        std::shared_ptr<const profile::Snapshot> snapshot;
+        std::uint64_t read_ns = 0; ///< Since the epoch.
     };
 
-    void read_entries();
-    void add_unseen_children();
+    struct FoundFile {
+        std::string path;
+        profile::Notes notes;
+    };
 
-    std::uint64_t start_ns_;
-    std::mutex mutex_;
-    std::map<FileId, Entry> entries_;
-    std::map<std::string, OwnedFd> folders_; ///< By output.
-    std::set<std::string> pids_;             ///< Of the family, as its processes know them.
+    std::shared_ptr<const profile::Snapshot> read(const OwnedFd& file);
+    const Ended& keep_as_ended(ProfileId id, const OwnedFd& file);
+    std::multimap<std::uint64_t, FoundFile> find_new_files();
+    bool join_family(profile::Notes& notes);
+    void add_unseen_children(Moment& moment);
 
-    // These belong to the thread that looks.
-    std::set<std::string> examined_;
-    std::set<std::string> runs_;
+    const std::uint64_t start_ns_;
+
+    std::mutex mutex_; ///< Guards the next four.
+    Files growing_;
+    Files finished_;
+    std::map<std::string, std::shared_ptr<const OwnedFd>> folders_; ///< By output.
+    std::set<std::string> pids_; ///< Of the family, as its processes know them.
+
+    std::map<ProfileId, Ended> ended_;
+    std::set<std::string> examined_paths_;
+    std::set<std::string> run_ids_;
     std::size_t empty_children_ = 0;
 };
 

@@ -7,11 +7,14 @@
 namespace opscope::cli {
 namespace {
 
-/// In updates.
-constexpr unsigned rarest_look = 64;
+/// A process may load its VM or its recorder at any time, but most do so at once. So the looks at
+/// it grow rarer, down to one in 64 updates.
+bool is_due_for_a_look(unsigned updates) {
+    return std::has_single_bit(updates) || updates % 64 == 0;
+}
 
 bool has_recorder(pid_t pid) try {
-    return Subject(pid).is_recorded();
+    return InspectedProcess(pid).is_recorded();
 } catch (const std::runtime_error&) {
     return false;
 }
@@ -19,9 +22,10 @@ bool has_recorder(pid_t pid) try {
 } // namespace
 
 Members::Members(pid_t root, LiveProfiles& profiles)
-    : family_(root), profiles_(profiles), title_(Subject(family_.root()).process().title()) {
+    : family_(root), profiles_(profiles),
+      title_(InspectedProcess(family_.root()).process().title()) {
     are_sampled_ = std::ranges::none_of(family_.scan(), has_recorder);
-    update();
+    update(Examine::all);
     is_first_update_ = false;
     if (std::ranges::any_of(members_, [](const auto& each) {
             return each.second.sampled || each.second.is_recorded();
@@ -35,13 +39,13 @@ Members::Members(pid_t root, LiveProfiles& profiles)
                                                        : lack_of_vm_);
 }
 
-void Members::update() {
+void Members::update(Examine which) {
     const std::vector<pid_t> alive = family_.scan();
     has_root_ended_ = alive.empty() || alive.front() != family_.root();
     for (auto each = members_.begin(); each != members_.end();) {
         auto& [pid, member] = *each;
         if (std::ranges::count(alive, pid) == 0 ||
-            (member.subject && member.subject->process().is_gone())) {
+            (member.inspected && member.inspected->process().is_gone())) {
             let_go(member);
             each = members_.erase(each);
         } else {
@@ -50,36 +54,32 @@ void Members::update() {
     }
     for (const pid_t pid : alive) {
         Member& member = members_[pid];
-        // A process may load its VM or its recorder at any time, but most do so at once.
-        const bool is_due =
-            std::has_single_bit(++member.updates) || member.updates % rarest_look == 0;
+        const bool is_due = is_due_for_a_look(++member.updates) || which == Examine::all;
         if (is_due && !member.sampled && !member.is_recorded()) {
             examine(pid, member);
         }
-        if (!are_sampled_ && member.is_recorded() && !member.profile) {
+        if (link_of(member) && !member.profile) {
             open_profile(member);
         }
     }
 }
 
-void Members::update_all() {
-    for (auto& [pid, member] : members_) {
-        member.updates = member.updates < 2 ? member.updates : rarest_look - 1;
-    }
-    update();
+/// Null unless the window is cut from the member's own recorder.
+remote::RecorderLink* Members::link_of(const Member& member) const {
+    return !are_sampled_ && member.is_recorded() ? member.inspected->link() : nullptr;
 }
 
 void Members::examine(pid_t pid, Member& member) try {
     member.refusal.clear();
-    member.subject = std::make_unique<Subject>(pid);
-    Subject& subject = *member.subject;
-    profiles_.add_parent(subject.process().own_pid());
-    if (!are_sampled_ && subject.is_recorded()) {
-        const AttachPage& page = subject.link()->page();
+    member.inspected = std::make_unique<InspectedProcess>(pid);
+    InspectedProcess& inspected = *member.inspected;
+    profiles_.add_parent(inspected.process().own_pid());
+    if (!are_sampled_ && inspected.is_recorded()) {
+        const AttachPage& page = inspected.link()->page();
         is_any_paused_ = is_any_paused_ || page.takes_requests != 0;
         if (page.is_paused != 0 && page.takes_requests == 0) {
             warnings_.insert(
-                subject.process().title() +
+                inspected.process().title() +
                 " is paused, and only a process under opscope run can be made to record");
         } else if (const auto stat = remote::Stat::of(pid);
                    page.is_paused != 0 && !is_first_update_ && stat && !stat->is_fork) {
@@ -88,14 +88,14 @@ void Members::examine(pid_t pid, Member& member) try {
         }
         return;
     }
-    if (subject.is_recorded()) {
-        throw std::runtime_error(subject.process().title() +
+    if (inspected.is_recorded()) {
+        throw std::runtime_error(inspected.process().title() +
                                  " has a recorder, which the others lack: attach to it by itself");
     }
-    remote::Interpreter& interpreter = subject.open_interpreter(true);
+    remote::Interpreter& interpreter = inspected.open_interpreter(true);
     if (!are_sampled_) {
         throw std::runtime_error(
-            subject.process().title() +
+            inspected.process().title() +
             " does not record totals, as the others do: attach to it by itself");
     }
     member.sampled = std::make_unique<remote::SampledProcess>(interpreter);
@@ -107,34 +107,37 @@ void Members::examine(pid_t pid, Member& member) try {
 }
 
 void Members::open_profile(Member& member) {
-    const remote::RecorderLink& link = *member.subject->link();
+    const remote::RecorderLink& link = *member.inspected->link();
     const std::filesystem::path output = link.output();
-    profiles_.watch_for_children(member.subject->process().path_of(output.parent_path()), output);
+    profiles_.watch_for_children(member.inspected->process().path_of(output.parent_path()), output);
     if (OwnedFd file = link.open_profile()) {
         member.profile = profiles_.add(std::move(file));
-    } else if (const auto stat = remote::Stat::of(member.subject->process().pid());
+    } else if (const auto stat = remote::Stat::of(member.inspected->process().pid());
                stat && !stat->is_fork) { // A fork has no file until it runs an op.
         member.refusal = fmt::format("the profile of {} has been deleted, or we may not read it",
-                                     member.subject->process().title());
+                                     member.inspected->process().title());
     }
 }
 
-// One that was seen only once or twice may have been about to load its recorder.
 void Members::let_go(Member& member) {
     if (member.sampled) {
         member.sampled->write_notes();
+        member.sampled.reset(); // Its profile must be complete before the last read.
     }
     if (member.profile) {
         profiles_.finish(*member.profile);
     }
-    if (!member.refusal.empty() && member.updates > 2 && warnings_.size() < 10) {
-        warnings_.insert(as_left_out(member.refusal));
+    if (member.is_left_out()) {
+        constexpr std::size_t most_warnings = 10;
+        warnings_.insert(as_left_out(warnings_.size() < most_warnings
+                                         ? member.refusal
+                                         : "further processes, which have ended"));
     }
 }
 
 void Members::renew_requests() {
     for (auto& [pid, member] : members_) {
-        if (!are_sampled_ && member.is_recorded() && !member.subject->link()->request()) {
+        if (remote::RecorderLink* link = link_of(member); link && !link->request()) {
             warnings_.insert("opscope was held up for over a second, and the paused run did not "
                              "record meanwhile");
         }
@@ -143,16 +146,16 @@ void Members::renew_requests() {
 
 void Members::withdraw_requests() {
     for (auto& [pid, member] : members_) {
-        if (member.is_recorded()) {
-            member.subject->link()->withdraw_request();
+        if (remote::RecorderLink* link = link_of(member)) {
+            link->withdraw_request();
         }
     }
 }
 
 std::string Members::still_switching() const {
     for (const auto& [pid, member] : members_) {
-        if (!are_sampled_ && member.is_recorded() && member.subject->link()->is_switching()) {
-            return member.subject->process().title();
+        if (const remote::RecorderLink* link = link_of(member); link && link->is_switching()) {
+            return member.inspected->process().title();
         }
     }
     return {};
@@ -177,7 +180,7 @@ void Members::write_notes() {
 std::set<std::string> Members::warnings() const {
     std::set<std::string> all = warnings_;
     for (const auto& [pid, member] : members_) {
-        if (!member.refusal.empty() && !member.profile && member.updates > 2) {
+        if (member.is_left_out()) {
             all.insert(as_left_out(member.refusal));
         }
     }

@@ -1,4 +1,4 @@
-// The whole terminal, for as long as this lives.
+// Takes over the terminal for a full-screen display, and restores it afterwards.
 #pragma once
 
 #include <cstddef>
@@ -24,7 +24,7 @@ public:
     /// Shows printable text, as far as it fits, and `keys` on the last row.
     void show(std::string_view text, std::string_view keys);
 
-    /// It does not wait. A change of size counts as a key.
+    /// The next key, or `no_key` if none is waiting. A change of size counts as a key.
     int take_key();
 
 private:

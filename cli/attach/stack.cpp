@@ -1,5 +1,6 @@
 // opscope stack: shows where each thread of a running process is now.
-#include "cli/attach/subject.hpp"
+#include "cli/attach/inspected_process.hpp"
+#include "cli/attach/root_process.hpp"
 #include "cli/subcommands.hpp"
 #include "remote/family.hpp"
 #include "remote/thread_probe.hpp"
@@ -17,13 +18,20 @@ using namespace std::chrono_literals;
 using remote::ThreadProbe;
 using reports::printable;
 
+const char* state_of(const remote::Stat& thread) {
+    if (thread.is_running()) {
+        return "running";
+    }
+    return thread.state == 'T' || thread.state == 't' ? "stopped" : "waiting";
+}
+
 class StackPrinter {
 public:
-    explicit StackPrinter(Subject& subject)
-        : subject_(subject), interpreter_(subject.open_interpreter(false)) {}
+    explicit StackPrinter(InspectedProcess& inspected)
+        : inspected_(inspected), interpreter_(inspected.open_interpreter(false)) {}
 
     std::string text() {
-        const pid_t pid = subject_.process().pid();
+        const pid_t pid = inspected_.process().pid();
         std::string text =
             fmt::format("process {}: {}\n", pid, printable(remote::command_line_of(pid)));
         const std::vector<remote::VmThread> threads = listed_threads();
@@ -42,7 +50,7 @@ public:
 private:
     static constexpr int attempts = 50;
 
-    /// The oldest first.
+    /// In the order of their ids, which is usually that of their starts.
     std::vector<remote::VmThread> listed_threads() {
         for (int attempt = 1;; ++attempt) {
             try {
@@ -52,19 +60,21 @@ private:
             } catch (const remote::Unreadable& error) {
                 if (attempt == attempts) {
                     throw std::runtime_error(fmt::format("cannot list the threads of {}: {}",
-                                                         subject_.process().title(), error.what()));
+                                                         inspected_.process().title(),
+                                                         error.what()));
                 }
             }
         }
     }
 
-    /// A paused recorder keeps no stack, so where that is all we have, it is woken for a moment.
+    /// A paused recorder keeps no stack. If the VM has no reader of its own, the run is therefore
+    /// asked to record for a moment.
     ThreadProbe::Outcome look(ThreadProbe& probe) {
         ThreadProbe::Outcome outcome = probe.look(visitor_, attempts);
-        while (interpreter_.reads_recorder() && subject_.link()->page().takes_requests != 0 &&
+        while (interpreter_.reads_recorder() && inspected_.link()->page().takes_requests != 0 &&
                outcome != ThreadProbe::Outcome::gone && probe.frames().empty() &&
                std::chrono::steady_clock::now() < deadline_) {
-            subject_.link()->request();
+            inspected_.link()->request();
             std::this_thread::sleep_for(2ms);
             outcome = probe.look(visitor_, attempts);
         }
@@ -77,12 +87,8 @@ private:
         if (outcome == ThreadProbe::Outcome::gone) {
             return {};
         }
-        const remote::Stat& stat = probe.stat();
-        const std::string text =
-            fmt::format("\nthread {} ({}): {}\n", probe.id(), printable(thread.name),
-                        stat.is_running()                 ? "running"
-                        : std::toupper(stat.state) == 'T' ? "stopped"
-                                                          : "waiting");
+        const std::string text = fmt::format("\nthread {} ({}): {}\n", probe.id(),
+                                             printable(thread.name), state_of(probe.stat()));
         if (outcome == ThreadProbe::Outcome::unreadable) {
             return text + "  Its stack changed each time that it was read.\n";
         }
@@ -95,17 +101,17 @@ private:
                                reports::grouped(remote::depth_limit));
         }
         if (probe.frames().empty()) {
-            return interpreter_.reads_recorder() && subject_.link()->page().is_paused != 0
+            return interpreter_.reads_recorder() && inspected_.link()->page().is_paused != 0
                        ? "  Its stack is unknown: the run is paused, and no op has run since we "
                          "asked.\n"
                        : "  It is in no guest code.\n";
         }
-        return interpreter_.reads_recorder() && subject_.link()->page().follows_calls == 0
+        return interpreter_.reads_recorder() && inspected_.link()->page().follows_calls == 0
                    ? "  This is the stack of its last sample.\n"
                    : "";
     }
 
-    /// Recursion is shown once.
+    /// Three or more equal frames in a row are shown as one, with a count.
     std::string frames_of(const ThreadProbe& probe) {
         std::vector<std::pair<std::string, std::size_t>> rows;
         for (const remote::Frame& frame : probe.frames()) {
@@ -148,7 +154,7 @@ private:
             source.empty() ? "" : "      " + reports::clip_end(source, longest_source) + '\n');
     }
 
-    Subject& subject_;
+    InspectedProcess& inspected_;
     remote::Interpreter& interpreter_;
     remote::CoreVisitor visitor_;
     std::chrono::steady_clock::time_point deadline_ = std::chrono::steady_clock::now() + 300ms;
@@ -158,14 +164,14 @@ private:
 int stack(const Arguments& arguments) {
     remote::Family family(pid_operand(arguments));
     wait_until_loaded(family.root());
-    const std::string title = Subject(family.root()).process().title();
+    const std::string title = InspectedProcess(family.root()).process().title();
     std::string lack_of_vm = title + " has ended";
     std::vector<std::string> refusals;
     bool has_shown = false;
     for (const pid_t pid : family.scan()) {
         try {
-            Subject subject(pid);
-            const std::string text = StackPrinter(subject).text();
+            InspectedProcess inspected(pid);
+            const std::string text = StackPrinter(inspected).text();
             std::cout << (std::exchange(has_shown, true) ? "\n" : "") << text;
         } catch (const NoVm& error) {
             lack_of_vm = pid == family.root() ? error.what() : lack_of_vm;

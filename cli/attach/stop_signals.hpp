@@ -9,7 +9,8 @@ namespace opscope::cli {
 
 class StopSignals {
 public:
-    /// From now on the signals only wait to be asked for. With `seconds`, time ends it too.
+    /// Blocks the signals, which stay pending until `wait`. With `seconds`, the command also ends
+    /// after that long.
     explicit StopSignals(std::optional<double> seconds) : seconds_(seconds) {
         sigemptyset(&signals_);
         for (const int signal : {SIGINT, SIGTERM, SIGQUIT}) {
@@ -25,7 +26,7 @@ public:
     /// The seconds count from here.
     void start_clock() { start_ = std::chrono::steady_clock::now(); }
 
-    /// Whether it is time to end. It waits for that for up to a few milliseconds.
+    /// Waits a few milliseconds for a signal, and returns whether it is time to end.
     bool wait() {
         const timespec moment{0, 5'000'000};
         const std::chrono::duration<double> passed = std::chrono::steady_clock::now() - start_;

@@ -1,5 +1,6 @@
 // opscope top: a live table of where a running process spends its time.
 #include "cli/attach/attachment.hpp"
+#include "cli/attach/root_process.hpp"
 #include "cli/attach/screen.hpp"
 #include "cli/attach/stop_signals.hpp"
 #include "cli/subcommands.hpp"
@@ -50,10 +51,14 @@ struct Choices {
             view = *found;
             order = 0;
         }
-        while (key == 's' && orders[order = (order + 1) % orders.size()].first == Sort::inclusive &&
-               !view.has_callees) {
+        if (key == 's') {
+            do {
+                order = (order + 1) % orders.size();
+            } while (orders[order].first == Sort::inclusive && !view.has_callees);
         }
-        shows_waits = shows_waits != (key == 'w');
+        if (key == 'w') {
+            shows_waits = !shows_waits;
+        }
     }
 
     [[nodiscard]] std::string keys() const {
@@ -88,7 +93,7 @@ public:
         }
     }
 
-    /// In so many rows at most.
+    /// The heading and the tables, in `rows` rows at most.
     std::string text(const Choices& choices, const reports::Terminal& terminal, std::size_t rows) {
         std::string text = terminal.line(
             fmt::format("{}: the last {}", reports::printable(attachment_.title()),
@@ -157,7 +162,7 @@ void show_live(Attachment& attachment, Choices choices, StopSignals& stop) {
     }
 }
 
-/// Until no one reads them.
+/// For a pipe or a file: prints the tables once a second, until the end or until a write fails.
 void print_snapshots(Attachment& attachment, const Choices& choices, StopSignals& stop) {
     constexpr std::size_t rows = 24;
     Recent recent(attachment);

@@ -51,8 +51,8 @@ private:
     bool joins_files_ = false; ///< The program writes parts, which are then added to the output.
     std::string run_id_;
     std::string output_;
-    std::optional<RunFiles>
-        reserved_output_;       ///< Keeps other runs off it until the parts are added.
+    /// Keeps other runs off the output until the parts are added.
+    std::optional<RunFiles> reserved_output_;
     std::list<RunFiles> files_; ///< One for each time that the program runs.
     std::map<const Launcher*, std::unique_ptr<BuiltinProfiler>> builtin_profilers_;
 };

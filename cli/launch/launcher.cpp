@@ -38,15 +38,11 @@ fs::path module_root() {
         .lexically_normal();
 }
 
-/// The folder alone says nothing: Meson makes it even for a host that it leaves out.
+/// Looks for a module, since Meson makes the folder even for a host that it leaves out.
 bool is_built(const fs::path& modules) {
     std::error_code missing;
     return std::any_of(fs::recursive_directory_iterator(modules, missing), {},
                        [](const auto& entry) { return entry.path().extension() == ".so"; });
-}
-
-bool has_word(std::string_view words, const std::string& word) {
-    return fmt::format(" {} ", words).find(' ' + word + ' ') != std::string::npos;
 }
 
 } // namespace
@@ -71,7 +67,8 @@ const Launcher* launcher_of_interpreter(const fs::path& interpreter) {
 const Launcher* launcher_of_script(const fs::path& script) {
     const std::string extension = script.extension();
     const auto found = std::ranges::find_if(launchers(), [&](const Launcher& launcher) {
-        return has_word(launcher.language.extensions, extension) ||
+        return any_word_of(launcher.language.extensions,
+                           [&](std::string_view each) { return each == extension; }) ||
                launcher.front_ends.contains(extension);
     });
     return found == launchers().end() ? nullptr : &*found;

@@ -53,7 +53,7 @@ struct Launcher {
     /// The words before `-m MODULE`, if the interpreter takes that. Our own `-m` is easily mistaken
     /// for it.
     std::string_view runs_module{};
-    /// What any executable or library with this VM in it exports.
+    /// A symbol that any executable or library with this VM in it exports.
     std::string_view vm_symbol{};
     /// Whether its reader finds the VM's threads in a process that has no recorder.
     bool is_sampled_from_outside = false;

@@ -137,7 +137,7 @@ bool RunFiles::was_truncated() const {
            status.st_size == 0 && status.st_mtim.tv_sec > reserved_at_.tv_sec;
 }
 
-// See `mark_run_as_refused`.
+// The recorder's `mark_run_as_refused` tells us by dating the file to the epoch.
 bool RunFiles::was_refused() const {
     struct stat status {};
     return fstat(reservation_.get(), &status) == 0 && status.st_mtim.tv_sec == 0;

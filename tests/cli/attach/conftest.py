@@ -104,6 +104,17 @@ class Live:
 
         return eventually(look)
 
+    def top(self, process):
+        """Starts `top` into a pipe. Returns it once it records."""
+        top = self.start("opscope", "top", process.pid)
+        self.read_until(top, "): the last ")
+        return top
+
+    @staticmethod
+    def read_until(process, text):
+        """Skips the lines of its output up to the first that has this text."""
+        eventually(lambda: text in process.stdout.readline())
+
     @staticmethod
     def figure(report, name, key="calls"):
         return sum(each[key] for each in report["functions"] if each["name"].endswith(name))

@@ -2,8 +2,10 @@
 
 import os
 import shutil
+import signal
 import socket
 import sys
+import time
 import urllib.request
 from pathlib import Path
 
@@ -112,6 +114,79 @@ def test_a_source_that_has_changed_since_the_start_is_not_shown(live):
 
     live.eventually(lambda: "changed after the program started" in edit_and_look().stderr)
     assert "something else" not in edit_and_look().stdout
+
+
+def test_a_link_in_the_name_of_a_source_does_not_lead_to_our_own_files(live):
+    ours = live.sh.write("ours", "#!/bin/sh something else")
+    script = live.sh.write("its.pl", '$| = 1; print "ready\\n"; sleep 1000;')
+    with script.open() as its_input, ours.open() as our_input:
+        process = live.start(live.interpreter("perl")[0], "/dev/stdin", stdin=its_input)
+        process.stdout.readline()
+        text = live.sh.run("opscope", "stack", process.pid, stdin=our_input).stdout
+    assert "/dev/stdin:1" in text and "something else" not in text
+
+
+def test_a_child_that_is_found_between_vfork_and_exec_is_sampled_afterwards(live):
+    os.mkfifo(live.sh.folder / "gate")
+    code = """import os, sys
+held_at_gate = [(os.POSIX_SPAWN_OPEN, 0, "gate", os.O_RDONLY, 0)]
+os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=held_at_gate)
+os.wait()"""
+    python, perl = (live.interpreter(host)[0] for host in ("python", "perl"))
+    parent = live.start(python, "-c", code, perl, PROGRAMS / "busy.pl")
+    live.eventually(lambda: "\nprocess " in live.stack(parent))
+    top = live.top(parent)
+    (live.sh.folder / "gate").write_text("")
+    live.read_until(top, "main::")
+
+
+def start_parent_of(live, count, *command):
+    """A Perl with so many children. They share its input, and end when that is closed."""
+    code = "$| = 1; fork or exec @ARGV[1 .. $#ARGV] for 1 .. $ARGV[0]; 1 while wait > 0; sleep"
+    parent = live.start(live.interpreter("perl")[0], "-e", code, count, *command)
+    assert [parent.stdout.readline() for _ in range(count)] == ["ready\n"] * count
+    return parent
+
+
+def test_the_descriptors_of_processes_that_have_ended_are_closed(live):
+    parent = start_parent_of(live, 5, "perl", PROGRAMS / "server.pl")
+    attach = live.attach(parent)
+
+    def files_of_samples():
+        find = ["find", f"/proc/{attach.pid}/fd", "-lname", "*opscope-samples*"]
+        inodes = live.sh.run(*find, "-exec", "stat", "-Lc%i", "{}", "+", status=None).stdout
+        return set(inodes.split())
+
+    assert len(files_of_samples()) == 6
+    parent.stdin.close()
+    live.eventually(lambda: len(files_of_samples()) == 1)
+    assert live.figure(live.finish(attach), "serve", "self_ns") > 0
+
+
+def test_processes_that_are_too_many_to_name_are_still_said_to_be_left_out(live):
+    parent = start_parent_of(live, 12, live.interpreter("lua5.4")[0], PROGRAMS / "server.lua")
+    top = live.top(parent)
+    live.read_until(top, "runs Lua")
+    parent.stdin.close()
+    live.read_until(top, "left out: further processes")
+
+
+def test_a_gap_in_the_samples_is_pointed_out(live):
+    top = live.top(live.program("perl", "busy"))
+    top.send_signal(signal.SIGSTOP)
+    os.waitpid(top.pid, os.WUNTRACED)
+    time.sleep(0.6)  # A shorter gap goes to the next sample.
+    top.send_signal(signal.SIGCONT)
+    live.read_until(top, "some time is missing")
+
+
+def test_the_profile_can_go_into_a_fifo(live):
+    busy = live.program("perl", "busy")
+    os.mkfifo(live.sh.folder / "fifo")
+    reader = live.start("cp", "fifo", "window")
+    live.sh.run("opscope", "attach", "--duration", 0.5, "-o", "fifo", busy.pid)
+    assert reader.wait() == 0
+    assert live.sh.report("window")["method"] == "remote"
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """`opscope attach` on a process that runs under `opscope run`."""
 
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -154,3 +155,16 @@ def test_the_profile_of_the_run_is_not_overwritten(live):
 def test_a_run_that_streams_is_told_how_to_be_attached(live):
     server = live.program("lua5.4", "server", under="-f pprof")
     assert "does not record totals" in live.sh.run("opscope", "attach", server.pid, status=1).stderr
+
+
+def test_a_run_of_another_version_is_refused_though_a_child_has_no_recorder_yet(live):
+    code = """import mmap, os, struct, subprocess
+file = os.memfd_create("opscope-attach")
+os.write(file, struct.pack("II", 1_000_000, os.getpid()))
+page = mmap.mmap(file, 8, mmap.MAP_PRIVATE)
+child = subprocess.Popen(["sleep", "1000"], env={**os.environ, "OPSCOPE_RUN": "1:1"})
+print("ready", flush=True)
+child.wait()"""
+    process = live.start(sys.executable, "-c", code)
+    process.stdout.readline()
+    assert "another version" in live.sh.run("opscope", "attach", process.pid, status=1).stderr

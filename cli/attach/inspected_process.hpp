@@ -1,7 +1,6 @@
 // One process that `attach`, `top` or `stack` looks at: which VM it has, and how that is read.
 #pragma once
 
-#include "cli/command.hpp"
 #include "remote/interpreter.hpp"
 
 namespace opscope::cli {
@@ -12,19 +11,22 @@ struct NoVm : std::runtime_error {
 };
 
 /// Its functions throw `std::runtime_error`, with the cause and what to do.
-class Subject {
+class InspectedProcess {
 public:
-    explicit Subject(pid_t pid) : process_(pid), link_(remote::RecorderLink::find(process_)) {}
-    Subject(const Subject&) = delete;
-    Subject& operator=(const Subject&) = delete;
+    explicit InspectedProcess(pid_t pid)
+        : process_(pid), link_(remote::RecorderLink::find(process_)) {}
+    InspectedProcess(const InspectedProcess&) = delete;
+    InspectedProcess& operator=(const InspectedProcess&) = delete;
 
     [[nodiscard]] const remote::Process& process() const { return process_; }
     /// Null if it has no recorder.
     [[nodiscard]] remote::RecorderLink* link() const { return link_.get(); }
     /// Whether it has a recorder whose profile a window can be cut from.
     [[nodiscard]] bool is_recorded() const;
+    [[nodiscard]] bool has_known_vm() const;
 
-    /// To read its stacks. With `for_sampling`, only a VM that can be sampled from outside will do.
+    /// Prepares to read its stacks. With `for_sampling`, only a VM that can be sampled from outside
+    /// will do. Throws `NoVm` if it has none.
     remote::Interpreter& open_interpreter(bool for_sampling);
 
 private:
@@ -33,14 +35,8 @@ private:
     std::optional<remote::Interpreter> interpreter_;
 };
 
-/// A refusal as a warning, for when other processes could be read.
+/// Words a refusal as a warning, for when other processes could be read. It drops the advice on how
+/// to start the process.
 std::string as_left_out(const std::string& refusal);
-
-/// The one operand. Throws `UsageError`.
-pid_t pid_operand(const Arguments& arguments);
-
-/// Waits, for a few seconds at most, while a process that has only just been started has yet to
-/// load its VM or its recorder.
-void wait_until_loaded(pid_t root);
 
 } // namespace opscope::cli

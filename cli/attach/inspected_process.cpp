@@ -1,12 +1,8 @@
-#include "cli/attach/subject.hpp"
+#include "cli/attach/inspected_process.hpp"
 
 #include "cli/launch/launcher.hpp"
-#include "profile/read/parse.hpp"
-#include "remote/family.hpp"
 
 #include <fmt/format.h>
-
-#include <thread>
 
 namespace opscope::cli {
 namespace {
@@ -20,7 +16,8 @@ const Launcher* launcher_of(const remote::Symbols& symbols, const remote::Record
     return found == launchers().end() ? nullptr : &*found;
 }
 
-/// A host has one for each version of its VM, or none if the recorder's own stacks will do.
+/// A host has a reader module for each version of its VM, or none if the recorder's own stacks
+/// will do.
 std::set<fs::path> readers_of(const Launcher& launcher) {
     std::set<fs::path> found;
     std::error_code missing;
@@ -32,7 +29,8 @@ std::set<fs::path> readers_of(const Launcher& launcher) {
     return found;
 }
 
-/// Each refuses a VM that it was not built for.
+/// Tries each reader, since one refuses a VM that it was not built for. `refusal` is the reason to
+/// give if there is no reader at all.
 void load_fitting_reader(remote::Interpreter& interpreter, const std::set<fs::path>& readers,
                          std::string refusal) {
     for (const fs::path& module : readers) {
@@ -65,44 +63,17 @@ std::string how_to_start(const remote::Process& process) {
         process.title(), how_to_start(process)));
 }
 
-/// Whether it is under `opscope run`, or is that, and has no recorder so far.
-bool awaits_recorder(pid_t pid) {
-    using namespace std::string_literals;
-    const std::string command = remote::read_proc_file(pid, "cmdline");
-    return remote::read_proc_file(pid, "environ").find("OPSCOPE_RUN=") != std::string::npos ||
-           command.find("opscope\0run\0"s) != std::string::npos;
-}
-
-bool is_loading(remote::Family& family) {
-    constexpr std::uint64_t to_load_recorder_ns = 3'000'000'000;
-    constexpr std::uint64_t to_load_vm_ns = 1'000'000'000;
-    bool is_run = false;
-    bool is_young = false;
-    bool has_vm = false;
-    for (const pid_t pid : family.scan()) {
-        const auto stat = remote::Stat::of(pid);
-        try {
-            const Subject subject(pid);
-            if (subject.link() ||
-                (stat && pid == family.root() && stat->age_ns() > to_load_recorder_ns)) {
-                return false;
-            }
-            is_run = is_run || awaits_recorder(pid);
-            is_young = is_young || (stat && stat->age_ns() < to_load_vm_ns);
-            has_vm = has_vm || launcher_of(remote::Symbols(subject.process()), nullptr);
-        } catch (const std::runtime_error&) { // Whoever looks next is told why.
-        }
-    }
-    return is_run || (is_young && !has_vm);
-}
-
 } // namespace
 
-bool Subject::is_recorded() const {
+bool InspectedProcess::is_recorded() const {
     return link_ && link_->page().writes_totals != 0;
 }
 
-remote::Interpreter& Subject::open_interpreter(bool for_sampling) {
+bool InspectedProcess::has_known_vm() const {
+    return launcher_of(remote::Symbols(process_), link_.get()) != nullptr;
+}
+
+remote::Interpreter& InspectedProcess::open_interpreter(bool for_sampling) {
     remote::Symbols symbols(process_);
     const Launcher* launcher = launcher_of(symbols, link_.get());
     const bool is_sampled = launcher && launcher->is_sampled_from_outside;
@@ -133,24 +104,6 @@ remote::Interpreter& Subject::open_interpreter(bool for_sampling) {
 
 std::string as_left_out(const std::string& refusal) {
     return "left out: " + refusal.substr(0, refusal.find(". Start it"));
-}
-
-pid_t pid_operand(const Arguments& arguments) {
-    if (arguments.operands.size() != 1) {
-        throw UsageError("give the id of one process");
-    }
-    const auto pid = profile::parsed<std::uint32_t>(arguments.operands.front());
-    if (!pid || *pid == 0 || *pid > INT32_MAX) {
-        throw UsageError(fmt::format("'{}' is not a process id: ps and pgrep show those",
-                                     arguments.operands.front()));
-    }
-    return static_cast<pid_t>(*pid);
-}
-
-void wait_until_loaded(pid_t root) {
-    for (remote::Family family(root); remote::Stat::of(root) && is_loading(family);) {
-        std::this_thread::sleep_for(std::chrono::milliseconds(10));
-    }
 }
 
 } // namespace opscope::cli
