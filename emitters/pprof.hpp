@@ -17,8 +17,8 @@ struct PprofOptions {
     bool canonical = false;
 };
 
-/// How a free `noop` ends that stands for no op, and only keeps two CS records apart. No real time
-/// is spelled `00`.
+/// The end of a filler: a `noop` that never ran, and only keeps two CS records apart. A reader
+/// knows it by its time, since no real one is spelled `00`.
 inline constexpr std::string_view pprof_filler_end = "}x}{x{time:00}x}{x{op:noop}x}";
 
 /// A function's name as its language spells it, from its `ns`.

@@ -12,7 +12,6 @@
 
 #include <array>
 #include <cstddef>
-#include <memory>
 #include <optional>
 #include <span>
 
@@ -24,10 +23,11 @@ class Totals final : public Emitter {
 public:
     using Node = totals::CallTree::Node;
 
+    /// What is kept for each function, in its `prepared`.
     struct Tally {
         std::uint32_t number;
-        std::uint32_t on_stack;
-        std::uint64_t last_sample = 0; ///< The last whose parts went to a call of it.
+        std::uint32_t on_stack;        ///< How many frames it has.
+        std::uint64_t last_sample = 0; ///< The last sample whose parts went to one of its calls.
     };
 
     /// Where a call leads, remembered so that most calls look nothing up.
@@ -180,8 +180,8 @@ public:
         frames_.pop();
     }
 
-    /// For a route that has just been opened. Nothing under a `[truncated]` node, which does not
-    /// say what is on the stack.
+    /// For a route that has just been opened. It returns nothing under a `[truncated]` node, which
+    /// does not say what is on the stack.
     static std::optional<CountedCall> counted_call(const Route& route, Entry entry);
 
     // `open_call` and `close_call` as far as counts go. Between them the caller keeps the current
@@ -266,6 +266,7 @@ private:
 
     totals::Cost* node_cost_;
     Node* node_;
+    /// The thread's total, less the current node's cost. `CallRecord::inclusive` explains the 1.
     totals::Cost other_nodes_plus_one_{1, 1, 1};
     totals::LongOp long_op_;
     std::uint32_t sites_ = 0;
@@ -282,8 +283,8 @@ private:
     WordMap<std::uint64_t*> pairs_;
     std::span<std::uint64_t> spare_counters_;
     WordMap<StoredStep> steps_; ///< By a hash of all that the record says.
-    std::uint64_t first_ops_ =
-        0; ///< The pair counter for an op that follows none. Nobody reads it.
+    /// The pair counter for an op that follows none. Nobody reads it.
+    std::uint64_t first_ops_ = 0;
     std::deque<Tally> functions_;
     tsl::robin_map<Words<2>, totals::CallRecord*, WordsHash, WordsEqual> calls_;
     tsl::robin_map<std::string_view, std::uint32_t> texts_; ///< The keys are the catalog's.

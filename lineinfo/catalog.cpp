@@ -23,7 +23,7 @@ bool is_watched(const SiteInfo& info) {
     return info.watched || info.kind == OpKind::fatal;
 }
 
-/// Sites that are neighbours in their function have keys that are.
+/// Sites that are close in their function get keys that are close too, which spares cache misses.
 std::uintptr_t first_key(const Site& site) {
     constexpr std::uint32_t neighbours = 64;
     const Words<2> stretch{word(site.function), site.offset / neighbours};
@@ -44,7 +44,7 @@ struct Catalog::Tables {
     tsl::robin_set<std::string_view> text_index;
     Annotations no_annotations;
     std::set<Annotations> annotations;
-    tsl::robin_map<std::string_view, OpId> opcodes;
+    tsl::robin_set<std::string_view> opcodes;
     Blocks<Function> functions;
     tsl::robin_map<Words<3>, Function*, WordsHash, WordsEqual> function_index;
     tsl::robin_map<Words<3>, std::size_t, WordsHash, WordsEqual> variants;
@@ -63,13 +63,12 @@ struct Catalog::Tables {
         return grow ? *text_index.insert(texts.emplace_back(wanted)).first : std::string_view{};
     }
 
-    std::pair<std::string_view, OpId> opcode(std::string_view name) {
+    std::string_view opcode(std::string_view name) {
         if (const auto found = opcodes.find(name); found != opcodes.end()) {
             return *found;
         }
         const bool full = opcodes.size() + 1 >= max_opcodes;
-        const auto id = static_cast<OpId>(opcodes.size());
-        return *opcodes.try_emplace(text(full ? truncated_name : name), id).first;
+        return *opcodes.insert(text(full ? truncated_name : name)).first;
     }
 
     Function* function(const FunctionInfo& info, bool grow) {
@@ -123,12 +122,13 @@ struct Catalog::Tables {
     }
 
     const Traits* search_traits(const SiteInfo& info, bool elsewhere, bool grow) {
-        const auto [op, op_id] = opcode(info.op);
+        const std::string_view op = opcode(info.op);
         const std::string_view file = elsewhere ? text(info.file, grow) : std::string_view{};
         const Annotations* set = annotation_set(info.annotations, grow);
         const bool watched = is_watched(info);
         const Words<3> key{word(file.data()), word(set),
-                           raw(op_id) << 3 | static_cast<unsigned>(info.kind) << 1 |
+                           std::uint64_t{word(op.data())} << 3 |
+                               static_cast<unsigned>(info.kind) << 1 |
                                static_cast<unsigned>(watched)};
         if (const auto found = traits_index.find(key); found != traits_index.end()) {
             return found->second;
@@ -136,7 +136,7 @@ struct Catalog::Tables {
         if (!grow) {
             return nullptr;
         }
-        return traits_index[key] = &(all_traits.add() = {op, file, set, op_id, info.kind, watched});
+        return traits_index[key] = &(all_traits.add() = {op, file, set, info.kind, watched});
     }
 
     const Traits* native_traits(const Traits& plain, std::string_view name) {

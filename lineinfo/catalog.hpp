@@ -17,8 +17,8 @@ struct CatalogLimits {
     std::size_t sites = 2'000'000;
 };
 
-/// Nothing in it moves or dies before it does. Past a limit, new functions become one function
-/// named `[truncated]`, and a function's new sites become one site with that op.
+/// What it returns never moves, and lives as long as it does. Past a limit, new functions become
+/// one function named `[truncated]`, and a function's new sites become one site with that op.
 class Catalog {
 public:
     explicit Catalog(CatalogLimits limits = {});

@@ -8,9 +8,6 @@ namespace opscope {
 /// Ids count from 1 in order of first use, separately in each thread.
 enum class FunctionId : std::uint32_t { none = 0 };
 
-/// Ids count from 0 in order of first use, separately in each thread.
-enum class OpId : std::uint32_t {};
-
 /// Threads count from 0 in the order in which they were first recorded.
 enum class ThreadId : std::uint32_t {};
 

@@ -45,7 +45,6 @@ struct Traits {
     std::string_view op;
     std::string_view file; ///< Empty means the function's file.
     const Annotations* annotations = nullptr;
-    OpId op_id{};
     OpKind kind = OpKind::plain;
     bool watched = false;
     /// The native that the op is calling; null data if there is none. See `Catalog::native_site`.

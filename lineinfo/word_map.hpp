@@ -14,7 +14,7 @@ namespace opscope {
 template <class Value>
 class WordMap {
 public:
-    /// Keys that are near one another get chains that are, which spares cache misses. They should
+    /// Keys that are close get chains that are close too, which spares cache misses. Keys should
     /// mostly be at least `2^grain` apart.
     explicit WordMap(int grain = 0) : grain_(grain) {}
 

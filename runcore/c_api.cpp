@@ -34,8 +34,8 @@ opscope_session* opscope_open(const char* language, const char* options, char* e
     try {
         auto* opened =
             new opscope_session{{Settings::resolve(or_empty(options)), or_empty(language)}};
-        // Otherwise a reader would go by the language, which may be one that we hook.
-        opened->session.guard([&] { opened->session.note("method", "wrapper"); });
+        // With no such note a reader takes the method from the language's row, which may say hook.
+        opened->session.note("method", "wrapper");
         return opened;
     } catch (const std::exception& failure) {
         std::snprintf(error, error ? size : 0, "%s", failure.what());

@@ -28,7 +28,7 @@ public:
         }
     }
 
-    /// The same, for work that does.
+    /// The same, for work that needs or changes the current op.
     template <class Work>
     void record(Work work) {
         guard([&](Recorder& recorder) {
@@ -53,7 +53,7 @@ public:
         });
     }
 
-    // Each of these three has a short way for while ops are counted inline, and a general twin.
+    // Each of these three has a fast path for when ops are counted inline, and a general twin.
     // The code of `mixed` serves `count` too: the few stores that it adds are never read.
 
     [[gnu::always_inline]] void step(Pc pc) {

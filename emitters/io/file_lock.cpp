@@ -1,8 +1,9 @@
 #include "emitters/io/file_lock.hpp"
 
+#include "emitters/io/owned_descriptor.hpp"
+
 #include <fcntl.h>
 #include <sys/file.h>
-#include <unistd.h>
 
 #include <cerrno>
 
@@ -20,13 +21,8 @@ bool lock_for_recording(int descriptor) {
 }
 
 bool is_being_recorded(const std::string& path) {
-    const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-    if (file < 0) {
-        return false;
-    }
-    const bool is_free = try_lock(file, LOCK_SH);
-    close(file);
-    return !is_free;
+    const OwnedFd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    return file && !try_lock(file.get(), LOCK_SH);
 }
 
 int reopen(int descriptor, int access) {

@@ -21,8 +21,8 @@ namespace {
 
 struct sigaction programs_action;
 
-/// An ignored signal stays ignored through `exec` and a handled one does not, so that is left
-/// alone.
+/// Installs `handler`, unless the program ignores SIGBUS: that must last through an `exec`, which
+/// resets a handled signal.
 bool handle_bus_errors(void (*handler)(int, siginfo_t*, void*)) {
     struct sigaction ours {};
     ours.sa_sigaction = handler;
@@ -48,8 +48,8 @@ void pass_to_program(int signal, siginfo_t* info, void* context) {
 } // namespace
 
 bool prepare_for_stores(char* begin, std::size_t size) {
-    constexpr int populate_write =
-        23; // MADV_POPULATE_WRITE, which older kernels refuse harmlessly.
+    // MADV_POPULATE_WRITE, which older kernels refuse harmlessly.
+    constexpr int populate_write = 23;
     const std::size_t into_page = word(begin) % static_cast<std::size_t>(getpagesize());
     return madvise(begin - into_page, size + into_page, populate_write) == 0 || errno != EFAULT;
 }

@@ -1,4 +1,4 @@
-// Shared mappings of a file that cannot end the process.
+// Shared mappings of a file, made so that a failed store does not kill the process.
 //
 // A store to a mapped file raises SIGBUS if the file has been truncated, or if the disk is full and
 // copies on write, as btrfs does. A handler then puts plain memory in the file's place, and the

@@ -15,6 +15,7 @@ FileSink::FileSink(int descriptor, std::string name, std::string path, int share
     : descriptor_(move_out_of_the_way(descriptor)), identity_(FileIdentity::of(descriptor_)),
       name_(std::move(name)), path_(std::move(path)), shared_(shared) {}
 
+/// Whether `descriptor_` is open on our file, if need be after opening that again.
 bool FileSink::recover() {
     if (closed_ || failed_) {
         return false;
@@ -56,8 +57,8 @@ void FileSink::write(std::string_view bytes) {
     if (const int error = write_all(descriptor_, bytes); error != 0) {
         fail(std::strerror(error));
     }
-    if (constexpr std::size_t large = 50'000'000;
-        tell_when_large_ && (written_ += bytes.size()) > large) {
+    written_ += bytes.size();
+    if (tell_when_large_ && written_ > large_size_) {
         std::exchange(tell_when_large_, nullptr)();
     }
     if (!stays_open_) {

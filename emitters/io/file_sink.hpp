@@ -26,8 +26,11 @@ public:
     /// From now on the file is open only during a write, so it costs the program no descriptor.
     void close_between_writes();
 
-    /// Has `tell` called once, when 50 MB have been written.
-    void when_large(void (*tell)()) { tell_when_large_ = tell; }
+    /// Has `tell` called once, when more than `size` bytes have been written.
+    void when_larger_than(std::size_t size, void (*tell)()) {
+        large_size_ = size;
+        tell_when_large_ = tell;
+    }
 
     /// Lets go of the file; later bytes are dropped in silence.
     void close();
@@ -46,6 +49,7 @@ private:
     std::string path_;
     int shared_;
     std::size_t written_ = 0;
+    std::size_t large_size_ = 0;
     void (*tell_when_large_)() = nullptr;
     bool stays_open_ = true;
     bool closed_ = false;

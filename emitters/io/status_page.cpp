@@ -2,10 +2,12 @@
 
 #include "emitters/io/descriptor.hpp"
 #include "emitters/io/file_lock.hpp"
+#include "emitters/io/owned_descriptor.hpp"
 
-#include <charconv>
 #include <fcntl.h>
 #include <unistd.h>
+
+#include <charconv>
 
 namespace opscope {
 namespace {
@@ -15,10 +17,9 @@ using container::Status;
 
 template <class Field>
 void write_field(const char* path, std::size_t offset_in_status, Field value) {
-    if (const int file = open(path, O_WRONLY | O_CLOEXEC | O_NONBLOCK); file >= 0) {
+    if (const OwnedFd file(open(path, O_WRONLY | O_CLOEXEC | O_NONBLOCK)); file) {
         const auto offset = static_cast<off_t>(offsetof(Preamble, status) + offset_in_status);
-        [[maybe_unused]] const ssize_t size = pwrite(file, &value, sizeof value, offset);
-        close(file);
+        [[maybe_unused]] const ssize_t size = pwrite(file.get(), &value, sizeof value, offset);
     }
 }
 
@@ -26,9 +27,8 @@ void write_field(const char* path, std::size_t offset_in_status, Field value) {
 std::uint64_t peak_memory() {
     std::array<char, 2048> buffer{};
     ssize_t size = 0;
-    if (const int file = open("/proc/self/status", O_RDONLY | O_CLOEXEC); file >= 0) {
-        size = std::max<ssize_t>(read(file, buffer.data(), buffer.size()), 0);
-        close(file);
+    if (const OwnedFd file(open("/proc/self/status", O_RDONLY | O_CLOEXEC)); file) {
+        size = std::max<ssize_t>(read(file.get(), buffer.data(), buffer.size()), 0);
     }
     const std::string_view text(buffer.data(), size);
     const std::size_t digits = text.find_first_of("0123456789", text.find("VmHWM:"));
@@ -43,10 +43,9 @@ std::uint64_t peak_memory() {
 StatusPage::StatusPage(int file) {
     // A mapping shares the lock of the descriptor that made it, and children keep this mapping. So
     // the file is opened afresh.
-    if (const int unlocked = reopen(file, O_RDWR); unlocked >= 0) {
-        char* page = mappings_.map(unlocked, 0, sizeof(Preamble));
+    if (const OwnedFd unlocked(reopen(file, O_RDWR)); unlocked) {
+        char* page = mappings_.map(unlocked.get(), 0, sizeof(Preamble));
         status_ = page ? &reinterpret_cast<Preamble*>(page)->status : status_;
-        close(unlocked);
     }
 }
 
@@ -71,15 +70,11 @@ std::optional<Status> StatusPage::unwritten() const {
 }
 
 std::optional<Status> read_status(const char* path) {
-    const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (file < 0) {
-        return std::nullopt;
-    }
+    const OwnedFd file(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK));
     Preamble found;
-    const bool has_status = pread(file, &found, sizeof found, 0) == sizeof found &&
+    const bool has_status = file && pread(file.get(), &found, sizeof found, 0) == sizeof found &&
                             found.file.magic == container::magic &&
                             found.chunk.type == container::ChunkType::status;
-    close(file);
     return has_status ? std::optional(found.status) : std::nullopt;
 }
 

@@ -10,7 +10,7 @@ namespace opscope {
 namespace {
 
 /// The places that have held a variable at every dispatch so far.
-class Suspects {
+class CandidatePlaces {
 public:
     template <class Holds>
     void keep_if(Holds holds) {
@@ -35,12 +35,12 @@ private:
 struct Observations {
     const KnownProgram& program;
     std::vector<std::uint64_t> counts = std::vector<std::uint64_t>(program.table_size());
-    Suspects pc{};
-    Suspects frame{};
-    Suspects state{};
+    CandidatePlaces pc{};
+    CandidatePlaces frame{};
+    CandidatePlaces state{};
 };
 
-/// Other threads pass through the stubs too.
+/// Null on every thread but the one that runs the self-check, since all pass through the stubs.
 [[gnu::tls_model("initial-exec")]] thread_local Observations* observations = nullptr;
 
 [[gnu::no_sanitize_address]] Address read_place(const Address* registers, const Address* stack,

@@ -7,8 +7,6 @@
 #include "runcore/dispatch/table.hpp"
 #include "runcore/record/frame_stack.hpp"
 
-#include <array>
-
 namespace opscope {
 
 /// Where an interpreter keeps a variable between ops: a register, or a word of its C frame.
@@ -23,10 +21,11 @@ struct Places {
     Place state = 0; ///< Anything else that the host needs.
 };
 
-/// It must not throw.
+/// The host's function that a stub calls when it cannot do the work itself. It must not throw.
 using CallOut = void (*)(Pc pc, FrameKey frame, unsigned opcode, void* state);
 
-/// It is tried first, and returns whether it has done the work. See quick_call_outs.hpp.
+/// A stub tries this before the `CallOut`. It returns whether it has done the work. See
+/// quick_call_outs.hpp.
 using QuickCallOut = bool (*)(Pc pc, FrameKey frame, unsigned opcode, void* state);
 
 /// What the stub of one opcode does.

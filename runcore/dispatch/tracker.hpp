@@ -45,7 +45,7 @@ public:
         bool is_in_known_call = false;
     };
 
-    /// It must be closed before the recorder is given back.
+    /// The recorder points to this until `Session::close_thread`, so destroy it only after that.
     Tracker(Recorder& recorder, Guide& guide);
     Tracker(const Tracker&) = delete;
     Tracker& operator=(const Tracker&) = delete;

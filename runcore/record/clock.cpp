@@ -52,15 +52,15 @@ bool counter_is_steady() {
 
 } // namespace
 
-// The kernel takes a counter that has drifted off its list. Under KVM it may prefer the
-// hypervisor's clock to a sound one.
+// If the counter drifts, the kernel removes it from the available sources. Under KVM it may choose
+// the hypervisor's clock even though the counter is sound.
 bool kernel_trusts_tsc(const std::string& folder) {
     const std::string current = folder + "/current_clocksource";
     return is_listed(current, "tsc") ||
            (is_listed(current, "kvm-clock") && is_listed(folder + "/available_clocksource", "tsc"));
 }
 
-// Each end is good to about 20 ns, so 400 µs gives the rate to one part in 10,000.
+// Each of the two readings is good to about 20 ns, so 400 µs gives the rate to one part in 10,000.
 std::uint64_t Clock::calibrate() {
     constexpr Nanoseconds span = 400'000;
     // The tightest of several brackets is one that no interrupt stretched.

@@ -6,7 +6,6 @@
 
 #include <array>
 #include <atomic>
-#include <mutex>
 #include <optional>
 #include <pthread.h>
 #include <utility>
@@ -20,7 +19,7 @@ public:
         sample_due = 1,
         code_freed = 2,
         session_changed = 4,    ///< It started, stopped, ended or forked.
-        general_paths_only = 8, ///< It is never taken, so no fast path is: for tests.
+        general_paths_only = 8, ///< For tests: it stays raised, which turns every fast path off.
     };
 
     /// What a thread was doing at a tick.
@@ -57,8 +56,8 @@ public:
             listener->on_mail();
         }
     }
-    /// It sees any mail whose `on_mail` came before this thread's last sequentially consistent
-    /// store.
+    /// Whether there is mail. Unlike `flags`, it is sure to see any whose `on_mail` came before
+    /// this thread's last sequentially consistent store.
     bool has_any_in_order() const { return (flags_.load() & all_flags) != 0; }
     bool has(Flag flag) const { return (word() & flag) != 0; }
     bool take(Flag flag) { return has(flag) && (flags_.fetch_and(~flag) & flag) != 0; }
@@ -91,7 +90,8 @@ public:
         return cpu_clock_.exchange(clock) != clock;
     }
 
-    /// The session's mutex guards these two. No ranges means that there were too many to keep.
+    /// The session's mutex guards these two. `take_freed` returns nothing if there were too many
+    /// ranges to keep.
     void post_freed(Pc begin, std::size_t size) {
         constexpr std::size_t most = 4096;
         if (freed_ && freed_->size() < most) {

@@ -41,7 +41,7 @@ void OpMeter::settle_outside() {
     }
 }
 
-/// Its number changes between two executions of the op, and not during one.
+/// Names the current execution of the op at `site`, by a count that changes only between two.
 OpMeter::Execution OpMeter::execution_of(const Site& site) const {
     return {&site, plan_.streams ? streamed_ops_ : Totals::executions(site)};
 }

@@ -44,12 +44,12 @@ public:
 
     void switch_on(Plan plan, Target target);
     void switch_off();
-    /// `until` is that of a sample that would be taken now.
+    /// `until` is the `Sample::until` of a sample taken at this moment.
     void start_timeline(Nanoseconds until);
 
     // Counting. `previous` is the frame's last op.
 
-    /// It does `show_running` too.
+    /// Counts an op that follows its usual one, and does `show_running` too.
     template <Plan P>
     [[gnu::always_inline]] void count_usual(const Site& site) {
         if constexpr (!P.streams) {

@@ -29,8 +29,8 @@ constexpr Policy policy_of(Mode mode) {
 /// What a recorder is doing: a policy, and the way to its emitter. A hot path is a template over
 /// the plan, so it holds no code for what it does not record. An empty plan records nothing.
 struct Plan : Policy {
-    bool streams =
-        false;           ///< Each event goes to the emitter. Otherwise totals are counted in place.
+    /// Each event goes to the emitter. Otherwise totals are counted in place.
+    bool streams = false;
     bool is_any = false; ///< See `any_plan`.
 
     static constexpr int code_bits = 5;

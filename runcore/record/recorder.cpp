@@ -197,7 +197,7 @@ void Recorder::take_sample() {
         }
     } else {
         meter_.clear_long_op();
-        if (shortcuts_) { // Their time is in the samples, for a reader to take out.
+        if (shortcuts_) { // A reader needs the pace to take the stubs' time out of the samples.
             meter_.totals().add_pace(measure_pace());
         }
     }
@@ -217,7 +217,8 @@ void Recorder::take_sample() {
     drop_sample();
 }
 
-// The sampler has been watching a thread that no longer runs our code.
+// If the VM has moved to another thread, the sampler has been reading the old one's CPU clock. What
+// it took for a wait then means nothing.
 void Recorder::notice_change_of_thread(Sample& sample) {
     if (session_.settings().clock == ClockKind::wall && mailbox_.set_cpu_clock_of(pthread_self())) {
         sample.parts.wait_ns = 0;

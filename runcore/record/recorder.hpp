@@ -14,9 +14,9 @@
 
 namespace opscope {
 
-/// The plan changes only in `poll`, and in what says that it polls. Frames and levels are followed
-/// under every plan, the empty one too. An op is open from `begin_op` until `end_op` or the next
-/// change of frames.
+/// The plan changes only in `poll`, and in the functions whose comment says that they poll. Frames
+/// and levels are followed under every plan, the empty one too. An op is open from `begin_op` until
+/// `end_op` or the next change of frames.
 class Recorder {
 public:
     /// `follow_session` is called by `poll` when the session has changed.
@@ -77,8 +77,6 @@ public:
     /// The same, if the plan is `P` and it can be done with no call. If not, `step` must follow.
     template <Plan P>
     [[gnu::always_inline]] bool try_step(Pc pc);
-    /// `step`, inline for a host that expects only to be counting.
-    [[gnu::always_inline]] void count(Pc pc);
 
     /// The two halves of `step`, for a loop that knows the plan to be `P`.
     template <Plan P>
@@ -224,9 +222,10 @@ public:
 
     // For a `Tracker`, whose stubs count ops by themselves.
 
-    /// They are in use until the recorder is closed.
+    /// `shortcuts` is used until the recorder is closed.
     void set_shortcuts(Shortcuts* shortcuts) { shortcuts_ = shortcuts; }
-    /// The frames and the current site lag behind them until this, `poll` with mail, or `stop`.
+    /// The frames and the current site lag behind the stubs until this, `poll` with mail, or
+    /// `stop`.
     void catch_up() {
         if (shortcuts_) {
             shortcuts_->catch_up();
@@ -235,11 +234,12 @@ public:
     OpMeter& meter() { return meter_; }
     /// `site_at`, for a caller that is `untimed` and has a cache of its own.
     Site& describe(Pc pc);
-    /// Makes that the current site, without counting an op.
+    /// Makes `site` the current one, without counting an op.
     void move_to(Site& site) { frames_.set_site(site); }
     /// The frames, for a caller that tells the emitter of a push itself.
     FrameStack& frames() { return frames_; }
-    /// Throws away the sample that is due. The timeline shows it only if it is not `in_guest`.
+    /// Throws away the sample that is due. With `in_guest` false, the timeline shows its time as
+    /// outside guest code.
     void drop_sample(bool in_guest = true);
 
     // For the session's `RecordedThread`.
@@ -280,13 +280,13 @@ private:
         if (!prepare_for_native()) [[unlikely]] {
             return nullptr;
         }
-        return &prepared(natives_.twin_of(site(), key, [&] {
+        return &prepare_twin(natives_.twin_of(site(), key, [&] {
             const Untimed scope = untimed();
             return name();
         }));
     }
     bool prepare_for_native();
-    Site& prepared(Site& twin);
+    Site& prepare_twin(Site& twin);
     totals::NativeRecord& begin_native(Site& twin);
     void end_native();
 

@@ -72,12 +72,6 @@ inline bool Recorder::try_step([[maybe_unused]] Pc pc) {
     return false;
 }
 
-inline void Recorder::count(Pc pc) {
-    if (!try_step<plans::count>(pc)) [[unlikely]] {
-        step(pc);
-    }
-}
-
 template <Plan P>
 inline void Recorder::enter(Function& function, const Site* from, Entry entry) {
     if (!function.prepared) [[unlikely]] {

@@ -11,7 +11,7 @@ bool Recorder::prepare_for_native() {
     return plan().names_natives() && site().is_op() && !site().is_in_native();
 }
 
-Site& Recorder::prepared(Site& twin) {
+Site& Recorder::prepare_twin(Site& twin) {
     if (!twin.prepared) [[unlikely]] {
         const Untimed scope = untimed();
         meter_.totals().define_twin(twin, site());

@@ -35,7 +35,7 @@ public:
 
     Nanoseconds seen() const { return seen_; }
 
-    /// How long before a tick the sampler takes that further look.
+    /// How long before a tick the sampler looks at a thread that was `probably_waiting`.
     static constexpr Nanoseconds lead = 120'000;
 
 private:

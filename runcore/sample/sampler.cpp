@@ -22,12 +22,17 @@ void Sampler::resume() {
     check_start(thread_.resume());
 }
 
+/// The time on the clock that is sampled, for a thread whose CPU clock reads `cpu`.
+Nanoseconds Sampler::sampled_clock(Nanoseconds cpu) const {
+    return clock_ == ClockKind::cpu ? cpu : read_system_clock(CLOCK_MONOTONIC);
+}
+
 void Sampler::add(Mailbox& mailbox, Host& host, const totals::LongOp* long_op, pthread_t thread) {
     mailbox.set_cpu_clock_of(thread);
     check_start(thread_.start());
     const std::lock_guard lock(thread_.mutex());
     const Nanoseconds cpu = read_system_clock(mailbox.cpu_clock());
-    const Nanoseconds now = clock_ == ClockKind::cpu ? cpu : read_system_clock(CLOCK_MONOTONIC);
+    const Nanoseconds now = sampled_clock(cpu);
     targets_.emplace_back(Target{&mailbox, &host, long_op, now, cpu}).watch.look(cpu);
     thread_.notify();
 }
@@ -56,7 +61,7 @@ void Sampler::tick(Target& target) {
     const bool is_running = state == CoreWatch::State::running;
     const Nanoseconds cpu = target.watch.seen();
     const Nanoseconds ran = cpu - std::exchange(target.cpu_at_last_tick, cpu);
-    const Nanoseconds now = clock_ == ClockKind::cpu ? cpu : read_system_clock(CLOCK_MONOTONIC);
+    const Nanoseconds now = sampled_clock(cpu);
     // CPU time must not go to the op that the thread has since fallen asleep in.
     if (now <= target.counted_until || (clock_ == ClockKind::cpu && !is_running)) {
         return;
@@ -88,7 +93,7 @@ bool Sampler::sleep_until(std::unique_lock<std::mutex>& lock, Nanoseconds time) 
 // A thread that is blocked cannot notice that recording has stopped, and so stays a target.
 void Sampler::skip(Target& target) const {
     const Nanoseconds cpu = read_system_clock(target.mailbox->cpu_clock());
-    const Nanoseconds now = clock_ == ClockKind::cpu ? cpu : read_system_clock(CLOCK_MONOTONIC);
+    const Nanoseconds now = sampled_clock(cpu);
     target.mailbox->pass_time(now - std::min(now, std::exchange(target.counted_until, now)));
     target.watch.look(target.cpu_at_last_tick = cpu);
 }

@@ -30,9 +30,10 @@ public:
     /// While it is idle, time passes with no samples.
     void set_idle(bool is_idle) { is_idle_ = is_idle; }
 
-    /// The first one starts the thread, or throws likewise. `long_op` may be null.
+    /// Samples `thread` from now on. The first call starts the sampler's thread, and may throw as
+    /// `resume` does. `long_op` may be null.
     void add(Mailbox& mailbox, Host& host, const totals::LongOp* long_op, pthread_t thread);
-    /// Once this returns, none of those is touched again.
+    /// Once this returns, nothing that was passed to `add` with `mailbox` is touched again.
     void remove(const Mailbox& mailbox);
 
 private:
@@ -50,12 +51,13 @@ private:
     bool sleep_until(std::unique_lock<std::mutex>& lock, Nanoseconds time);
     void tick(Target& target);
     void skip(Target& target) const;
+    Nanoseconds sampled_clock(Nanoseconds cpu) const;
 
     // Only the sampler's thread uses these three.
     TickSchedule schedule_;
     Nanoseconds slept_ = 0; ///< Since it last read the threads' clocks.
-    int ticks_with_lead_ =
-        0; ///< For so many more, it also reads them just before: see `CoreWatch`.
+    /// For so many more ticks, it also reads those clocks just before the tick: see `CoreWatch`.
+    int ticks_with_lead_ = 0;
 
     ClockKind clock_;
     ProcessProfile& profile_;

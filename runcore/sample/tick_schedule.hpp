@@ -16,6 +16,9 @@ public:
 
     /// When the next tick is due.
     Nanoseconds next(Nanoseconds now) {
+        if (now < due_) { // The sleep was cut short, as when the sampler steps aside for a fork.
+            return due_;
+        }
         // Uneven intervals cannot fall into step with a loop in the program.
         const Nanoseconds interval = between(period_ * 3 / 4, period_ * 5 / 4);
         due_ += interval;
@@ -31,7 +34,7 @@ public:
         return is_first ? std::max(passed, period_) : passed;
     }
 
-    /// Of a sampler that is not held up.
+    /// The most time between two ticks, unless the sampler is held up.
     Nanoseconds longest_interval() const { return period_ * 3 / 2; }
 
 private:

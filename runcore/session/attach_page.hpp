@@ -15,7 +15,8 @@ namespace opscope {
 struct AttachPage {
     /// How its mapping is named in /proc/PID/maps, after `/memfd:`.
     static constexpr const char* name = "opscope-attach";
-    /// It changes with this layout, and with those of `FrameStack::Frame`, `Site` and `Function`.
+    /// Raise it when this layout changes, or that of `FrameStack::Frame`, `Site`, `Traits` or
+    /// `Function`, which another process reads too.
     static constexpr std::uint32_t current_version = 1;
     /// A request that has not been renewed for so long is dropped.
     static constexpr Nanoseconds request_lifetime = 1'000'000'000;
@@ -32,11 +33,11 @@ struct AttachPage {
     std::uint32_t pid;     ///< A child of `vfork` has this memory too, but another pid.
     std::array<char, 32> language;
     std::uint32_t follows_calls; ///< If not, a recorder's frames are those of its last sample.
-    std::uint32_t writes_totals; ///< And to a file, which is what a window is cut from.
+    std::uint32_t writes_totals; ///< To a regular file, which a window can be cut from.
     std::uint32_t is_paused;
     std::uint32_t takes_requests;
-    std::uint32_t is_recording; ///< Kept up to date only if it takes requests.
-    std::uint32_t unlisted_threads;
+    std::uint32_t is_recording;     ///< Kept up to date only if it takes requests.
+    std::uint32_t unlisted_threads; ///< 1 once a thread has found `threads` full.
 
     /// The only part that another process writes. A paused run records while any of these is not 0.
     /// Each belongs to one `opscope attach`, which renews it by storing another value.

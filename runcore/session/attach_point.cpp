@@ -1,5 +1,6 @@
 #include "runcore/session/attach_point.hpp"
 
+#include "emitters/io/owned_descriptor.hpp"
 #include "runcore/record/recorder.hpp"
 
 #include <sys/mman.h>
@@ -7,6 +8,9 @@
 
 namespace opscope {
 namespace {
+
+constexpr Nanoseconds look_interval_while_paused = 50'000'000;
+constexpr Nanoseconds look_interval_while_attached = 10'000'000;
 
 template <class Field>
 void store(Field& field, std::type_identity_t<Field> value) {
@@ -21,52 +25,25 @@ void store_text(std::array<char, Size>& field, std::string_view text) {
 /// A page is used again, and never unmapped: a late request would land in whatever came after it.
 std::atomic<AttachPage*> spare_page{nullptr};
 
-/// The file only gives the mapping a name. Null if it cannot be had.
+/// Null if no page can be had. The file serves only to give the mapping a name.
 AttachPage* take_page() {
     if (AttachPage* spare = spare_page.exchange(nullptr)) {
         return new (spare) AttachPage{};
     }
     const KeepErrno keep;
-    const int file = memfd_create(AttachPage::name, MFD_CLOEXEC);
-    if (file < 0) {
+    const OwnedFd file(memfd_create(AttachPage::name, MFD_CLOEXEC));
+    if (!file) {
         return nullptr;
     }
     void* memory = MAP_FAILED;
-    if (MuteWriteSignals mute; ftruncate(file, sizeof(AttachPage)) == 0) {
-        memory = mmap(nullptr, sizeof(AttachPage), PROT_READ | PROT_WRITE, MAP_PRIVATE, file, 0);
+    if (MuteWriteSignals mute; ftruncate(file.get(), sizeof(AttachPage)) == 0) {
+        memory =
+            mmap(nullptr, sizeof(AttachPage), PROT_READ | PROT_WRITE, MAP_PRIVATE, file.get(), 0);
     } else {
         mute.discard(errno);
     }
-    close(file);
     return memory == MAP_FAILED ? nullptr : static_cast<AttachPage*>(memory);
 }
-
-/// Drops the requests of those who have been killed or stopped.
-class Requests {
-public:
-    bool has_any(AttachPage& page, Nanoseconds now) {
-        bool found = false;
-        for (std::size_t i = 0; i < seen_.size(); ++i) {
-            const std::atomic_ref request(page.requests[i]);
-            std::uint64_t value = request;
-            if (value != seen_[i].value) {
-                seen_[i] = {value, now};
-            } else if (value != 0 && now - seen_[i].since > AttachPage::request_lifetime) {
-                request.compare_exchange_strong(value, 0);
-            }
-            found = found || request != 0;
-        }
-        return found;
-    }
-
-private:
-    struct Seen {
-        std::uint64_t value = 0;
-        Nanoseconds since = 0;
-    };
-
-    std::array<Seen, std::tuple_size_v<decltype(AttachPage::requests)>> seen_{};
-};
 
 } // namespace
 
@@ -98,6 +75,8 @@ AttachPoint::~AttachPoint() {
 void AttachPoint::start_thread() {
     if (takes_requests_) {
         const KeepErrno keep;
+        requests_ = {};
+        next_look_ = read_system_clock(CLOCK_MONOTONIC) + look_interval_while_paused;
         store(page_->takes_requests, thread_.start() == 0);
     }
 }
@@ -110,23 +89,23 @@ void AttachPoint::resume() {
 
 // Private memory cannot wake a thread from outside, so the thread looks now and then.
 void AttachPoint::look_for_requests() {
-    constexpr Nanoseconds while_paused = 50'000'000;
-    constexpr Nanoseconds while_attached = 10'000'000;
-    Requests requests;
-    for (bool is_attached = false;;) {
-        const Nanoseconds now = read_system_clock(CLOCK_MONOTONIC);
-        if (std::unique_lock lock(thread_.mutex());
-            !thread_.sleep_until(lock, now + (is_attached ? while_attached : while_paused))) {
+    for (;;) {
+        if (std::unique_lock lock(thread_.mutex()); !thread_.sleep_until(lock, next_look_)) {
             return;
         }
-        const bool is_wanted = requests.has_any(*page_, read_system_clock(CLOCK_MONOTONIC));
+        const Nanoseconds now = read_system_clock(CLOCK_MONOTONIC);
+        const bool is_wanted = requests_.has_any(*page_, now);
         handler_(session_, is_wanted);
         const bool is_recording = session_.recording();
-        is_attached = is_wanted || (is_attached && is_recording);
+        looks_often_ = is_wanted || (looks_often_ && is_recording);
+        next_look_ =
+            now + (looks_often_ ? look_interval_while_attached : look_interval_while_paused);
         store(page_->is_recording, is_recording);
     }
 }
 
+/// The recorder's entry, or else the first unused one; null if the list is full. A recorder keeps
+/// its entry for good, so the used ones come first.
 AttachPage::Thread* AttachPoint::entry_of(Recorder& recorder) const {
     for (std::size_t i = 0; page_ && i < page_->threads.size(); ++i) {
         AttachPage::Thread& entry = page_->threads[i];
@@ -176,7 +155,8 @@ void AttachPoint::after_fork_in_child() {
         }
         entry.id = entry.id == forking_thread_ ? page_->pid : 0;
     }
-    std::construct_at(&thread_, [this] { look_for_requests(); }); // As with the sampler.
+    // The parent's thread may have held its mutex, so the old object cannot be destroyed.
+    std::construct_at(&thread_, [this] { look_for_requests(); });
     start_thread();
 }
 

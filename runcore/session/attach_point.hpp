@@ -1,7 +1,7 @@
 // A session's side of the `AttachPage`: it fills that in, and in a paused run it answers requests.
 #pragma once
 
-#include "runcore/session/attach_page.hpp"
+#include "runcore/session/attach_requests.hpp"
 #include "runcore/session/own_thread.hpp"
 #include "runcore/session/settings.hpp"
 
@@ -10,13 +10,13 @@ namespace opscope {
 class Recorder;
 class Session;
 
-/// Starts or stops the recording for `opscope attach`. It is called again and again, on a thread of
-/// ours, and must not wait for the program.
+/// Starts or stops the recording for `opscope attach`. It is called after every look for requests,
+/// on a thread of ours, and must not wait for the program.
 using AttachHandler = void (*)(Session& session, bool is_wanted);
 
 class AttachPoint {
 public:
-    /// If the page cannot be made, nobody can attach, and the program is none the worse.
+    /// If the page cannot be made, nobody can attach, and the program runs as usual.
     AttachPoint(Session& session, AttachHandler handler);
     AttachPoint(const AttachPoint&) = delete;
     AttachPoint& operator=(const AttachPoint&) = delete;
@@ -48,6 +48,13 @@ private:
     AttachPage* page_;
     bool takes_requests_ = false;
     std::uint32_t forking_thread_ = 0;
+
+    // The thread's state. It is kept here because the thread ends at each `suspend`, and a program
+    // may cause one more often than the thread looks.
+    AttachRequests requests_;
+    Nanoseconds next_look_ = 0;
+    bool looks_often_ = false; ///< From a request until the recording that it started has stopped.
+
     OwnThread thread_{[this] { look_for_requests(); }};
 };
 

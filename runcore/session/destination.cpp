@@ -1,6 +1,7 @@
 #include "runcore/session/destination.hpp"
 
 #include "emitters/io/file_lock.hpp"
+#include "emitters/io/owned_descriptor.hpp"
 #include "emitters/io/status_page.hpp"
 #include "runcore/session/numbered_name.hpp"
 #include "runcore/session/parrots_file.hpp"
@@ -13,6 +14,7 @@
 
 #include <atomic>
 #include <climits>
+#include <cstdlib>
 #include <system_error>
 
 namespace opscope {
@@ -25,9 +27,8 @@ namespace {
 /// The pid and start time, which tell this process from all others and survive `exec`.
 std::string process_identity() {
     std::array<char, 1024> status{};
-    if (const int file = open("/proc/self/stat", O_RDONLY | O_CLOEXEC); file >= 0) {
-        [[maybe_unused]] const ssize_t size = read(file, status.data(), status.size() - 1);
-        close(file);
+    if (const OwnedFd file(open("/proc/self/stat", O_RDONLY | O_CLOEXEC)); file) {
+        [[maybe_unused]] const ssize_t size = read(file.get(), status.data(), status.size() - 1);
     }
     constexpr int fields_from_name_to_start_time = 20;
     std::string_view rest(status.data());
@@ -69,6 +70,10 @@ bool replace_old_profile(int descriptor) {
 
 bool is_first_process(std::string_view run) {
     return run.empty() || run.starts_with(std::to_string(getpid()) + ":");
+}
+
+const char* output_of_run() {
+    return std::getenv("OPSCOPE_RUN") ? std::getenv("OPSCOPE_OUTPUT") : nullptr;
 }
 
 Destination::Destination(const Settings& settings, std::string folder)

@@ -8,8 +8,13 @@
 
 namespace opscope {
 
-/// Given `Settings::run`: false in a program that a profiled one executed.
+/// Whether this is the process that the user started, and not one that a profiled program executed.
+/// `run` is `Settings::run`.
 bool is_first_process(std::string_view run);
+
+/// The path of the file that `opscope run` has reserved; null outside a run. It reads the
+/// environment, so it works even if the settings do not.
+const char* output_of_run();
 
 /// Its functions throw `std::system_error`, naming the file, when one cannot be opened.
 class Destination {

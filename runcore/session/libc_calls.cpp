@@ -59,8 +59,8 @@ int on_exec_of_list(const char* file, char* first, ...) { // NOLINT(cert-dcl50-c
         ++count;
     }
     va_end(rest);
-    auto* words =
-        static_cast<char**>(alloca(count * sizeof first)); // After vfork there is no heap.
+    // A child of `vfork` must not use the heap.
+    auto* words = static_cast<char**>(alloca(count * sizeof first));
     va_start(rest, first);
     for (std::size_t i = 0; i < count; ++i) {
         words[i] = i == 0 ? first : va_arg(rest, char*);

@@ -28,12 +28,13 @@ std::string read_command_line() {
     return line.substr(0, line.find_last_not_of(' ') + 1);
 }
 
+constexpr std::size_t large_pprof_text = 50'000'000;
+
 void suggest_totals() {
     if (static std::atomic_flag has_told; !has_told.test_and_set()) {
         tell_user("opscope: the profile has passed 50 MB, since by default it is pprof text, with "
-                  "a line for each op. "
-                  "For totals, which stay small, give the option format=totals or set "
-                  "OPSCOPE_FORMAT=totals.\n");
+                  "a line for each op. For totals, which stay small, give the option "
+                  "format=totals or set OPSCOPE_FORMAT=totals.\n");
     }
 }
 
@@ -134,7 +135,7 @@ void Output::add_source(std::string_view file, const SourceStore& sources) {
 }
 
 void Output::renew_source(std::string_view file, const SourceStore& sources) {
-    if (sources_.contains(std::string(file))) {
+    if (sources_.contains(file)) {
         container_->add(ChunkType::source, ThreadId{}, file, sources.text_of(file));
     }
 }
@@ -159,7 +160,7 @@ ThreadOutput Output::add_thread(std::string_view name) {
             sinks_.push_back(destination_.open_for_thread(number));
         }
         if (settings_.is_pprof_by_default) {
-            sinks_.back()->when_large(suggest_totals);
+            sinks_.back()->when_larger_than(large_pprof_text, suggest_totals);
         }
         emitter = std::make_unique<PprofEmitter>(
             *sinks_.back(), PprofOptions{command_, settings_.annotations, settings_.canonical});

@@ -39,7 +39,7 @@ public:
     void warn(std::string_view text);
     /// Stores the file's text, the first time.
     void add_source(std::string_view file, const SourceStore& sources);
-    /// Writes it again, if it has been added.
+    /// Stores it again, if `add_source` has been called for the file.
     void renew_source(std::string_view file, const SourceStore& sources);
 
     /// These three allocate nothing, and the first is safe in a signal handler.

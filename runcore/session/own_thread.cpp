@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <utility>
 
@@ -75,7 +76,7 @@ void OwnThread::suspend() {
     notify();
     pthread_join(*std::exchange(thread_, std::nullopt), nullptr);
     // The kernel counts a thread for a moment after it was joined. Under a debugger it does so
-    // until that has looked, hence the limit.
+    // until the debugger has reaped it, hence the limit.
     for (int tries = 0; tries < 1000 && tgkill(getpid(), thread_id_, 0) == 0; ++tries) {
         usleep(20);
     }

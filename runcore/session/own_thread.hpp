@@ -9,12 +9,13 @@
 
 #include <condition_variable>
 #include <functional>
+#include <mutex>
 #include <optional>
 
 namespace opscope {
 
-/// `pthread_create`, with every signal but SIGBUS blocked. That stays open for the thread's own
-/// stores to the profile.
+/// `pthread_create`, with every signal but SIGBUS blocked. A store to the mapped profile may raise
+/// that one, and our handler must get it.
 int create_quiet_thread(pthread_t& thread, void* (*body)(void*), void* argument);
 
 class OwnThread {

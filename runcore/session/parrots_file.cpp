@@ -2,6 +2,8 @@
 
 #include "emitters/io/descriptor.hpp"
 #include "emitters/io/file_lock.hpp"
+#include "emitters/io/owned_descriptor.hpp"
+#include "runcore/session/destination.hpp"
 #include "runcore/session/numbered_name.hpp"
 
 #include <fcntl.h>
@@ -29,7 +31,7 @@ bool repeats_first_word(std::string_view command) {
     return first.ends_with("parrot ") && command.substr(first.size()).starts_with(first);
 }
 
-/// Empty if the file does not begin as pprof text does.
+/// The command line in the file's header. Empty if the file does not begin as pprof text does.
 std::string command_in(const std::string& path) {
     std::string command;
     if (std::FILE* file = std::fopen(path.c_str(), "re")) {
@@ -51,16 +53,14 @@ bool is_from_parrots_profiler(const std::string& path) {
 
 /// Whether this is the output of the present `opscope run`, and something has been written to it.
 bool holds_part_of_this_run(const std::string& path) {
-    const char* output = std::getenv("OPSCOPE_OUTPUT");
-    if (!output || !std::getenv("OPSCOPE_RUN")) {
+    const char* output = output_of_run();
+    if (!output) {
         return false;
     }
-    const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-    const int runs = open(output, O_PATH | O_CLOEXEC);
-    const bool holds = FileIdentity::of(runs).is_open_as(file) && lseek(file, 0, SEEK_END) > 0;
-    close(runs);
-    close(file);
-    return holds;
+    const OwnedFd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    const OwnedFd reserved(open(output, O_PATH | O_CLOEXEC));
+    return FileIdentity::of(reserved.get()).is_open_as(file.get()) &&
+           lseek(file.get(), 0, SEEK_END) > 0;
 }
 
 /// Renames the file to `path.PID`. A symbolic link stays, and leads to the new file.

@@ -39,7 +39,7 @@ void ProcessProfile::open(bool forked) {
     }
     parents_outputs_.reserve(parents_outputs_.size() + 1); // So that a fork allocates nothing.
     output_ = std::make_unique<Output>(settings_, destination_, std::move(sink), notes_);
-    // In a forked child: each is given only once, though its cause may come again.
+    // A warning is given only once, so a forked child's profile must repeat its parent's.
     for (const std::string& text : warnings_) {
         output_->warn(text);
     }

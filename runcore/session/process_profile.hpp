@@ -26,7 +26,7 @@ public:
     void warn(std::string_view text);
     SourceStore& sources() { return sources_; }
     void add_source(std::string_view file);
-    /// Its text has changed.
+    /// Stores the text of `file` again, after it has changed.
     void renew_source(std::string_view file);
 
     /// Marks the profile as incomplete, and returns whether it was whole until now. It allocates

@@ -6,8 +6,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
-#include <cstdint>
 
 namespace opscope {
 namespace {
@@ -151,7 +149,7 @@ bool Rebinder::rebind_loaded_code(std::span<const Rebinding> rebindings) {
     dladdr(&in_this_module, &unused);
     bool all = true;
     visit_objects([&](const dl_phdr_info& info) {
-        if (info.dlpi_adds != loads) { // A further one has begun, which will bring us back here.
+        if (info.dlpi_adds != loads) { // Another load has begun, so the next call must try again.
             return true;
         }
         const LoadedObject object(info);

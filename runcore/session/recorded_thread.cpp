@@ -66,14 +66,14 @@ void RecordedThread::start() {
         return;
     }
     const Plan plan = session_.plan();
-    if (plan.samples && !is_new && session_.settings().clock == ClockKind::wall) {
+    if (is_new) {
+        first_start_ = read_system_clock(CLOCK_MONOTONIC);
+        first_until_ = recorder_.mailbox().waiting_sample().until;
+    } else if (plan.samples && session_.settings().clock == ClockKind::wall) {
         // The timeline goes on through the time that was not sampled.
         const Nanoseconds due = first_until_ + read_system_clock(CLOCK_MONOTONIC) - first_start_;
         const Nanoseconds until = recorder_.mailbox().waiting_sample().until;
         recorder_.mailbox().pass_time(due - std::min(due, until));
-    } else if (is_new) {
-        first_start_ = read_system_clock(CLOCK_MONOTONIC);
-        first_until_ = recorder_.mailbox().waiting_sample().until;
     }
     if (plan.samples) {
         session_.start_sampling(recorder_, plan.counts_ops ? &output_.totals->long_op() : nullptr,

@@ -18,7 +18,7 @@ public:
     void open(Host& host, std::string_view name, pthread_t owner);
     void close();
 
-    /// Any thread may ask.
+    /// Whether it records the calling thread. Any thread may ask.
     bool is_callers() const { return pthread_equal(owner_, pthread_self()) != 0; }
     /// The calling thread carries on with it.
     void adopt();
@@ -39,7 +39,8 @@ private:
     Nanoseconds first_until_ = 0; ///< and how far the samples had got by then.
     bool is_renamed_ = false;
     std::atomic<pthread_t> owner_{};
-    std::uint32_t forks_; ///< The session's, when `output_` was made. If not, it is the parent's.
+    /// `Session::forks` when this last looked. If that has grown, `output_` is the parent's.
+    std::uint32_t forks_;
 };
 
 } // namespace opscope

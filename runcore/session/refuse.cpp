@@ -11,10 +11,10 @@
 namespace opscope {
 namespace {
 
-/// Dates the empty file that `opscope run` has reserved back to the epoch. That tells it that the
-/// user has been given the cause, so it guesses at none.
+/// Dates the empty file that `opscope run` has reserved back to the epoch. From that date the
+/// command knows that the user has been told the cause, and so it suggests none.
 void mark_run_as_refused() {
-    const char* output = std::getenv("OPSCOPE_RUN") ? std::getenv("OPSCOPE_OUTPUT") : nullptr;
+    const char* output = output_of_run();
     if (struct stat file{};
         output && stat(output, &file) == 0 && S_ISREG(file.st_mode) && file.st_size == 0) {
         utimensat(AT_FDCWD, output, std::array<timespec, 2>{}.data(), 0);
@@ -28,7 +28,7 @@ void tell_not_profiled(std::string_view cause) {
     tell_user({"opscope: ", cause, ". The program goes on, unprofiled.\n"});
 }
 
-// It reads the variable itself, since the settings may be what failed.
+// This reads OPSCOPE_RUN itself, since the settings may be what failed.
 bool explain_refusal(const std::exception& error) {
     const char* run = std::getenv("OPSCOPE_RUN");
     const bool lacks_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;

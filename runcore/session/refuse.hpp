@@ -11,7 +11,7 @@ namespace opscope {
 void tell_not_profiled(std::string_view cause);
 
 /// Says why, and returns whether the program must end. Only the one that the user started does: a
-/// child is part of that program's behaviour, and goes on. So does one that leaves us no memory.
+/// child is part of that program's behaviour, and goes on. Lack of memory ends no program.
 bool explain_refusal(const std::exception& error);
 
 /// Runs `open`, which throws with a message for the user, and returns whether it succeeded.

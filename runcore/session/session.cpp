@@ -99,9 +99,10 @@ void Session::adopt_thread(Recorder& recorder) {
     thread.adopt();
 }
 
-/// Other threads may be inside an op, so theirs can only be sent mail.
+/// Visits the recorded threads that the caller runs. Others may be inside an op, and so can only be
+/// sent mail.
 template <class Visit>
-void Session::for_each_own_thread(Visit visit) {
+void Session::for_each_thread_of_caller(Visit visit) {
     std::unique_lock lock(mutex_);
     // By index: the list can grow.
     for (std::size_t i = 0; i < slots_.size(); ++i) { // NOLINT(modernize-loop-convert)
@@ -300,7 +301,7 @@ void Session::give_up_for_lack_of_memory() {
 bool Session::finish() {
     const KeepErrno keep;
     suspend_own_threads();
-    for_each_own_thread([this](RecordedThread& thread) { close_thread(thread.recorder()); });
+    for_each_thread_of_caller([this](RecordedThread& thread) { close_thread(thread.recorder()); });
     const std::lock_guard lock(mutex_);
     const bool is_whole = profile_.finish();
     tell_threads();
@@ -310,7 +311,7 @@ bool Session::finish() {
 // If the `exec` fails, each recorder starts again at its next poll.
 void Session::prepare_for_exec() {
     if (plan().reads_clock()) { // Other plans have nothing that is not in the file yet.
-        for_each_own_thread(std::mem_fn(&RecordedThread::interrupt));
+        for_each_thread_of_caller(std::mem_fn(&RecordedThread::interrupt));
     }
 }
 
@@ -323,7 +324,7 @@ void Session::before_fork() {
 void Session::after_fork(bool in_child) {
     profile_.after_fork(in_child);
     if (in_child) {
-        // Its thread did not come with us, and may have held its mutex: it cannot be destroyed.
+        // The parent's sampler may have held its mutex, so the old object cannot be destroyed.
         std::construct_at(&sampler_, settings_.rate, settings_.clock, profile_);
         ++forks_;
         tell_threads();

@@ -28,7 +28,7 @@ public:
     static constexpr std::size_t threads_kept_apart = 64;
 
     /// Opens the output, or throws with a message for the user. A host whose VM does not poll
-    /// while recording is off brings a `handler`. Otherwise `set_attached` will do.
+    /// while recording is off passes a `handler`. The default one only calls `set_attached`.
     Session(const Settings& settings, std::string_view language, std::optional<Clock> clock = {},
             AttachHandler handler = nullptr);
     Session(const Session&) = delete;
@@ -130,7 +130,7 @@ private:
     };
 
     template <class Visit>
-    void for_each_own_thread(Visit visit);
+    void for_each_thread_of_caller(Visit visit);
     void give_up_sampling(const std::exception& error);
 
     // With the mutex held.
@@ -151,7 +151,7 @@ private:
     ProcessProfile profile_;
     std::vector<Slot> slots_;
     std::set<std::string, std::less<>> later_options_;
-    // Their threads may wait for the mutex, so they are started and ended without that.
+    // Their threads may wait for the mutex, so it must not be held to start or end them.
     Sampler sampler_;
     AttachPoint attach_point_;
 };

@@ -54,7 +54,7 @@ struct Settings {
 
     /// `options` is like `format=totals,mode=count,output=a.out`; a backslash makes the next
     /// character plain. Each key has a variable, `OPSCOPE_KEY` or one of Parrot's, which it
-    /// beats. Throws `std::invalid_argument` with a message that names the setting and the mend.
+    /// beats. Throws `std::invalid_argument` with a message that names the setting and its values.
     static Settings resolve(std::string_view options, const Defaults& defaults = {});
 
     /// For a Parrot that asked for its profiling runcore. A `part_of_a_run` is one that a program

@@ -1,10 +1,12 @@
 #include "runcore/session/source_store.hpp"
 
+#include "emitters/io/owned_descriptor.hpp"
 #include "lineinfo/catalog.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
 #include <utility>
 
 namespace opscope {
@@ -18,12 +20,8 @@ std::string read_regular_file(const std::string& path) {
         return {};
     }
     std::string text(static_cast<std::size_t>(status.st_size), '\0');
-    const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (file < 0) {
-        return {};
-    }
-    const bool whole = read(file, text.data(), text.size()) == status.st_size;
-    close(file);
+    const OwnedFd file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    const bool whole = file && read(file.get(), text.data(), text.size()) == status.st_size;
     return whole ? text : std::string();
 }
 

@@ -20,9 +20,9 @@ public:
 
     void keep(std::string_view file, std::string_view text);
 
-    /// A file name for `text`, made at `origin`: that for the first text, then `origin #2` and so
-    /// on. The same text gets the same name again. Past the limits all share `origin [truncated]`,
-    /// so a program that evaluates strings for ever has a profile of bounded size.
+    /// A file name for `text`, made at `origin`: `origin` for the first text, then `origin #2` and
+    /// so on. The same text gets the same name again. Past the limits all share the name
+    /// `origin [truncated]`, so evaluating strings for ever cannot grow the profile without bound.
     std::string name(std::string_view origin, std::string_view text);
 
     using Lines = std::map<std::uint32_t, std::string_view>;

@@ -49,11 +49,13 @@ TEST_CASE("past its limits the catalog truncates visibly, and still finds what i
     CHECK(&catalog.site(f, {0, 1, "add"}) == &first);
 }
 
-TEST_CASE("opcodes past the limit share one id") {
+TEST_CASE("opcodes past the limit share one name") {
     Catalog catalog;
     Function& f = catalog.function({"f", "a", 1});
     for (std::uint32_t i = 0; i < 2 * max_opcodes; ++i) {
-        REQUIRE(raw(catalog.site(f, {i, 1, std::to_string(i)}).traits->op_id) < max_opcodes);
+        const std::string name = std::to_string(i);
+        REQUIRE(catalog.site(f, {i, 1, name}).traits->op ==
+                (i + 1 < max_opcodes ? name : "[truncated]"));
     }
     CHECK(catalog.site(f, {0, 2, "late"}).traits->op == "[truncated]");
 }

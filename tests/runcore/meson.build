@@ -2,6 +2,7 @@ test(
   'runcore',
   executable(
     'runcore_test',
+    'attach_point_test.cpp',
     'breakdown_test.cpp',
     'clock_test.cpp',
     'dispatch_table_test.cpp',

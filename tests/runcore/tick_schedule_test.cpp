@@ -35,6 +35,15 @@ TEST_CASE("regions of any length are sampled for their true time, on average") {
     }
 }
 
+TEST_CASE("a sampler that is restarted before its tick does not put the tick off") {
+    TickSchedule schedule(period);
+    const Nanoseconds due = schedule.next(0);
+    for (Nanoseconds now = 0; now < due; now += period / 10) {
+        CHECK(schedule.next(now) == due);
+    }
+    CHECK(schedule.next(due) > due);
+}
+
 TEST_CASE("a late tick weighs all the time since the last one") {
     CHECK(TickSchedule(period).weight(7 * period, false) == 7 * period);
     CHECK(TickSchedule(period).weight(7 * period, true) == 7 * period);

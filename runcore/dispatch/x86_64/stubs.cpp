@@ -108,7 +108,7 @@ private:
         mov(to, ptr[rsp + (pushed + slot) * word_size]);
     }
 
-    /// All of a call-out's but the opcode.
+    /// Loads a call-out's arguments, except for the opcode.
     void load_arguments(int pushed) {
         load(rcx, places_.state, pushed);
         load(rdx, places_.frame, pushed);
