@@ -6,44 +6,59 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #define EXPORTED __attribute__((visibility("default")))
 
 static const char module_file[] = "/opscope.so";
 
-static void give_up(const char* cause, const char* lua) {
+/// Only the first cause is told.
+__attribute__((format(printf, 1, 2))) static void give_up(const char* format, ...) {
     static bool has_told = false;
-    if (!__atomic_exchange_n(&has_told, true, __ATOMIC_RELAXED)) {
-        fprintf(stderr, "opscope: %s%.*s. The program goes on, unprofiled.\n", cause,
-                (int)strlen("Lua 5.x"), lua);
+    if (__atomic_exchange_n(&has_told, true, __ATOMIC_RELAXED)) {
+        return;
     }
+    char cause[1024];
+    va_list details;
+    va_start(details, format);
+    vsnprintf(cause, sizeof cause, format, details);
+    va_end(details);
+    fprintf(stderr, "opscope: %s. The program goes on, unprofiled.\n", cause);
 }
 
 /// `name` in the module for the Lua that the whole process shares; or null.
 static void* find_in_module(const char* name) {
-    const char* ident = dlsym(RTLD_DEFAULT, "lua_ident");
-    const char* lua = ident ? strstr(ident, "Lua 5.") : NULL;
-    if (!lua || dlsym(RTLD_DEFAULT, "luaJIT_setmode")) {
-        give_up(dlsym(RTLD_DEFAULT, "luaJIT_setmode")
-                    ? "cannot profile LuaJIT"
-                    : "cannot profile a Lua that the program does not export",
-                "");
+    if (dlsym(RTLD_DEFAULT, "luaJIT_setmode")) {
+        give_up("cannot profile LuaJIT");
         return NULL;
     }
+    const char* ident = dlsym(RTLD_DEFAULT, "lua_ident");
+    const char* lua = ident ? strstr(ident, "Lua 5.") : NULL;
+    if (!lua) {
+        give_up("cannot profile a Lua that the program does not export");
+        return NULL;
+    }
+    const char* version = lua + strlen("Lua ");
     Dl_info self;
     dladdr(module_file, &self);
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%.*s/../%.3s%s",
-             (int)(strlen(self.dli_fname) - strlen(module_file)), self.dli_fname,
-             lua + strlen("Lua "), module_file);
+             (int)(strlen(self.dli_fname) - strlen(module_file)), self.dli_fname, version,
+             module_file);
     void* module = dlopen(path, RTLD_NOW);
-    if (!module) {
-        give_up("this opscope was built without the headers of ", lua);
+    if (module) {
+        return dlsym(module, name);
     }
-    return module ? dlsym(module, name) : NULL;
+    if (access(path, F_OK) == 0) {
+        give_up("%s", dlerror());
+    } else {
+        give_up("this opscope was built without the headers of Lua %.3s", version);
+    }
+    return NULL;
 }
 
 EXPORTED int luaopen_opscope(void* state) {
@@ -81,6 +96,7 @@ static void* find_near(const void* address, const char* name, const char* versio
 static void* find_original(const char* name, const void* caller) {
     void* shared = dlsym(RTLD_NEXT, name);
     void* own = find_near(caller, name, NULL);
+    // A library without versions gives its symbol for any version, even one that does not exist.
     for (char version[] = "LUA_5.1"; own && shared && own != shared && version[6] <= '9';
          ++version[6]) {
         if (find_near(caller, name, version) == own &&
@@ -91,8 +107,10 @@ static void* find_original(const char* name, const void* caller) {
     return shared ? shared : own;
 }
 
-/// The `lua` command loads the recorder through LUA_INIT, and the recorder has states of its own.
-static bool needs_us(const void* caller, const void* original) {
+/// Whether to adopt the states that `caller` uses. Not in the `lua` command, which loads the
+/// recorder through LUA_INIT. Nor if the caller is Lua itself, or the recorder, which has states of
+/// its own.
+static bool should_adopt(const void* caller, const void* original) {
     const char* name = program_invocation_short_name;
     Dl_info object = {.dli_fname = ""};
     dladdr(caller, &object);
@@ -101,42 +119,37 @@ static bool needs_us(const void* caller, const void* original) {
            !(file && strcmp(file, module_file) == 0) && object.dli_fbase != base_of(original);
 }
 
+/// The function that this thread last passed a call on to. If it ends by jumping to another of
+/// Lua's, that seems to be called by us, and must be looked for in the same Lua.
+static _Thread_local void* last_original;
+
 static void find_route(struct Route* route, const char* name, const void* caller) {
-    // One of Lua's functions may end by jumping to another, which then seems to be called by us.
-    static _Thread_local void* last_original;
     const bool is_from_us = base_of(caller) == base_of(module_file);
     void* original = find_original(name, is_from_us ? last_original : caller);
     *route = (struct Route){.caller = is_from_us ? NULL : caller};
-    *(void**)&route->original = last_original = original;
-    if (!original || !needs_us(caller, original)) {
+    *(void**)&route->original = original;
+    if (!original || !should_adopt(caller, original)) {
         return;
     }
     if (base_of(original) == base_of(dlsym(RTLD_DEFAULT, "lua_gettop"))) {
         *(void**)&route->adopt = find_in_module("opscope_adopt");
     } else {
-        give_up("cannot profile a Lua that only a plug-in has loaded", "");
+        give_up("cannot profile a Lua that only a plug-in has loaded");
     }
 }
-
-/// None takes more than five arguments, and all of them travel as pointers do.
-#define STAND_IN(name, adopts_first)                                                               \
-    EXPORTED int name(void* state, const void* a, const void* b, const void* c, const void* d) {   \
-        static _Thread_local struct Route route;                                                   \
-        return pass_on(&route, #name, __builtin_return_address(0), adopts_first, state,            \
-                       (const void*[]){a, b, c, d});                                               \
-    }
 
 static int pass_on(struct Route* kept, const char* name, const void* caller, bool adopts_first,
                    void* state, const void* const* more) {
     const int saved_errno = errno;
     if (kept->caller != caller) {
         find_route(kept, name, caller);
-        dlerror(); // The program must not take ours for its own.
+        dlerror(); // Clears the errors of our look-ups, which the program would take for its own.
     }
     const struct Route route = *kept;
     if (route.adopt && adopts_first) {
         route.adopt(state);
     }
+    last_original = *(void* const*)&route.original;
     errno = saved_errno;
     const int result =
         route.original ? route.original(state, more[0], more[1], more[2], more[3]) : -1;
@@ -145,6 +158,15 @@ static int pass_on(struct Route* kept, const char* name, const void* caller, boo
     }
     return result;
 }
+
+/// None of these functions takes more than five arguments, and each is passed as a pointer would
+/// be. A state is adopted after it gets its libraries, but before it gets code.
+#define STAND_IN(name, adopts_first)                                                               \
+    EXPORTED int name(void* state, const void* a, const void* b, const void* c, const void* d) {   \
+        static _Thread_local struct Route route;                                                   \
+        return pass_on(&route, #name, __builtin_return_address(0), adopts_first, state,            \
+                       (const void*[]){a, b, c, d});                                               \
+    }
 
 STAND_IN(luaL_openlibs, false)
 STAND_IN(luaL_openselectedlibs, false)
