@@ -22,7 +22,8 @@ void* Allocator::allocate(void* data, void* block, std::size_t old_size, std::si
     if (sampled_) {
         sampled_->wait_for_sampler();
     }
-    // From 5.2, the old size of a new object is its type. The main fiber's block is larger than
+    // Only a fiber, a `Proto` or a nearly full stack is of interest. From 5.2, the old size of a
+    // new object is its type; in 5.1 only its size tells. The main fiber's block is larger than
     // others'.
     if (old_size == LUA_TTHREAD || old_size == sizeof(Proto) || old_size >= sizeof(Fiber) ||
         size >= (version == 501 ? sizeof(Fiber) : nearly_full_stack) || newborn_) {
@@ -44,8 +45,9 @@ void* Allocator::allocate_slow_path(void* data, void* block, std::size_t old_siz
         block = original(data, block, old_size, size);
         newborn_ = block ? fiber_in(block) : nullptr;
         if (newborn_) {
-            newborn_->global =
-                nullptr; // In 5.1 it may be anything of that size, in an old fiber's place.
+            // In 5.1 the block may be for anything of that size, and still hold a freed fiber's
+            // fields. Only a real fiber has this set again by the next allocation.
+            newborn_->global = nullptr;
         }
         return block;
     }

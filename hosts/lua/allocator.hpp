@@ -10,7 +10,7 @@ class Allocator {
 public:
     class Listener {
     public:
-        /// It is called now and then, for as long as the program allocates.
+        /// Is called from time to time, for as long as the program allocates.
         virtual void look_for_removed_hook() {}
         virtual void on_fiber_made(Fiber& /*fiber*/) {}
         /// A block that may be a full stack is about to be allocated.
@@ -28,7 +28,7 @@ public:
 
     Allocator(Fiber& main, Listener& listener);
 
-    /// From now on the state calls `entry`, which must lead to `allocate`. `sampled` is null
+    /// Makes the state call `entry`, which must lead to `allocate`. `sampled` is null
     /// unless the sampler's thread may read the state's memory.
     void install(lua_Alloc entry, const Fibers* sampled);
 

@@ -3,7 +3,8 @@
 
 #include <lua.hpp>
 
-// Another Lua lacks these, and must be able to load the module to be told why it is refused.
+// Other versions of Lua lack some of these. They are weak so that such a Lua can still load the
+// module, and be told why it is refused.
 #if LUA_VERSION_NUM == 501
 extern "C" const char lua_ident[];
 #pragma weak lua_call
@@ -30,7 +31,7 @@ extern "C" const char lua_ident[];
 
 #if LUA_VERSION_NUM == 501
 #define LUA_OK 0
-#define LUA_HOOKTAILCALL 4 // Lua 5.1 has no such event: see `HookProfiler::on_event`.
+#define LUA_HOOKTAILCALL 4 // Lua 5.1 has no such event: see `HookProfiler::modernise`.
 #endif
 
 namespace opscope::lua {

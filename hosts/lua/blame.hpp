@@ -5,11 +5,12 @@
 
 namespace opscope::lua {
 
-/// Lua 5.4 notices a hook only at calls, returns, jumps and ops that take a slow path, so a sample
-/// belongs to the whole straight run of ops that ends at `noticing`. `random` picks one of them.
+/// The new VM notices a hook only at calls, returns, jumps and ops that take a slow path, so a
+/// sample belongs to the whole straight run of ops that ends at `noticing`. `random` picks one of
+/// them.
 const Instruction* op_in_run(const Proto& proto, const Instruction* noticing, unsigned random);
 
-/// The op after which 5.4 called a new hook before `pc`, as far as the code tells.
+/// The op after which the new VM called a new hook before `pc`, as far as the code tells.
 const Instruction* op_that_noticed(const Proto& proto, const Instruction* pc);
 
 } // namespace opscope::lua

@@ -9,6 +9,8 @@ namespace {
 /// The name in `table.name` or a global's name, if that is what the op loads.
 std::string_view field_name(const Proto& proto, const Instruction* pc) {
     const bool is_global = op_name(pc) == "GETGLOBAL";
+    // The key is operand C. In the old VM its ninth bit tells a constant from a register, and in a
+    // `SELF` of 5.4 the bit `k` does.
     const unsigned key = has_new_vm ? *pc >> 24 : *pc >> 14 & 0x1ff;
     const bool is_method = op_name(pc) == "SELF" && (version != 504 || (*pc >> 15 & 1) != 0);
     if (!(is_any(pc, loads_field) || is_method) || (!has_new_vm && !is_global && key < 0x100)) {

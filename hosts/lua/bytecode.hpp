@@ -9,22 +9,20 @@
 
 namespace opscope::lua {
 
-/// In the order of their numbers, each followed by a space.
+/// The ops' names, in the order of their numbers, each followed by a space.
 inline constexpr std::string_view op_list =
 #if LUA_VERSION_NUM >= 504
     "MOVE LOADI LOADF LOADK LOADKX LOADFALSE LFALSESKIP LOADTRUE LOADNIL GETUPVAL SETUPVAL "
-    "GETTABUP "
-    "GETTABLE GETI GETFIELD SETTABUP SETTABLE SETI SETFIELD NEWTABLE SELF ADDI ADDK SUBK MULK MODK "
-    "POWK DIVK IDIVK BANDK BORK BXORK "
+    "GETTABUP GETTABLE GETI GETFIELD SETTABUP SETTABLE SETI SETFIELD NEWTABLE SELF ADDI ADDK SUBK "
+    "MULK MODK POWK DIVK IDIVK BANDK BORK BXORK "
 #if LUA_VERSION_NUM == 504
     "SHRI SHLI "
 #else
     "SHLI SHRI "
 #endif
     "ADD SUB MUL MOD POW DIV IDIV BAND BOR BXOR SHL SHR MMBIN MMBINI MMBINK UNM BNOT NOT LEN "
-    "CONCAT "
-    "CLOSE TBC JMP EQ LT LE EQK EQI LTI LEI GTI GEI TEST TESTSET CALL TAILCALL RETURN RETURN0 "
-    "RETURN1 FORLOOP FORPREP TFORPREP TFORCALL TFORLOOP SETLIST CLOSURE VARARG "
+    "CONCAT CLOSE TBC JMP EQ LT LE EQK EQI LTI LEI GTI GEI TEST TESTSET CALL TAILCALL RETURN "
+    "RETURN0 RETURN1 FORLOOP FORPREP TFORPREP TFORCALL TFORLOOP SETLIST CLOSURE VARARG "
 #if LUA_VERSION_NUM == 505
     "GETVARG ERRNNIL "
 #endif
@@ -42,8 +40,7 @@ inline constexpr std::string_view op_list =
 #else
     "MOVE LOADK LOADBOOL LOADNIL GETUPVAL GETGLOBAL GETTABLE SETGLOBAL SETUPVAL SETTABLE NEWTABLE "
     "SELF ADD SUB MUL DIV MOD POW UNM NOT LEN CONCAT JMP EQ LT LE TEST TESTSET CALL TAILCALL "
-    "RETURN "
-    "FORLOOP FORPREP TFORLOOP SETLIST CLOSE CLOSURE VARARG ";
+    "RETURN FORLOOP FORPREP TFORLOOP SETLIST CLOSE CLOSURE VARARG ";
 #endif
 
 inline constexpr auto op_names = [] {
@@ -78,7 +75,7 @@ enum Family : std::uint16_t {
     operand = 1 << 7,         ///< `EXTRAARG`, which is never run.
     jump = 1 << 8,            ///< Has a `jump_target`.
     loads_field = 1 << 9,     ///< May fetch a function by a constant name.
-    may_allocate = 1 << 10,   ///< Or do other slow work, after which 5.4 looks for a new hook.
+    may_allocate = 1 << 10,   ///< Or do other slow work, after which the new VM looks for a hook.
     inert = 1 << 11,          ///< Cannot fail, jump, allocate or run other code.
 };
 

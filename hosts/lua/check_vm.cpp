@@ -8,7 +8,7 @@
 #include <memory>
 #include <stdexcept>
 
-// It only tells LuaJIT from Lua 5.1.
+// Only LuaJIT has this, which tells it from Lua 5.1. It is never called.
 extern "C" [[gnu::weak]] void luaJIT_setmode();
 
 namespace opscope::lua {
@@ -161,7 +161,7 @@ struct Build {
     std::size_t extra_space = 0;
 };
 
-/// Notes the first block that it is asked for.
+/// An allocator that stores its next block in `*first_block` whenever that is null.
 void* allocate(void* first_block, void* block, std::size_t /*old_size*/, std::size_t size) {
     if (size == 0) {
         std::free(block);

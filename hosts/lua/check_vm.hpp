@@ -7,7 +7,7 @@
 
 namespace opscope::lua {
 
-/// Throws `std::runtime_error`, naming the Lua, if it is not. Any Lua may call it.
+/// Throws `std::runtime_error`, naming the Lua, if we cannot read them. Any Lua may call it.
 void check_vm();
 
 /// The running Lua's `LUA_EXTRASPACE`: how far into its block a fiber lies. Call `check_vm` first.

@@ -6,7 +6,7 @@
 namespace opscope::lua {
 namespace {
 
-/// The start of a `global_State`.
+/// The start of a `global_State`, from Lua 5.4.3.
 struct Global {
     const void* unused[6];
     const void* strings[2];
@@ -38,15 +38,15 @@ const volatile Global& global_of(const Fiber& main) {
 bool is_collector_visible(Fiber& main) {
     const char* const ident = lua_ident;
     const char* release = ident ? std::strstr(ident, "Lua 5.4.") : nullptr;
-    const bool has_flag =
+    const bool has_step_flag =
         version > 504 ||
         (release && std::strtol(release + std::strlen("Lua 5.4."), nullptr, 10) >= 3);
-    return has_flag &&
-           global_of(main).registry.pointer == lua_topointer(main.state(), LUA_REGISTRYINDEX);
+    return has_step_flag && global_of(main).registry.pointer == registry_of(main.state());
 }
 
-// An incremental collector rests in any phase but the atomic one, and has a flag for its steps. A
-// generational one rests only while marking, and sweeps in one go, with no place to go on from.
+// An incremental collector sets a flag during each step, and is never left in the atomic phase. A
+// generational one is always left in the marking phase. It sweeps in one go, and so keeps no place
+// in `sweeps_next` to go on from.
 [[gnu::no_sanitize_thread]] bool is_collecting(const Fiber& main) {
     const volatile Global& global = global_of(main);
     const std::uint8_t phase = global.phase;

@@ -81,7 +81,7 @@ private:
     /// The frames of one fiber, which lie together. It has at least one.
     struct Segment {
         Fiber* fiber;
-        const Call* bottom; ///< The fiber's then. In Lua 5.1, all its calls move when that does.
+        const Call* bottom; ///< As it was at the start. In Lua 5.1 all calls move if this does.
         std::size_t base;   ///< The number of frames under its first.
         std::size_t parked; ///< The frames up to this depth are among the fiber's parked ones.
     };

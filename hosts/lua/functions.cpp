@@ -116,7 +116,7 @@ const Functions::Known* Functions::around(const Instruction* pc) const {
     return known && known->proto->holds(pc) ? known : nullptr;
 }
 
-// The arrays that the block points to are gone already.
+// Lua has already freed the arrays that the block points to, so only their addresses are used.
 void Functions::forget(const Proto* block) {
     const auto found = known_.find(block->code);
     if (found == known_.end() || found->second.proto != block) {

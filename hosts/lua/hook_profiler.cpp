@@ -280,14 +280,14 @@ void HookProfiler::on_sample_event(Fiber& fiber, int event) {
     }
 }
 
-/// A call that we could not redirect may have removed it.
+/// A call of `lua_sethook` that we could not redirect may have removed our hook.
 void HookProfiler::look_for_removed_hook() {
     if (is_watched_ && !fibers_.main().hook) {
         set_hook_for_program(fibers_.main(), nullptr, 0, 0);
     }
 }
 
-// Lua 5.1 is about to give it the hook of its maker, which may be waiting for a sample.
+// Lua 5.1 is about to give the fiber the hook of its maker, which may be waiting for a sample.
 void HookProfiler::on_fiber_made(Fiber& fiber) {
     if constexpr (version == 501) {
         recorder_.session().guard([&] { fibers_.disarm(fiber); });

@@ -111,7 +111,7 @@ private:
     StackReader stack_reader_;
 
     SignalHook signal_hook_;
-    std::atomic<bool> hook_was_lost_{false}; ///< And the next event is to say so.
+    std::atomic<bool> hook_was_lost_{false}; ///< The next event warns of it.
 
     Mode mode_;
     std::size_t awaited_ = 0; ///< The depth of the call in `start_after`.

@@ -1,4 +1,4 @@
-// How `opscope run` loads the recorder into lua.
+// How `opscope run` loads the recorder into `lua`, and into the applications that embed Lua.
 #include "cli/launch/launcher.hpp"
 
 #include <fmt/format.h>
@@ -79,7 +79,8 @@ void add_loader_if_isolated(Launch& launch, const std::filesystem::path& modules
     }
 }
 
-/// LD_PRELOAD and LUA_CPATH have no quoting. module.cpp takes our part off `package.cpath` again.
+/// LD_PRELOAD reaches a Lua that is linked dynamically, and LUA_CPATH lets a static one `require`
+/// us. Neither has quoting. module.cpp takes our part off `package.cpath` again.
 void reach_embedded_lua(Launch& launch, const std::filesystem::path& modules) {
     const std::string folder = modules / "any";
     if (folder.find_first_of(" :") == std::string::npos) {
@@ -95,13 +96,18 @@ void reach_embedded_lua(Launch& launch, const std::filesystem::path& modules) {
     }
 }
 
+std::string bytes_of(const std::filesystem::path& file) {
+    std::ostringstream bytes;
+    bytes << std::ifstream(file).rdbuf();
+    return std::move(bytes).str();
+}
+
 /// Such as `Lua 5.3`, if the executable holds a Lua; otherwise empty.
 std::string lua_in(const std::filesystem::path& executable) {
-    std::ostringstream bytes;
-    bytes << std::ifstream(executable).rdbuf();
+    const std::string bytes = bytes_of(executable);
     for (const std::string_view label : {"$LuaVersion: ", "$Lua: "}) {
-        if (const std::size_t at = bytes.view().find(label); at != std::string_view::npos) {
-            return std::string(bytes.view().substr(at + label.size(), std::size("Lua 5.x") - 1));
+        if (const std::size_t at = bytes.find(label); at != std::string::npos) {
+            return bytes.substr(at + label.size(), std::size("Lua 5.x") - 1);
         }
     }
     return {};
@@ -119,11 +125,10 @@ std::string advise_require(const std::filesystem::path& program) {
 /// Before 5.4 there is no dispatch table. An executable that is called just `lua` holds the version
 /// that `-v` prints.
 bool is_before_5_4(const std::filesystem::path& interpreter) {
-    std::ostringstream bytes;
-    bytes << std::ifstream(interpreter).rdbuf();
+    const std::string bytes = bytes_of(interpreter);
     return std::ranges::any_of(std::array{"5.1", "5.2", "5.3"}, [&](const std::string& version) {
         return interpreter.filename().string().starts_with("lua" + version) ||
-               bytes.view().find("Lua " + version + '.') != std::string_view::npos;
+               bytes.find("Lua " + version + '.') != std::string::npos;
     });
 }
 

@@ -1,4 +1,4 @@
-// What Lua sees: the module `opscope`, and the entry through which `opscope run` loads it.
+// What Lua sees: the module `opscope`, and the entries through which `opscope run` loads it.
 #include "hosts/lua/check_vm.hpp"
 #include "hosts/lua/hook_profiler.hpp"
 #include "hosts/lua/known_program.hpp"
@@ -7,6 +7,7 @@
 #include "runcore/session/refuse.hpp"
 
 #include <cstdio>
+#include <cstdlib>
 
 namespace opscope::lua {
 namespace {
@@ -59,8 +60,7 @@ Profiler& create_profiler(Session& session, const Profiler::Handles& handles) {
 
 /// Null if there is no memory for it.
 Profiler* profiler_of(lua_State* state, const char* options) {
-    Profiler::Handles handles{&main_fiber_of(state), nullptr, nullptr,
-                              static_cast<const Table*>(lua_topointer(state, LUA_REGISTRYINDEX))};
+    Profiler::Handles handles{.main = &main_fiber_of(state), .registry = registry_of(state)};
     Profiler* profiler = Slots::find(*handles.main);
     if (profiler) {
         return profiler;
@@ -68,7 +68,7 @@ Profiler* profiler_of(lua_State* state, const char* options) {
     const int top = lua_gettop(state);
     lua_checkstack(state, LUA_MINSTACK);
     handles.yield = push_standard(state, "coroutine", "yield");
-    lua_newtable(state);
+    lua_newtable(state); // A new object is the head of the list of all.
     handles.newest = static_cast<const Object*>(lua_topointer(state, -1));
     or_raise(state, [&] {
         Session& opened = session(options);
@@ -81,8 +81,9 @@ Profiler* profiler_of(lua_State* state, const char* options) {
     return profiler;
 }
 
-/// A paused state needs its profiler at once only if `opscope attach` may come.
-Profiler* profiler_to_start(lua_State* state, const Session& opened) {
+/// Null if the run is paused. The state then gets a profiler only if `opscope attach` may come.
+Profiler* profiler_to_start(lua_State* state) {
+    const Session& opened = session("");
     const bool is_paused = opened.settings().paused;
     Profiler* profiler = !is_paused || opened.awaits_attach() ? profiler_of(state, "") : nullptr;
     return is_paused ? nullptr : profiler;
@@ -133,8 +134,28 @@ int push_module(lua_State* state) {
     return 1;
 }
 
-/// Lets `require` find the module with no search, and takes what launch.cpp has added for that off
-/// `package.cpath`.
+/// The value from which a Lua before 5.4 has made `package.cpath`; empty if there is none.
+std::string_view cpath_variable() {
+    constexpr const char* versioned = version == 502 ? "LUA_CPATH_5_2" : "LUA_CPATH_5_3";
+    const char* text = version > 501 ? std::getenv(versioned) : nullptr;
+    text = text ? text : std::getenv("LUA_CPATH");
+    return text ? text : "";
+}
+
+/// `package.cpath` as it would be if launch.cpp had not added our folder to its end.
+std::string_view without_our_folder(std::string_view path) {
+    const std::size_t ours = path.rfind(';');
+    if (ours == std::string_view::npos || !path.ends_with("/lua/any/?.so")) {
+        return path;
+    }
+    // Before 5.4, the `;;` that stands for Lua's own path leaves a `;` on each side of that.
+    const std::string_view given = has_new_vm ? "" : cpath_variable();
+    const std::string_view before = given.substr(0, given.rfind(';') + 1);
+    return before == ";;" ? path.substr(1, ours - 1)
+                          : path.substr(0, ours + (before.ends_with(";;") ? 1 : 0));
+}
+
+/// Lets `require` find the module with no search, and gives the program its own `package.cpath`.
 void offer_module(lua_State* state) {
     if (!push_library(state, "package")) {
         return;
@@ -144,24 +165,18 @@ void offer_module(lua_State* state) {
         lua_pushcfunction(state, push_module);
         lua_setfield(state, -2, "opscope");
     }
-    std::string_view path =
-        push_field(state, package, "cpath") == LUA_TSTRING ? lua_tostring(state, -1) : "";
-    if (const std::size_t ours = path.rfind(';');
-        ours != std::string_view::npos && path.ends_with("/lua/any/?.so")) {
-        // Before 5.4, the `;;` that stands for Lua's own path leaves a `;` on each side of that.
-        const char* variable = has_new_vm ? nullptr : std::getenv("LUA_CPATH");
-        const std::string_view given = variable ? variable : "";
-        const std::string_view before = given.substr(0, given.rfind(';') + 1);
-        path = before == ";;" ? path.substr(1, ours - 1)
-                              : path.substr(0, ours + (before.ends_with(";;") ? 1 : 0));
-        lua_pushlstring(state, path.data(), path.size());
-        lua_setfield(state, package, "cpath");
+    if (push_field(state, package, "cpath") == LUA_TSTRING) {
+        const std::string_view path = lua_tostring(state, -1);
+        if (const std::string_view own = without_our_folder(path); own != path) {
+            lua_pushlstring(state, own.data(), own.size());
+            lua_setfield(state, package, "cpath");
+        }
     }
 }
 
 int start_adopted(lua_State* state) {
     offer_module(state);
-    if (Profiler* profiler = profiler_to_start(state, session(""))) {
+    if (Profiler* profiler = profiler_to_start(state)) {
         profiler->start();
     }
     return 0;
@@ -180,7 +195,7 @@ extern "C" [[gnu::visibility("default")]] int luaopen_opscope(lua_State* state) 
     or_raise(state, check_vm);
     if (&fiber_of(state) == &main_fiber_of(state) && !lua_call_from(fiber_of(state).call)) {
         or_raise(state, [] { session(""); });
-        if (Profiler* profiler = profiler_to_start(state, session(""))) {
+        if (Profiler* profiler = profiler_to_start(state)) {
             profiler->start();
         }
     }
@@ -193,7 +208,7 @@ extern "C" [[gnu::visibility("default")]] int opscope_attach(lua_State* state) {
         return 0;
     }
     offer_module(state);
-    if (Profiler* profiler = profiler_to_start(state, session(""))) {
+    if (Profiler* profiler = profiler_to_start(state)) {
         profiler->start_after(*fiber_of(state).call->previous());
     }
     return 0;

@@ -31,8 +31,8 @@ std::size_t token_length(std::string_view text) {
             end += text[end] == '\\' ? 2 : 1;
         }
         ++end;
-    } else if (text.size() > 1 && text[1] == '=' && std::string_view("=~<>").find(text[0]) < 3) {
-        ++end;
+    } else if (text.starts_with("==") || text.starts_with("~=") || text.starts_with("<=")) {
+        ++end; // Not `>=`, which may be the end of `<const>=`.
     }
     return std::min(end, text.size());
 }
@@ -84,6 +84,12 @@ Definition definition_at(Tokens tokens, std::size_t keyword) {
     return definition;
 }
 
+/// Leaves out the folder of a file. A loaded string, `[string "a/b"]`, has none.
+std::string short_place(std::string_view file, std::uint32_t line) {
+    const std::size_t folder = file.starts_with('[') ? 0 : file.rfind('/') + 1;
+    return std::string(file.substr(folder)) + ":" + std::to_string(line);
+}
+
 } // namespace
 
 std::vector<Definition> definitions_in(std::string_view line) {
@@ -99,9 +105,12 @@ std::vector<Definition> definitions_in(std::string_view line) {
     return definitions;
 }
 
-std::string anonymous_name(std::string_view file, int line) {
-    const std::size_t folder = file.starts_with('[') ? 0 : file.rfind('/') + 1;
-    return "<" + std::string(file.substr(folder)) + ":" + std::to_string(line) + ">";
+std::string anonymous_name(std::string_view file, std::uint32_t line) {
+    return "<" + short_place(file, line) + ">";
+}
+
+std::string anonymous_native_name(std::string_view file, std::uint32_t line) {
+    return "<C function called at " + short_place(file, line) + ">";
 }
 
 } // namespace opscope::lua

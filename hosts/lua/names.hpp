@@ -1,6 +1,7 @@
 // Lua's functions have no names, so this reads them from the line that defines each one.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -14,7 +15,9 @@ struct Definition {
 /// The functions that begin in one line of source.
 std::vector<Definition> definitions_in(std::string_view line);
 
-/// For a function that has no name.
-std::string anonymous_name(std::string_view file, int line);
+/// For a function that has no name, by the place where it is defined.
+std::string anonymous_name(std::string_view file, std::uint32_t line);
+/// For a C function that has no name, by the place where it is called.
+std::string anonymous_native_name(std::string_view file, std::uint32_t line);
 
 } // namespace opscope::lua

@@ -44,14 +44,16 @@ private:
     /// From the most telling to the least.
     enum Rank : std::uint8_t { standard, in_module, method, global };
 
-    /// Calls `visit` with each field that has a string for its key.
+    /// Calls `visit` with each field whose key is a string, and whose value is a table or a
+    /// function.
     template <class Visit>
     void for_each_field(const Table* address, Visit visit) const {
         const Table table = address ? memory_.read(address) : Table{};
         for (std::size_t i = 0; address && i < std::size_t{1} << (table.log_entries & 31); ++i) {
             const TableEntry entry = memory_.read(table.entries + i);
             const Value value{{entry.value_pointer}, entry.value_tag};
-            if ((entry.key_tag & 0x0f) == LUA_TSTRING && !value.is(LUA_TNIL)) {
+            if ((entry.key_tag & 0x0f) == LUA_TSTRING &&
+                (value.is(LUA_TTABLE) || value.is(LUA_TFUNCTION))) {
                 visit(Field{memory_.text(static_cast<const String*>(entry.key_pointer)), value});
             }
         }
@@ -69,7 +71,8 @@ private:
         return words.find(" " + std::string(name) + " ") != std::string_view::npos;
     }
 
-    // Programs copy standard functions into modules and globals of their own.
+    // Programs copy standard functions into modules and globals of their own, so a standard name
+    // ranks first.
     void search_module(const Field& module) {
         constexpr std::string_view libraries =
             " bit32 coroutine debug io math os package string table utf8 ";
@@ -107,12 +110,5 @@ private:
     std::set<std::pair<Rank, std::string>> names_;
     std::set<const void*> closures_;
 };
-
-/// For a C function that has no name, and that `op` of `caller` calls.
-inline std::string name_after_call(const Proto& caller, const Instruction* op,
-                                   std::string_view file) {
-    return "<C function called at " + std::string(file.substr(file.rfind('/') + 1)) + ":" +
-           std::to_string(line_of(caller, op)) + ">";
-}
 
 } // namespace opscope::lua

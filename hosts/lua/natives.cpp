@@ -1,11 +1,12 @@
+#include "hosts/lua/natives.hpp"
+
+#include "hosts/lua/names.hpp"
 #include "hosts/lua/native_search.hpp"
 
 namespace opscope::lua {
 
 std::string native_name(Fiber& fiber, NativeKey key, const Call& caller, const Instruction* op) {
-    const void* registry = lua_topointer(fiber.state(), LUA_REGISTRYINDEX);
-    if (std::string name =
-            NativeSearch(OwnMemory{}, static_cast<const Table*>(registry), key).best_name();
+    if (std::string name = NativeSearch(OwnMemory{}, registry_of(fiber.state()), key).best_name();
         !name.empty()) {
         return name;
     }
@@ -15,7 +16,7 @@ std::string native_name(Fiber& fiber, NativeKey key, const Call& caller, const I
         !maker.empty()) {
         return std::string(maker) + " iterator";
     }
-    return name_after_call(proto, op, fiber.info(caller, "S").short_src);
+    return anonymous_native_name(fiber.info(caller, "S").short_src, line_of(proto, op));
 }
 
 } // namespace opscope::lua

@@ -14,8 +14,8 @@ public:
     /// What must be fetched through Lua's API, which may longjmp.
     struct Handles {
         Fiber* main;
-        const Object* newest;
-        lua_CFunction yield;
+        const Object* newest = nullptr; ///< The head of the state's list of objects.
+        lua_CFunction yield = nullptr;  ///< `coroutine.yield`, if the state has it.
         const Table* registry;
     };
 
@@ -55,9 +55,11 @@ protected:
     virtual void begin_watching() = 0;
     virtual void end_watching() = 0;
 
-    /// The VM calls us, though the state is not watched. Returns whether it is now.
+    /// For when the VM calls us in a state that is not watched. Starts to watch it if `opscope
+    /// attach` has come, and returns whether it is watched.
     bool watch_if_attached();
-    /// The VM calls us, though the recorder is off.
+    /// For when the VM calls us while the recorder is off. Stops watching a state that was watched
+    /// only for `opscope attach`.
     void let_go_unless_started();
 
     // `Slots` calls these with its lock held.
@@ -65,9 +67,10 @@ protected:
     virtual void interrupt() = 0;
     virtual void before_fork() {}
     virtual void after_fork() {}
-    /// In the child, after all that.
-    virtual void after_fork_in_child() {}
     virtual void before_finish() {}
+
+    /// `Slots` calls this after `after_fork`, once it has released its lock.
+    virtual void after_fork_in_child() {}
 
     const void* vm_state() const final { return &roots_; }
     bool is_collecting() const final;

@@ -60,7 +60,7 @@ private:
     static inline std::array<std::atomic<const void*>, count> states_{}; ///< Each `Fiber::global`.
     static inline std::array<Profiler*, count> profilers_{};
     static inline std::mutex mutex_;
-    // The general model costs a call each time.
+    // The default model of thread-local storage would cost a call at each use.
     [[gnu::tls_model("initial-exec")]] static inline thread_local std::size_t last_found_ = 0;
 };
 

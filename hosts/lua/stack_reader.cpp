@@ -6,6 +6,12 @@
 #include <algorithm>
 
 namespace opscope::lua {
+namespace {
+
+/// How many calls to watch after a sample fell in a caller whose code was not known: see `learn`.
+constexpr int calls_worth_learning = 200;
+
+} // namespace
 
 /// Adds the frames of `fiber` up to `top`.
 void StackReader::collect(Fiber& fiber, Call* top) {
@@ -58,7 +64,7 @@ void StackReader::rebuild_frames(Fiber& fiber, int event, const Fibers::Position
             }
             snapshot_.innermost() = {.function = caller->function, .pc = pc, .code = caller->proto};
         } else if (position.call == top) {
-            calls_to_learn_ = 200;
+            calls_to_learn_ = calls_worth_learning;
         }
     }
     if (top->is_lua()) {

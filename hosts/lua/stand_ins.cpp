@@ -92,8 +92,7 @@ int get_hook(lua_State* state) {
     return 3;
 }
 
-/// For `package.loadlib` and the searchers of `require`, which load a library but do not yet run
-/// it.
+/// For `package.loadlib` and the searchers of `require`, which load a library without running it.
 int load_library(lua_State* state) {
     const int results = run_original(state);
     redirect_c_code();

@@ -51,8 +51,8 @@ void Tracer::push_resumed(Fiber& fiber, std::span<const Resumed> frames) {
         top().last = static_cast<const Instruction*>(frame.pc);
         resume_native(fiber, call);
     });
-    if (top().last && recorder_.plan().counts_ops &&
-        !recorder_.site().is_in_native()) { // The frame's next op must pair with its last.
+    // The frame's next op must pair with its last.
+    if (top().last && recorder_.plan().counts_ops && !recorder_.site().is_in_native()) {
         recorder_.locate(nullptr);
         recorder_.move_to(recorder_.site_at(top().last));
     }
@@ -186,9 +186,9 @@ void Tracer::run_slow_path(Fiber& fiber, const Instruction* pc) {
     follow_up<P>(fiber, pc);
 }
 
-// What follows an inert op is sure to start, so Lua need not call the hook for it. Where the
-// recorder does not expect it, the hook will see it after all. So it does a call, whose callee
-// is not in its register yet.
+// The op after an inert one is sure to start, so it is counted here and Lua need not call the hook
+// for it. That stops at an op that the recorder does not expect, and at a call, whose callee is not
+// in its register yet.
 template <Plan P>
 void Tracer::run_ahead(Fiber& fiber, const Instruction* pc) {
     int countdown = 1;
@@ -217,7 +217,7 @@ void Tracer::handle_special_op(Fiber& fiber, const Instruction* pc) {
     if (is_any(pc, fallback)) {
         recorder_.escape();
     } else if (P.times_ops && calls && is_yield(callee_of(call, pc)) && &fiber != &main_fiber()) {
-        leave(fiber); // Now, since C code may resume it next and much later.
+        leave(fiber); // At once: if C code resumes it, the next event may come much later.
     } else if (P.times_ops && is_any(pc, returns | tail_call) && top().nested) {
         fiber.hook_mask = fiber.hook_mask | LUA_MASKRET;
     }

@@ -34,7 +34,7 @@ struct String {
     bool is_short() const { return version >= 503 && type == LUA_TSTRING; }
     std::size_t size() const { return is_short() ? short_length : long_length; }
 
-    /// The text follows, or from 5.5 a long one's address does.
+    /// The text follows the structure. From 5.5, a long string has the text's address there.
     template <class Memory>
     static const char* text_at(const Memory& memory, const String* string) {
         return version >= 505 && !memory.read(string).is_short()
@@ -70,7 +70,7 @@ struct Value {
     }
 
 private:
-    /// Lua 5.1 says so in the closure, after its header.
+    /// Lua 5.1 has one tag for all functions, and tells them apart by `Closure::is_c`.
     template <class Memory>
     bool is_marked_as_c(const Memory& memory) const {
         return memory.read(&static_cast<const Object*>(pointer)->marked + 1) != 0;
@@ -239,6 +239,10 @@ struct Roots {
 
 inline Fiber& fiber_of(lua_State* state) {
     return *reinterpret_cast<Fiber*>(state);
+}
+
+inline const Table* registry_of(lua_State* state) {
+    return static_cast<const Table*>(lua_topointer(state, LUA_REGISTRYINDEX));
 }
 
 inline Fiber& main_fiber_of(lua_State* state) {

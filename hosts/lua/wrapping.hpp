@@ -6,13 +6,13 @@
 
 namespace opscope::lua {
 
-/// The process's. Its stubs are installed while any state is started.
+/// There is one for the process. Its stubs are installed while any state is started.
 inline TableWrapper& table_wrapper() {
     static auto* const wrapper = new TableWrapper; // States may run until the very end.
     return *wrapper;
 }
 
-// Only the modules for those versions have these.
+// Only the modules for Lua 5.4 and 5.5 have these.
 
 /// See `TableWrapper::Treat`.
 Treatment treatment_of(Plan plan, unsigned opcode);

@@ -46,6 +46,7 @@ struct Table {
     const TableEntry* entries;
 };
 
+// Bits of a call's `status`. `kind_bit` is set in a Lua function's.
 inline constexpr unsigned kind_bit = 2;
 inline constexpr unsigned hooked_bit = 4;
 

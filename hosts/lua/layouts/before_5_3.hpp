@@ -57,7 +57,7 @@ struct Table {
 
 #if LUA_VERSION_NUM == 501
 
-/// A fiber's lie in one array, which moves as it grows and shrinks.
+/// A fiber's calls lie in one array, which moves as it grows and shrinks.
 struct CallFields {
     const Value* base;
     const Value* function;
@@ -95,6 +95,7 @@ struct GlobalFields {
 
 #else
 
+// Bits of a call's `status`. `kind_bit` is set in a Lua function's.
 inline constexpr unsigned kind_bit = 1;
 inline constexpr unsigned hooked_bit = 2;
 

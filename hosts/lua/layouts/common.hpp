@@ -10,13 +10,12 @@ namespace opscope::lua {
 
 using Instruction = std::uint32_t;
 
-// vm.hpp makes these from the fields that each version's header declares.
+// vm.hpp defines these, the first three from the fields that each version's header declares.
 struct Call;
 struct Fiber;
 struct Proto;
 struct String;
 struct Value;
-struct TableEntry;
 
 #define OPSCOPE_LUA_HEADER                                                                         \
     const struct Object* next_object;                                                              \
@@ -34,6 +33,7 @@ struct Local {
     int end_offset;
 };
 
+/// From 5.4, most ops keep their line as a step from the op before. A few have one of these.
 struct AbsoluteLine {
     int offset;
     int line;

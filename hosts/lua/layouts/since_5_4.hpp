@@ -47,6 +47,7 @@ struct Table {
     const TableEntry* entries;
 };
 
+// Bits of a call's `status`. `kind_bit` is set in a C function's.
 inline constexpr unsigned kind_bit = version == 504 ? 2 : 1 << 15;
 inline constexpr unsigned fresh_bit = version == 504 ? 4 : 1 << 16;
 inline constexpr unsigned hooked_bit = version == 504 ? 8 : 1 << 20;

@@ -14,21 +14,55 @@ namespace {
 using remote::expect;
 using remote::Memory;
 
-/// For `NativeSearch`. It keeps the texts that it gives.
-class StringMemory : public remote::LimitedMemory {
+std::string text_of(const Memory& memory, const String* string, std::size_t most) {
+    return memory.read_text(String::text_at(memory, string), memory.read(string).size(), most);
+}
+
+/// The memory that `NativeSearch` reads. It keeps the texts that it gives.
+class SearchedMemory : public remote::LimitedMemory {
 public:
-    StringMemory(const Memory& memory, std::size_t& reads_left)
+    SearchedMemory(const Memory& memory, std::size_t& reads_left)
         : LimitedMemory(memory, reads_left), memory_(memory) {}
 
-    std::string_view text(const String* address, std::size_t most = 256) const {
-        const String head = read(address);
-        return texts_.emplace_back(
-            memory_.read_text(String::text_at(memory_, address), head.size(), most));
+    std::string_view text(const String* string) const {
+        constexpr std::size_t longest_name = 256;
+        return texts_.emplace_back(text_of(memory_, string, longest_name));
     }
 
 private:
     const Memory& memory_;
     mutable std::deque<std::string> texts_;
+};
+
+/// Names the C functions of one stack. The work for all of them together is limited.
+class NativeNames {
+public:
+    NativeNames(const Memory& memory, const Table* registry)
+        : memory_(memory), registry_(registry) {}
+
+    /// Empty if the function has no name, or the program's tables are too large to search.
+    const std::string& of(NativeKey key) {
+        const auto [known, is_new] = names_.try_emplace(key);
+        if (is_new) {
+            known->second = search(key);
+        }
+        return known->second;
+    }
+
+private:
+    std::string search(NativeKey key) {
+        try {
+            return NativeSearch(SearchedMemory(memory_, reads_left_), registry_, key).best_name();
+        } catch (const remote::Unreadable&) {
+            expect(reads_left_ == 0); // After any other failure, a second try may succeed.
+            return {};
+        }
+    }
+
+    const Memory& memory_;
+    const Table* registry_;
+    std::size_t reads_left_ = 1'000'000;
+    std::map<NativeKey, std::string> names_;
 };
 
 /// A copy of as much of a function's code as tells its ops and their lines.
@@ -41,6 +75,7 @@ public:
 #if LUA_VERSION_NUM >= 504
         line_steps = (line_steps_ = memory.read_array(line_steps, line_count)).data();
         absolute_lines = (marks_ = memory.read_array(absolute_lines, absolute_line_count)).data();
+        // Within these bounds, `line_of` stays inside `line_steps` and its sum cannot overflow.
         const auto is_sound = [](const AbsoluteLine& mark) {
             return mark.offset >= 0 && mark.line >= 0 && mark.line < 1 << 30;
         };
@@ -73,7 +108,7 @@ std::string_view line_in(std::string_view text, int number) {
     return text.substr(0, text.find('\n'));
 }
 
-/// A copy of a call, with what its own functions would have to follow pointers for.
+/// What the reader needs of a `Call`, whose own methods would follow pointers in this process.
 struct CopiedCall {
     const Value* function;
     const Instruction* next_pc;
@@ -95,6 +130,7 @@ struct CopiedCall {
 #endif
     }
 
+    /// The fiber's top call.
     CopiedCall(const Memory& memory, const Fiber* fiber)
         : CopiedCall(memory, fiber, memory.read(&fiber->call)) {}
 };
@@ -141,11 +177,8 @@ public:
 
     std::vector<remote::Frame> describe(const Memory& memory, const void* state,
                                         remote::RawStack& stack) override {
-        std::size_t reads_left = 1'000'000;
-        const StringMemory strings(memory, reads_left);
-        const Table* registry = memory.read(static_cast<const Roots*>(state)).registry;
+        NativeNames natives(memory, memory.read(static_cast<const Roots*>(state)).registry);
         std::map<const void*, std::pair<CopiedProto, FunctionInfo>> protos;
-        std::map<const void*, std::string> natives;
         std::size_t ops = 0;
         texts_.clear();
         std::vector<remote::Frame> frames;
@@ -153,21 +186,18 @@ public:
             if (!protos.contains(raw.code)) {
                 CopiedProto proto(memory, static_cast<const Proto*>(raw.code));
                 expect((ops += proto.size) < remote::largest_array);
-                const FunctionInfo function = function_of(strings, proto);
+                const FunctionInfo function = function_of(memory, proto);
                 protos.try_emplace(raw.code, std::move(proto), function);
             }
             const auto& [proto, function] = protos.at(raw.code);
             const Instruction* op = proto.op_before(raw.pc);
-            frames.push_back({function, SiteInfo{static_cast<std::uint32_t>(op - proto.code),
-                                                 line_of(proto, op), op_name(op)}});
+            const std::uint32_t line = line_of(proto, op);
+            frames.push_back({function, SiteInfo{static_cast<std::uint32_t>(op - proto.code), line,
+                                                 op_name(op)}});
             if (raw.callee && is_any(op, calling_ops)) {
-                const auto [name, is_new] = natives.try_emplace(raw.callee);
-                if (is_new) {
-                    name->second = NativeSearch(strings, registry, word(raw.callee)).best_name();
-                }
+                const std::string& name = natives.of(word(raw.callee));
                 frames.back().native =
-                    keep(name->second.empty() ? name_after_call(proto, op, function.file)
-                                              : name->second);
+                    keep(name.empty() ? anonymous_native_name(function.file, line) : name);
             }
         }
         return frames;
@@ -175,7 +205,7 @@ public:
 
 private:
     static void copy_fiber(const Memory& memory, const Fiber* fiber, remote::RawStack& stack) {
-        NativeKey callee = 0;
+        NativeKey callee = 0; // The C function in the call above, if that is one.
         std::size_t steps = 0;
         for (const Call* address = memory.read(&fiber->call); address;) {
             if (stack.frames.size() == remote::depth_limit) {
@@ -198,20 +228,25 @@ private:
 
     std::string_view keep(std::string text) { return texts_.emplace_back(std::move(text)); }
 
-    FunctionInfo function_of(const StringMemory& strings, const Proto& proto) {
-        const std::string_view source =
-            proto.source ? strings.text(proto.source, remote::longest_text) : "=?";
+    FunctionInfo function_of(const Memory& memory, const Proto& proto) {
+        const std::string source =
+            proto.source ? text_of(memory, proto.source, remote::longest_text) : "=?";
+        // `@` marks a file and `=` a name. Any other source is the text of a loaded string.
         const bool is_string = !source.starts_with('@') && !source.starts_with('=');
+        constexpr std::size_t longest_excerpt = 45; // As in Lua's messages.
         const std::string file =
-            is_string ? "[string \"" + std::string(line_in(source, 1).substr(0, 45)) + "\"]"
-                      : std::string(source.substr(1));
+            is_string
+                ? "[string \"" + std::string(line_in(source, 1).substr(0, longest_excerpt)) + "\"]"
+                : source.substr(1);
+        const auto line = static_cast<std::uint32_t>(proto.first_line);
+        if (line == 0) {
+            return {"main chunk", keep(file), line};
+        }
         const std::vector<Definition> defined =
             definitions_in(line_in(is_string ? source : target_.source(file), proto.first_line));
         const bool is_named = defined.size() == 1 && !defined.front().name.empty();
-        return {proto.first_line == 0 ? "main chunk"
-                                      : keep(is_named ? defined.front().name
-                                                      : anonymous_name(file, proto.first_line)),
-                keep(file), static_cast<std::uint32_t>(proto.first_line)};
+        return {keep(is_named ? defined.front().name : anonymous_name(file, line)), keep(file),
+                line};
     }
 
     remote::Target& target_;

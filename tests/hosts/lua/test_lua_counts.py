@@ -50,10 +50,8 @@ def test_sites_are_those_that_luac_lists(lua):
 def test_ops_that_no_hook_sees_are_counted(lua, flags):
     lua.run("-o", "out", *flags, lua.exe, lua.script(BRANCHES))
     counts = {op["name"]: op["count"] for op in lua.sh.report("out")["opcodes"]}
-    assert (counts["TFORLOOP" if lua.version == "5.1" else "TFORCALL"], counts["TFORLOOP"]) == (
-        4,
-        4,
-    )
+    assert counts["TFORLOOP"] == 4
+    assert lua.version == "5.1" or counts["TFORCALL"] == 4
     if lua.version >= "5.4":
         assert (counts["JMP"], counts["VARARGPREP"], counts["FORLOOP"]) == (8, 2, 10)
     else:  # In 5.1, a `JMP` follows each `TFORLOOP` that goes on.

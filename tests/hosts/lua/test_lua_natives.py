@@ -64,6 +64,13 @@ def test_a_native_is_named_as_its_library_has_it(lua, mode):
     }
 
 
+def test_a_native_with_no_name_is_named_by_the_whole_of_a_loaded_string(lua):
+    calls = lua.profile(
+        "load('(...)(1/2)')(coroutine.wrap(function() end))", mode="count"
+    ).native_calls
+    assert calls['<C function called at [string "(...)(1/2)"]:1>'] == 1
+
+
 @pytest.mark.parametrize("mode", MODES)
 def test_a_callback_stays_beneath_its_native_across_a_yield(lua, mode):
     lua.since("5.2", "yield across pcall")
