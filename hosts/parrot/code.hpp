@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-// Last, for the sake of its macros.
+// Last, for the sake of Parrot's macros.
 #include "hosts/parrot/vm.hpp"
 
 namespace opscope::parrot {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-// Last, for the sake of its macros.
+// Last, for the sake of Parrot's macros.
 #include "hosts/parrot/vm.hpp"
 
 namespace opscope::parrot {

@@ -3,12 +3,12 @@
 
 #include "runcore/record/recorder.hpp"
 
-// Last, for the sake of its macros.
+// Last, for the sake of Parrot's macros.
 #include "hosts/parrot/vm.hpp"
 
 namespace opscope::parrot {
 
-/// From now on, those that `interp` makes on the calling thread are told to `recorder`.
+/// Has `recorder` told of each such call that `interp` makes on the calling thread.
 void follow_natives(Interp* interp, Recorder& recorder);
 
 } // namespace opscope::parrot

@@ -1,6 +1,7 @@
 // Names the subs that Perl makes for a `class`, which have no names of their own.
 #pragma once
 
+#include <algorithm>
 #include <string_view>
 
 #include "hosts/perl/vm.hpp"
@@ -22,12 +23,10 @@ std::string_view part_of_class([[maybe_unused]] const Memory& memory,
     if (extra.xhv_class_initfields_cv == code) {
         return "(fields)";
     }
-    constexpr SSize_t most_blocks = 1000;
+    constexpr SSize_t most_blocks = 1000; // Another process's memory may hold any number.
     const AV* blocks = extra.xhv_class_adjust_blocks;
-    for (SSize_t i =
-             blocks ? std::min(memory.read(&memory.read(&blocks->sv_any)->xav_fill), most_blocks)
-                    : -1;
-         i >= 0; --i) {
+    const SSize_t last = blocks ? memory.read(&memory.read(&blocks->sv_any)->xav_fill) : -1;
+    for (SSize_t i = 0; i <= std::min(last, most_blocks); ++i) {
         if (memory.read(memory.read(&blocks->sv_u.svu_array) + i) ==
             reinterpret_cast<const SV*>(code)) {
             return "ADJUST";

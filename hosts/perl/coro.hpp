@@ -1,4 +1,4 @@
-// Has Coro tell us when it switches threads. It is not needed to build or to run.
+// Has Coro tell us when it switches threads. Coro is not needed to build or to run.
 #pragma once
 
 #include "runcore/session/session.hpp"

@@ -170,7 +170,7 @@ XS_INTERNAL(xs_open) {
         XSRETURN_EMPTY;
     }
     session->note("natives", "yes");
-    if (PL_e_script) { // The parser has not yet begun to eat it, if we came by -M.
+    if (PL_e_script) { // The parser consumes this text, but not before a -M has loaded us.
         session->guard([&] {
             session->keep_source("-e", {SvPVX(PL_e_script), SvCUR(PL_e_script)});
         });

@@ -12,9 +12,15 @@ std::string_view or_empty(const char* text) {
     return text ? text : "";
 }
 
-std::string utf8_of(const HEK* name) {
-    return perl::utf8_of({HEK_KEY(name), static_cast<std::size_t>(HEK_LEN(name))},
-                         HEK_UTF8(name) != 0);
+std::string text_of(const HEK* name) {
+    return name ? utf8_of({HEK_KEY(name), static_cast<std::size_t>(HEK_LEN(name))},
+                          HEK_UTF8(name) != 0)
+                : "__ANON__";
+}
+
+/// A package loses its name when its stash is undefined.
+std::string name_in(const HV* stash, std::string_view name) {
+    return text_of(stash ? HvNAME_HEK(stash) : nullptr).append("::").append(name);
 }
 
 std::string_view text_of(const SV* scalar) {
@@ -55,11 +61,8 @@ Function& define_sub(pTHX_ Recorder& recorder, CV* code) {
         const COP* first = place_ops(CvROOT(code)).front().statement;
         definition = {std::string(or_empty(CvFILE(code))), first ? CopLINE(first) : 0};
     }
-    std::string name = name_of_sub(aTHX_ code);
-    if (is_named_closure(code)) {
-        const HEK* package = CvSTASH(code) ? HvNAME_HEK(CvSTASH(code)) : nullptr;
-        name = (package ? utf8_of(package) : "__ANON__") + "::__ANON__";
-    }
+    const std::string name =
+        is_named_closure(code) ? name_in(CvSTASH(code), "__ANON__") : name_of_sub(aTHX_ code);
     const bool is_anonymous = name.ends_with("::__ANON__");
     return sub_named(recorder, name, definition->file, definition->line,
                      is_anonymous ? definition->ending : 0);
@@ -69,15 +72,12 @@ Function& define_sub(pTHX_ Recorder& recorder, CV* code) {
 
 std::string name_of_sub(pTHX_ CV* code) {
     if (const std::string_view part = part_of_class(OwnMemory{}, code); !part.empty()) {
-        return utf8_of(HvNAME_HEK(CvSTASH(code))) + "::" + std::string(part);
+        return name_in(CvSTASH(code), part);
     }
     // Asking for the glob of a sub that has only a name would create one.
-    const bool has_glob = !CvNAMED(code);
-    const GV* glob = has_glob ? CvGV(code) : nullptr;
-    const HEK* name = glob ? GvNAME_HEK(glob) : CvNAME_HEK(code);
-    const HV* stash = glob ? GvSTASH(glob) : CvSTASH(code);
-    const HEK* package = stash ? HvNAME_HEK(stash) : nullptr;
-    return (package ? utf8_of(package) : "__ANON__") + "::" + (name ? utf8_of(name) : "__ANON__");
+    const GV* glob = CvNAMED(code) ? nullptr : CvGV(code);
+    return glob ? name_in(GvSTASH(glob), text_of(GvNAME_HEK(glob)))
+                : name_in(CvSTASH(code), text_of(CvNAME_HEK(code)));
 }
 
 std::string file_being_compiled(pTHX_ Session& session, const OP* root) {

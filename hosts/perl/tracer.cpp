@@ -285,9 +285,8 @@ void Tracer::place_sample(Pc sampled) {
         if (depth > 0) {
             recorder_.unwind_to(depth);
         } else {
-            if (is_same_code(owner_of(PL_curcop),
-                             recorder_.site().function)) { // The call that has returned.
-                recorder_.locate(PL_curcop);
+            if (is_same_code(owner_of(PL_curcop), recorder_.site().function)) {
+                recorder_.locate(PL_curcop); // The statement of the call that has returned.
             }
             recorder_.push(word(sampled), *owner, Entry::resume);
         }

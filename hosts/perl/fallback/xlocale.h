@@ -1,3 +1,3 @@
-// A Perl that was built with an old glibc, as conda-forge's is, asks for this. What it held is now
-// in <locale.h>.
+// A Perl that was built with an old glibc, as conda-forge's is, asks for this. A newer glibc has
+// its contents in <locale.h>.
 #include <locale.h> // NOLINT(modernize-deprecated-headers): it stands in for a header of C.

@@ -13,7 +13,7 @@ std::string text_of(const Memory& memory, const HEK* name) {
     }
     const std::size_t size = memory.read(&name->hek_len);
     const auto* key = remote::at_offset<char>(name, offsetof(HEK, hek_key));
-    // Its flags follow its NUL.
+    // A key's flags follow its NUL.
     const bool is_utf8 = (memory.read(remote::at_offset<char>(key, size + 1)) & HVhek_UTF8) != 0;
     return utf8_of(memory.read_text(key, size), is_utf8);
 }

@@ -55,8 +55,9 @@ public:
                "opscope run";
     }
 
-    // It reads only the contexts, which lie together. `describe` finds them in the same memory, and
-    // goes on to their subs. The first `RawFrame` stands for the running op.
+    // This reads little more than the contexts, which lie together. `memory` keeps what is read, so
+    // a read whose result is dropped still saves the value for `describe`, which goes on from the
+    // contexts to their subs. The first `RawFrame` stands for the running op.
     void copy_stack(const Memory& memory, const void* state, bool /*is_running*/,
                     remote::RawStack& stack) override {
         constexpr std::size_t short_lived = 2; // A closure so near the top may be freed at once.
@@ -75,7 +76,7 @@ public:
                 const PERL_CONTEXT context = memory.read(contexts.si_cxstack + index);
                 const CV* sub = CxTYPE(&context) == CXt_SUB ? context.blk_sub.cv : nullptr;
                 if (sub && stack.frames.size() <= short_lived) {
-                    is_xs(memory, sub);
+                    static_cast<void>(is_xs(memory, sub)); // Reads its head and its body.
                 }
                 stack.frames.push_back({sub, contexts.si_cxstack + index, context.blk_sub.retop});
                 index = context.blk_sub.old_cxsubix;
@@ -101,7 +102,7 @@ public:
                                                     : tree->site_of_call(each.op, each.statement));
         }
         if (!frames.empty() && !frames.front().site) {
-            mend_call_in_progress(frames, trees, activations.front());
+            place_op_between_frames(frames, trees, activations.front());
         }
         if (const CV* xs = !frames.empty() && frames.front().site
                                ? running_xs(memory, perl_at(state))
@@ -112,7 +113,7 @@ public:
     }
 
 private:
-    /// Not every context is a frame.
+    /// Of a walk over contexts. It exceeds the limit on frames, since not every context is one.
     static constexpr std::size_t most_steps = 4 * remote::depth_limit;
 
     PerlInterpreter* perl_at(const void* state) const {
@@ -199,8 +200,9 @@ private:
 
     /// The running op is not of the innermost frame. It is a call that has made its callee's frame
     /// already, a return that has taken its own away, or an op that belongs to no tree.
-    void mend_call_in_progress(std::vector<remote::Frame>& frames,
-                               const std::vector<const Tree*>& trees, const Activation& innermost) {
+    void place_op_between_frames(std::vector<remote::Frame>& frames,
+                                 const std::vector<const Tree*>& trees,
+                                 const Activation& innermost) {
         const OP* op = innermost.op;
         if (const SiteInfo* call = trees.size() > 1 ? trees[1]->site_of(op) : nullptr) {
             frames.erase(frames.begin());

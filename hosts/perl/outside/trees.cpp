@@ -8,6 +8,7 @@ namespace opscope::perl::outside {
 namespace {
 
 constexpr std::size_t most_ops = 1'000'000;
+constexpr std::size_t most_files = 100; ///< That `#line` can name within one tree.
 
 /// Refuses a walk that reads the same few blocks again and again, and so is going round in a
 /// circle.
@@ -18,8 +19,8 @@ public:
 
     template <class T>
     T read(const T* address) const {
-        constexpr std::size_t most_for_a_block =
-            500; // It holds 25 ops, and each is read a dozen times.
+        // A block holds up to 25 ops, and each is read about a dozen times.
+        constexpr std::size_t most_for_a_block = 500;
         expect(++*reads_ < std::min(most_for_a_block * (blocks_->size() + 1), 8 * most_ops));
         return blocks_->read(address);
     }
@@ -41,7 +42,8 @@ const SiteInfo* Tree::site_of(const void* op) const {
     return found == ops.end() ? nullptr : &found->second.site;
 }
 
-// Perl does not update the current statement everywhere, so that only decides between equals.
+// Perl does not update the current statement everywhere, so `statement` only decides between calls
+// that return to the same op.
 const SiteInfo* Tree::site_of_call(const void* next, const void* statement) const {
     const auto [first, last] = calls.equal_range(next);
     const auto same = std::find_if(
@@ -72,7 +74,7 @@ Tree Trees::walk(const OP* root) const {
                       .kind = enters_code(op) ? OpKind::call : OpKind::plain};
         if (placed.statement) {
             const std::string& file = *tree.files.insert(file_of(memory, placed.statement)).first;
-            expect(tree.files.size() <= 100);
+            expect(tree.files.size() <= most_files);
             site.line = memory.read(&placed.statement->cop_line);
             site.file = is_eval_name(file) ? std::string_view() : file;
             if (!tree.first_statement) {

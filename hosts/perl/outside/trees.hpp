@@ -27,7 +27,7 @@ struct Tree {
     std::multimap<const void*, const Op*> calls;
     /// What it has been seen to run as, by sub: closures share a tree, and may differ in name.
     std::map<const void*, std::string> names;
-    std::set<std::string> files;
+    std::set<std::string> files; ///< The text that each site's `file` points to.
 
     /// Null if it is no op of this tree.
     const SiteInfo* site_of(const void* op) const;
@@ -42,7 +42,7 @@ public:
     /// Throws `remote::Unreadable`. If another tree has taken the address, that replaces it.
     Tree& at(const Memory& memory, const OP* root);
 
-    /// Of the known trees; or null.
+    /// The known tree that `op` was last seen in; or null.
     const Tree* last_to_hold(const void* op) const;
 
     /// Keeps our memory bounded while a program compiles code without end.
