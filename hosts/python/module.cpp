@@ -1,5 +1,6 @@
 // The extension module `_opscope`, on which opscope.py and the start-up hook are built.
 #include "hosts/python/names.hpp"
+#include "hosts/python/natives.hpp"
 #include "hosts/python/profiler.hpp"
 #include "hosts/python/workers.hpp"
 #include "runcore/session/refuse.hpp"
@@ -263,5 +264,6 @@ PyModuleDef definition{PyModuleDef_HEAD_INIT,
 
 // NOLINTNEXTLINE(readability-identifier-naming,*-reserved-identifier,cert-dcl*): Python's choice.
 PyMODINIT_FUNC PyInit__opscope() {
+    opscope::python::own_functions = opscope::python::functions;
     return PyModuleDef_Init(&opscope::python::definition);
 }

@@ -95,6 +95,11 @@ std::string name_of_object(PyObject* callee) {
 } // namespace
 
 NativeKey native_key(PyObject* callee) {
+    if (PyCFunction_CheckExact(callee) &&
+        word(reinterpret_cast<PyCFunctionObject*>(callee)->m_ml) - word(own_functions.data()) <
+            own_functions.size_bytes()) {
+        return 0;
+    }
     NativeKey key = known_native_key(callee);
     const PyTypeObject* type = key == 0 ? nullptr : native_type_of(callee);
     if (type && key == word(type) + 1 && !(identities && identities->find(word(type)))) {

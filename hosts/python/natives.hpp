@@ -6,6 +6,8 @@
 
 #include "lineinfo/native_cache.hpp"
 
+#include <span>
+
 namespace opscope::python {
 
 /// What tells the callable objects of one native type apart.
@@ -19,6 +21,9 @@ enum class Identity : std::uint8_t {
 
 /// The native types whose objects have been called; null until one is. It is never destroyed.
 inline WordMap<Identity>* identities = nullptr;
+
+/// Those of the module `_opscope`. They begin and end regions, and are none of the program's work.
+inline std::span<const PyMethodDef> own_functions;
 
 /// What the call op with this `Op::callee_slot` is about to call. A method takes both its slots.
 /// Of a plain function's two, one is null.
@@ -93,7 +98,7 @@ inline NativeKey known_native_key(PyObject* callee) {
     return key_of_object(callee);
 }
 
-/// 0 for Python code.
+/// 0 for Python code, and for `own_functions`.
 NativeKey native_key(PyObject* callee);
 
 /// For a callee that has a key: `zlib.compress`, `list.append`, `numpy.add`, `sorted`.

@@ -12,6 +12,21 @@ MODULES = os.path.dirname(HERE)
 RUN = os.environ.get("OPSCOPE_RUN")
 
 
+def how_to_install():  # type: () -> str
+    import sysconfig
+    from shlex import quote
+
+    start = "in opscope's source folder, run: %s -m " % quote(sys.executable)
+    # pip refuses to install into a Python that belongs to the system's package manager (PEP 668).
+    marker = os.path.join(sysconfig.get_path("stdlib"), "EXTERNALLY-MANAGED")
+    if sys.prefix != sys.base_prefix or not os.path.exists(marker):
+        return start + "pip install ."
+    return start + (
+        "venv --system-site-packages ~/opscope-venv && ~/opscope-venv/bin/pip install .\n"
+        "Then start the program with ~/opscope-venv/bin/python3"
+    )
+
+
 def how_to_get_a_module():  # type: () -> str
     import json
     from shlex import quote
@@ -21,7 +36,7 @@ def how_to_get_a_module():  # type: () -> str
         with open(os.path.join(build, "meson-info", "intro-buildoptions.json")) as options:
             pythons = [each["value"] for each in json.load(options) if each["name"] == "pythons"][0]
     except OSError:  # It is installed.
-        return "in opscope's source folder, run: %s -m pip install ." % quote(sys.executable)
+        return how_to_install()
     option = quote("-Dpythons=" + ",".join(pythons + [sys.executable]))
     return "to build one, run: meson configure %s %s && ninja -C %s" % (
         quote(build),

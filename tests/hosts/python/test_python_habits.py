@@ -3,6 +3,7 @@
 import html
 import json
 import re
+import shutil
 
 import pytest
 
@@ -55,6 +56,7 @@ def test_each_recording_has_a_profile_of_its_own(python):
         1,
     ]
     assert {each["file"].rpartition("/")[2] for each in first["functions"]} == {"program.py"}
+    assert {each["name"] for each in first["natives"]} == {"range", "sum"}
     assert "work" in summary and "<!doctype html>" in page.lower() and done.stderr == ""
     assert sorted(each.name for each in python.sh.folder.iterdir()) == [
         "a.opscope",
@@ -224,6 +226,15 @@ print(json.dumps([cell.outputs for cell in book.cells]))
     assert two[-1]["ename"] == "ZeroDivisionError"
     assert [calls(sh.report(name), "work") for name in ("one.opscope", "two.opscope")] == [2, 0]
     assert "x = work(10)" in sh.run("opscope", "annotate", "--metric", "ops", "one.opscope").stdout
+
+
+def test_an_installed_copy_does_not_tell_debians_python_to_run_pip_which_would_refuse(sh, system):
+    shutil.copytree(sh.build / "hosts/python/boot", sh.folder / "lib/opscope/python/boot")
+    env = {"PYTHONPATH": str(sh.folder / "lib/opscope/python/boot")}
+    assert "run: /usr/bin/python3 -m venv " in system("-c", "pass", env=env, status=1).stderr
+    system("-m", "venv", "--without-pip", "own")
+    said = sh.run("own/bin/python3", "-c", "pass", env=env, status=1).stderr
+    assert said.endswith("own/bin/python3 -m pip install .\n")
 
 
 def test_our_m_is_not_mistaken_for_pythons(sh):
