@@ -50,12 +50,9 @@ public:
     bool copy(void* to, const void* from, std::size_t size) const {
         return size == 0 || transfer(std::array{Transfer{to, from, size}}) == 1;
     }
-    // Within the process, a host's stack reader has quicker ways to copy from an address that is
+    // Within the process, a host's stack reader has a quicker way to copy from an address that is
     // known to be mapped. From outside, every copy goes through the kernel.
     bool copy_words(void* to, const void* from, std::size_t size) const {
-        return copy(to, from, size);
-    }
-    bool copy_bytes(void* to, const void* from, std::size_t size) const {
         return copy(to, from, size);
     }
 

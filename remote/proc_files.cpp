@@ -2,7 +2,7 @@
 
 #include "runcore/record/clock.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -129,10 +129,19 @@ std::vector<Mapping> mappings_of(pid_t pid) {
     return mappings;
 }
 
+std::vector<std::string> arguments_of(pid_t pid) {
+    std::string text = read_proc_file(pid, "cmdline");
+    text.erase(text.find_last_not_of('\0') + 1); // A process that set its title may have padded it.
+    std::istringstream stream(text);
+    std::vector<std::string> words;
+    for (std::string word; std::getline(stream, word, '\0');) {
+        words.push_back(word);
+    }
+    return words;
+}
+
 std::string command_line_of(pid_t pid) {
-    std::string line = read_proc_file(pid, "cmdline");
-    std::ranges::replace(line, '\0', ' ');
-    return line.substr(0, line.find_last_not_of(' ') + 1);
+    return fmt::format("{}", fmt::join(arguments_of(pid), " "));
 }
 
 } // namespace opscope::remote

@@ -52,7 +52,9 @@ struct Mapping {
 /// The mappings that a file backs.
 std::vector<Mapping> mappings_of(pid_t pid);
 
-/// The words of the command line, joined by spaces.
+/// The words of the command line.
+std::vector<std::string> arguments_of(pid_t pid);
+/// The same, joined by spaces.
 std::string command_line_of(pid_t pid);
 
 } // namespace opscope::remote

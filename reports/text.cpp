@@ -77,6 +77,18 @@ std::string valid_utf8(std::string_view bytes) {
     return escape(bytes, [](CodePoint, std::string_view rest) { return looks_escaped(rest); });
 }
 
+std::string shell_word(std::string_view bytes) {
+    const bool is_plain = std::ranges::all_of(bytes, [](unsigned char c) {
+        return std::isalnum(c) != 0 ||
+               std::string_view("+,-./:=@_").find(static_cast<char>(c)) != std::string_view::npos;
+    });
+    std::string word;
+    for (const char c : printable(bytes)) {
+        word += c == '\'' ? std::string("'\\''") : std::string(1, c);
+    }
+    return is_plain && !word.empty() ? word : "'" + word + "'";
+}
+
 std::string printable_source(std::string_view line) {
     constexpr std::size_t tab_stop = 8;
     std::string text;

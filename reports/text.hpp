@@ -20,6 +20,9 @@ std::string valid_utf8(std::string_view bytes);
 /// A line of source as an editor shows it: tabs expanded and backslashes left alone.
 std::string printable_source(std::string_view line);
 
+/// `printable`, and quoted if a shell would otherwise not take it as one word.
+std::string shell_word(std::string_view bytes);
+
 using profile::split_lines;
 
 std::string_view trimmed(std::string_view text);

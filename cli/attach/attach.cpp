@@ -54,6 +54,9 @@ int attach(const Arguments& arguments) {
                         "written. To see where it waits: opscope stack {}",
                         attachment.title(), pid));
     }
+    if (std::error_code missing; std::filesystem::is_fifo(path, missing)) {
+        stop.let_through(); // Its reader may never come.
+    }
     write_output(path, {}, [&](std::ostream& out) { out << bytes; });
     const profile::Profile profile = profile::read_bytes(bytes, path, {.compensate = true});
     std::ranges::for_each(profile.warnings, warn);

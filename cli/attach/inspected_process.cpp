@@ -1,6 +1,7 @@
 #include "cli/attach/inspected_process.hpp"
 
 #include "cli/launch/launcher.hpp"
+#include "reports/text.hpp"
 
 #include <fmt/format.h>
 
@@ -46,9 +47,12 @@ void load_fitting_reader(remote::Interpreter& interpreter, const std::set<fs::pa
 }
 
 std::string how_to_start(const remote::Process& process) {
-    return fmt::format(
-        "Start it like this, which records nothing until you attach:\n  opscope run --paused {}",
-        remote::command_line_of(process.pid()));
+    std::string text =
+        "Start it like this, which records nothing until you attach:\n  opscope run --paused";
+    for (const std::string& word : remote::arguments_of(process.pid())) {
+        text.append(" ").append(reports::shell_word(word));
+    }
+    return text;
 }
 
 [[noreturn]] void refuse_unknown(const remote::Process& process, const remote::Symbols& symbols) {

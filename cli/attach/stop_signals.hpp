@@ -35,6 +35,14 @@ public:
         return is_due_;
     }
 
+    /// From now on a new signal ends the command at once.
+    void let_through() {
+        const timespec no_time{};
+        while (sigtimedwait(&signals_, nullptr, &no_time) > 0) {
+        }
+        pthread_sigmask(SIG_UNBLOCK, &signals_, nullptr);
+    }
+
 private:
     sigset_t signals_{};
     std::optional<double> seconds_;

@@ -17,18 +17,6 @@ namespace {
 
 constexpr std::size_t rows = 5;
 
-std::string shell_word(std::string_view path) {
-    const bool plain = std::ranges::all_of(path, [](unsigned char c) {
-        return std::isalnum(c) != 0 ||
-               std::string_view("+,-./:=@_").find(static_cast<char>(c)) != std::string_view::npos;
-    });
-    std::string word = path.starts_with('-') ? "./" : "";
-    for (const char c : printable(path)) {
-        word += c == '\'' ? std::string("'\\''") : std::string(1, c);
-    }
-    return plain ? word : fmt::format("'{}'", word);
-}
-
 /// With no operand, a command finds the newest run in this folder, children and all.
 std::string operands(std::span<const std::string> paths) {
     if (paths.size() > 2 && paths[0].find('/') == std::string::npos) {
@@ -36,7 +24,7 @@ std::string operands(std::span<const std::string> paths) {
     }
     std::string words;
     for (const std::string& path : paths) {
-        words.append(" ").append(shell_word(path));
+        words.append(" ").append(shell_word(path.starts_with('-') ? "./" + path : path));
     }
     return words;
 }

@@ -189,6 +189,16 @@ def test_the_profile_can_go_into_a_fifo(live):
     assert live.sh.report("window")["method"] == "remote"
 
 
+def test_a_wait_for_the_reader_of_a_fifo_can_be_ended(live):
+    busy = live.program("perl", "busy")
+    os.mkfifo(live.sh.folder / "fifo")
+    attach = live.start("opscope", "attach", "--duration", 0.5, "-o", "fifo", busy.pid)
+    assert "sampling" in attach.stderr.readline()
+    live.eventually(lambda: os.listdir(f"/proc/{attach.pid}/task") == [str(attach.pid)])
+    # The recording is over. A signal that comes before the wait begins is dropped.
+    assert live.eventually(lambda: attach.terminate() or attach.poll()) == -signal.SIGTERM
+
+
 @pytest.mark.parametrize(
     "under", [[], ["opscope", "run", "-o", "whole", "--paused"]], ids=["outside", "paused"]
 )
@@ -230,6 +240,9 @@ def test_what_cannot_be_read_is_told_how_to_start(live, command):
 
     said = live.sh.run("opscope", command, live.start("sleep", 100).pid, status=1).stderr
     assert "(sleep) has no interpreter" in said and "opscope run --paused sleep 100" in said
+
+    said = live.sh.run("opscope", command, live.start("sh", "-c", "read it").pid, status=1).stderr
+    assert "opscope run --paused sh -c 'read it'\n" in said
 
 
 @pytest.mark.parametrize(
