@@ -60,7 +60,12 @@ void Slots::before_finish() {
 
 void Slots::follow_attach(Session& session, bool is_wanted) {
     session.set_attached(is_wanted);
-    const std::lock_guard lock(mutex_);
+    // A forking thread holds this while it waits for a thread that may be waiting for this one to
+    // end. The handler is called again in a moment.
+    const std::unique_lock lock(mutex_, std::try_to_lock);
+    if (!lock) {
+        return;
+    }
     for_each([&](Profiler& each) {
         if (each.is_watched_ ? !session.recording() : is_wanted) {
             each.interrupt();

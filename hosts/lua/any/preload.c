@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
+#include <link.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -70,9 +71,26 @@ EXPORTED int luaopen_opscope(void* state) {
 /// What to do about one of the functions below, when it is called from one place.
 struct Route {
     const void* caller;
+    /// A Lua that only a plug-in has loaded may be unloaded with it, and come back at another
+    /// address. The route to one holds only while `count_unloads` gives `unloads`.
+    bool may_move;
+    unsigned long long unloads;
     int (*original)(void*, const void*, const void*, const void*, const void*);
     void (*adopt)(void* state); ///< Null to leave the state alone.
 };
+
+static int note_unloads(struct dl_phdr_info* first, size_t size, void* unloads) {
+    (void)size;
+    *(unsigned long long*)unloads = first->dlpi_subs;
+    return 1;
+}
+
+/// How many libraries the process has unloaded so far.
+static unsigned long long count_unloads(void) {
+    unsigned long long unloads = 0;
+    dl_iterate_phdr(note_unloads, &unloads);
+    return unloads;
+}
 
 static void* base_of(const void* address) {
     Dl_info object;
@@ -126,7 +144,9 @@ static _Thread_local void* last_original;
 static void find_route(struct Route* route, const char* name, const void* caller) {
     const bool is_from_us = base_of(caller) == base_of(module_file);
     void* original = find_original(name, is_from_us ? last_original : caller);
-    *route = (struct Route){.caller = is_from_us ? NULL : caller};
+    *route = (struct Route){.caller = is_from_us ? NULL : caller,
+                            .may_move = original != dlsym(RTLD_NEXT, name),
+                            .unloads = count_unloads()};
     *(void**)&route->original = original;
     if (!original || !should_adopt(caller, original)) {
         return;
@@ -141,7 +161,7 @@ static void find_route(struct Route* route, const char* name, const void* caller
 static int pass_on(struct Route* kept, const char* name, const void* caller, bool adopts_first,
                    void* state, const void* const* more) {
     const int saved_errno = errno;
-    if (kept->caller != caller) {
+    if (kept->caller != caller || (kept->may_move && kept->unloads != count_unloads())) {
         find_route(kept, name, caller);
         dlerror(); // Clears the errors of our look-ups, which the program would take for its own.
     }

@@ -84,6 +84,12 @@ def test_plug_ins_with_different_luas_each_keep_their_own(lua53, wrapped_lua):
     assert done.stderr.count("a Lua that only a plug-in has loaded") == 1
 
 
+def test_a_plug_in_that_is_loaded_again_finds_its_lua_at_the_new_address(lua53):
+    plug_in = lua53.sh.folder / lua53.build_application("-shared", "-fPIC", source="plug_in.c")
+    lua53.sh.run("gcc", lua53.cases / "plug_in_reloader.c", "-o", "loader", "-ldl")
+    assert lua53.run("-o", "out", "./loader", plug_in).stdout == "Lua 5.3\n" * 2
+
+
 VIM = ["vim.nox", "-u", "NONE", "-es", "-c", "lua function mine() end mine() mine()", "-c", "q"]
 
 
