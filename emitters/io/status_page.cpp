@@ -25,17 +25,24 @@ void write_field(const char* path, std::size_t offset_in_status, Field value) {
 
 /// 0 if it is unknown. What `getrusage` gives may be the peak of the program that started this one.
 std::uint64_t peak_memory() {
+    const OwnedFd file(open("/proc/self/status", O_RDONLY | O_CLOEXEC));
     std::array<char, 2048> buffer{};
-    ssize_t size = 0;
-    if (const OwnedFd file(open("/proc/self/status", O_RDONLY | O_CLOEXEC)); file) {
-        size = std::max<ssize_t>(read(file.get(), buffer.data(), buffer.size()), 0);
+    // The list of the user's groups comes first, and may fill the buffer many times.
+    constexpr std::size_t overlap = 64;
+    for (off_t offset = 0;; offset += buffer.size() - overlap) {
+        const ssize_t size = file ? pread(file.get(), buffer.data(), buffer.size(), offset) : 0;
+        if (size <= 0) {
+            return 0;
+        }
+        std::string_view text(buffer.data(), size);
+        text.remove_prefix(std::min(text.find("VmHWM:"), text.size()));
+        if (const std::size_t end = text.find(" kB"); end != std::string_view::npos) {
+            std::uint64_t kilobytes = 0;
+            std::from_chars(text.data() + text.find_last_of(" \t", end - 1) + 1, text.data() + end,
+                            kilobytes);
+            return kilobytes * 1024;
+        }
     }
-    const std::string_view text(buffer.data(), size);
-    const std::size_t digits = text.find_first_of("0123456789", text.find("VmHWM:"));
-    std::uint64_t kilobytes = 0;
-    std::from_chars(text.data() + std::min(digits, text.size()), text.data() + text.size(),
-                    kilobytes);
-    return kilobytes * 1024;
 }
 
 } // namespace

@@ -82,6 +82,12 @@ def test_collections_are_charged_to_the_lines_and_the_thread_that_ran_them(each_
     assert "of the running time in garbage collection" in header and "in gc" in header
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can join groups")
+def test_the_peak_memory_is_known_for_a_user_in_many_groups(each_python):
+    script = each_python.script("import os; os.setgroups(range(100000, 102000))")
+    assert each_python.profile(script, mode=None)["peak_memory_bytes"] > 1e6
+
+
 def test_the_peak_memory_is_the_programs_and_not_that_of_what_started_it(each_python):
     each_python.script("data = bytearray(b'x') * 100_000_000; del data", "big.py")
     each_python.script("pass", "small.py")
