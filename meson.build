@@ -19,6 +19,8 @@ threads = dependency('threads')
 # Names must therefore differ even between anonymous namespaces.
 in_batches = ['unity=on', 'unity_size=14']
 
+# The highest level gains nothing here, and takes longer to compile.
+usually_optimised = get_option('optimization') == '3' ? ['optimization=2'] : []
 # For code whose speed no one notices. It compiles in two thirds of the time.
 lightly_optimised = get_option('optimization') in ['2', '3'] ? ['optimization=1'] : []
 

@@ -46,7 +46,7 @@ profile_dep = declare_dependency(
     'profile',
     profile_sources,
     dependencies: [emitters_dep, fmt, zlib, zstd],
-    override_options: in_batches,
+    override_options: in_batches + usually_optimised,
   ),
   include_directories: root_inc,
 )

@@ -16,7 +16,7 @@ remote_dep = declare_dependency(
     'thread_probe.cpp',
     cpp_args: reader_flags,
     dependencies: [profile_dep, emitters_dep, fmt, dependency('libelf'), dependency('dl')],
-    override_options: in_batches,
+    override_options: in_batches + usually_optimised,
   ),
   dependencies: [profile_dep, emitters_dep],
 )

@@ -69,7 +69,7 @@ reports_dep = declare_dependency(
     'reports',
     reports_sources,
     dependencies: [reports_deps, json, zlib],
-    override_options: in_batches,
+    override_options: in_batches + usually_optimised,
   ),
   dependencies: reports_deps,
 )
