@@ -38,7 +38,7 @@ enum class ChunkType : std::uint32_t {
     /// the run. Among them are `format`, `mode`, `clock`, `command`, `language`, `pid`, `run`,
     /// `rate`, `annotations` and `canonical` (1 if pprof text would have been so), `clock_read_ps`
     /// (what a read of the clock cost), `method` (`wrapper`, `hook`, `remote`, or `none` if no op
-    /// is watched) and `no_wrapper` (why the hook took over).
+    /// is seen) and `no_wrapper` (why the hook took over).
     note = 1,
     source = 2, ///< A file's name, a NUL and its text. A later one replaces an earlier.
     totals = 3, ///< Whole records of totals_records.hpp. Ids carry on from the thread's last chunk.

@@ -19,8 +19,8 @@ Words<3> identity(const Site& site) {
     return {word(site.function), word(site.traits), std::uint64_t{site.offset} << 32 | site.line};
 }
 
-bool is_watched(const SiteInfo& info) {
-    return info.watched || info.kind == OpKind::fatal;
+bool needs_sync(const SiteInfo& info) {
+    return info.needs_sync || info.kind == OpKind::fatal;
 }
 
 /// Sites that are close in their function get keys that are close too, which spares cache misses.
@@ -115,7 +115,7 @@ struct Catalog::Tables {
         }
         const Traits*& recent = recent_traits[(word(info.op.data()) * hash_multiplier) >> 56];
         if (!recent || recent->op != info.op || recent->kind != info.kind ||
-            recent->watched != is_watched(info)) {
+            recent->needs_sync != needs_sync(info)) {
             recent = search_traits(info, false, grow);
         }
         return recent;
@@ -125,18 +125,18 @@ struct Catalog::Tables {
         const std::string_view op = opcode(info.op);
         const std::string_view file = elsewhere ? text(info.file, grow) : std::string_view{};
         const Annotations* set = annotation_set(info.annotations, grow);
-        const bool watched = is_watched(info);
+        const bool syncs = needs_sync(info);
         const Words<3> key{word(file.data()), word(set),
                            std::uint64_t{word(op.data())} << 3 |
                                static_cast<unsigned>(info.kind) << 1 |
-                               static_cast<unsigned>(watched)};
+                               static_cast<unsigned>(syncs)};
         if (const auto found = traits_index.find(key); found != traits_index.end()) {
             return found->second;
         }
         if (!grow) {
             return nullptr;
         }
-        return traits_index[key] = &(all_traits.add() = {op, file, set, info.kind, watched});
+        return traits_index[key] = &(all_traits.add() = {op, file, set, info.kind, syncs});
     }
 
     const Traits* native_traits(const Traits& plain, std::string_view name) {
@@ -188,7 +188,7 @@ Site& Catalog::site(Function& function, const SiteInfo& info) {
     // The last resort stands for any op at all.
     return found ? *found
                  : *tables_->site(function,
-                                  {.op = truncated_name, .kind = OpKind::call, .watched = true},
+                                  {.op = truncated_name, .kind = OpKind::call, .needs_sync = true},
                                   true);
 }
 

@@ -37,7 +37,7 @@ struct SiteInfo { // NOLINT(bugprone-exception-escape): to move a flat_map throw
     OpKind kind = OpKind::plain;
     std::string_view file{}; ///< Empty means the function's file.
     Annotations annotations{};
-    bool watched = false; ///< The host must look at the VM before and after it, every time.
+    bool needs_sync = false; ///< The host must look at the VM before and after it, every time.
 };
 
 /// What many sites have in common. Its text belongs to the catalog, and lives as long as that does.
@@ -46,7 +46,7 @@ struct Traits {
     std::string_view file; ///< Empty means the function's file.
     const Annotations* annotations = nullptr;
     OpKind kind = OpKind::plain;
-    bool watched = false;
+    bool needs_sync = false;
     /// The native that the op is calling; null data if there is none. See `Catalog::native_site`.
     std::string_view native{};
     mutable std::uint32_t prepared = 0;        ///< The emitter's own.

@@ -13,7 +13,7 @@ namespace opscope::profile {
 /// Null if the run does not name its language, or that has no row.
 const Language* noted_language(const Profile& run);
 
-/// From the notes of a single run. Nothing if they do not tell, or if it watched no op.
+/// From the notes of a single run. Nothing if they do not tell, or if it saw no op.
 std::optional<RunMethod> noted_method(const Profile& run);
 
 /// One name for the whole profile: `hook` if any run used one, since its cost then limits what the

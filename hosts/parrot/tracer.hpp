@@ -12,7 +12,7 @@ namespace opscope::parrot {
 /// its pc, never by its context being new.
 class Tracer final : public Host {
 public:
-    static constexpr bool marks_watched_ops = false;
+    static constexpr bool marks_ops_to_sync = false;
 
     Tracer(Session& session, std::string_view name)
         : recorder_(session.open_thread(*this, name)), code_(recorder_) {}

@@ -161,7 +161,7 @@ void OpTable::describe(Pc pc, const COP* fallback, SiteInfo& site) {
         site.kind = ends ? OpKind::fatal : OpKind::call;
     }
     // Other ops leave frames too, but never for an op that they can also reach within their own.
-    site.watched = site.kind != OpKind::plain;
+    site.needs_sync = site.kind != OpKind::plain;
 }
 
 std::size_t OpTable::remove(const OP* op) {

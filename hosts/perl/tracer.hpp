@@ -31,7 +31,7 @@ public:
     void enter_fiber();
 
     // For the wrapper.
-    static constexpr bool marks_watched_ops = true;
+    static constexpr bool marks_ops_to_sync = true;
     static constexpr bool has_immediate_signals = true;
 
     OP* dispatch(OP* op) { return PL_op = op->op_ppaddr(aTHX); }

@@ -11,8 +11,8 @@ namespace opscope {
 
 /// `Vm` has `dispatch(op)` and `sync<P>()` as in the public wrapper, and `pc_of<P>(op)`, the cache
 /// key of an op that is about to run. It implements `Host::rebuild_frames`, so it needs no `sync`
-/// while stopped or sampling. With `marks_watched_ops`, it needs neither `sync` nor `pc_of` between
-/// two ops that it has not described as `watched`. If it has `announce_native()`, that follows
+/// while stopped or sampling. With `marks_ops_to_sync`, it needs neither `sync` nor `pc_of` between
+/// two ops that it has not described with `needs_sync`. If it has `announce_native()`, that follows
 /// each `pc_of`, once the op has begun.
 template <Plan P, class Vm>
 struct InlineSteps {
@@ -20,14 +20,14 @@ struct InlineSteps {
     std::uint32_t stamp;
 
     /// With no clock to read, an op is left open if the usual one follows it.
-    static constexpr bool ends_ops_late = Vm::marks_watched_ops && P.counts_ops && !P.times_ops;
+    static constexpr bool ends_ops_late = Vm::marks_ops_to_sync && P.counts_ops && !P.times_ops;
 
     template <class Op>
     [[gnu::always_inline]] void begin_op(Vm& vm, Op* op) const try {
         if constexpr (P.only_samples()) {
             recorder.begin_op<P>(op);
         } else if constexpr (P.is_on()) {
-            if constexpr (Vm::marks_watched_ops && P.counts_ops) {
+            if constexpr (Vm::marks_ops_to_sync && P.counts_ops) {
                 if (recorder.is_usual(op)) [[likely]] {
                     return recorder.begin_usual_op<P>();
                 }

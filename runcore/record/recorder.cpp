@@ -57,7 +57,7 @@ inline Site& Recorder::site_after_last(Pc pc, bool may_be_usual) {
     Site& next = site_at(pc); // That may make up a frame, and so change `site()`.
     if (!mailbox_.has(Mailbox::general_paths_only)) {
         SiteCache::link(frames_.site(), next,
-                        may_be_usual && !site().traits->watched && !next.traits->watched &&
+                        may_be_usual && !site().traits->needs_sync && !next.traits->needs_sync &&
                             meter_.is_usual(site(), next));
     }
     return next;

@@ -86,7 +86,7 @@ public:
         meter_.end_op<P>(site());
     }
 
-    /// Whether the op at `pc` is the one that usually follows the last, and neither is `watched`.
+    /// Whether the op at `pc` is the one that usually follows the last, and neither `needs_sync`.
     /// Then `begin_usual_op` will do for `begin_op`.
     bool is_usual(Pc pc) const { return site().usual_next->pc == pc; }
     template <Plan P>

@@ -45,7 +45,7 @@ TEST_CASE("past its limits the catalog truncates visibly, and still finds what i
 
     Site& first = catalog.site(f, {0, 1, "add"});
     CHECK(catalog.site(f, {1, 1, "mul"}).traits->op == "[truncated]");
-    CHECK(catalog.site(f, {1, 1, "mul"}).traits->watched);
+    CHECK(catalog.site(f, {1, 1, "mul"}).traits->needs_sync);
     CHECK(&catalog.site(f, {0, 1, "add"}) == &first);
 }
 

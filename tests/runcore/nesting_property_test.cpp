@@ -18,7 +18,7 @@ constexpr std::uint32_t lines_each = 8;
 
 class RandomProgram {
 public:
-    static constexpr bool marks_watched_ops = false;
+    static constexpr bool marks_ops_to_sync = false;
 
     RandomProgram(const std::string& options, unsigned seed) : vm_(options), random_(seed) {
         vm_.on_rebuild_frames = [this](Pc sampled) { rebuild_frames(sampled); };
