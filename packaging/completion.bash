@@ -1,8 +1,9 @@
 # shellcheck shell=bash
 # Completion for opscope and pprof2cg. Commands, flags and choices come from their own --help.
 
+# Offers those of the words $1 that fit. Right after `--flag=`, bash gives `=` as the current word.
 _opscope_words() {
-    mapfile -t COMPREPLY < <(compgen -W "$1" -- "${COMP_WORDS[COMP_CWORD]}")
+    mapfile -t COMPREPLY < <(compgen -W "$1" -- "${COMP_WORDS[COMP_CWORD]#=}")
 }
 
 # Prints the choices that the help $1 lists for the flag $2, as in `-m [ --mode ] MODE one of a, b`.

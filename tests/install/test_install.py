@@ -229,6 +229,7 @@ def completions(sh, prefix, line):
         ("opscope run --no-", ["--no-children", "--no-sources"]),
         ("opscope run -m c", ["calls", "count"]),
         ("opscope run --mode = s", ["sample"]),
+        ("opscope run --clock =", ["cpu", "wall"]),
         ("opscope run -o out --clock ", ["cpu", "wall"]),
         ("opscope run -q -m count pod2te", ["pod2text"]),
         ("opscope run -q perl --no-", []),
