@@ -16,6 +16,7 @@ struct ProfileId {
     ino_t inode = 0;
     std::uint32_t pid = 0; ///< Of its writer, since a deleted file's inode is used again.
 
+    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the implied `0` for a pointer.
     auto operator<=>(const ProfileId&) const = default;
 };
 

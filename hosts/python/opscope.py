@@ -31,7 +31,7 @@ __all__ = ["profile", "record"]
 
 
 class _InC:
-    """A method that is a function of C once it is bound, so that `with` records no frame of ours."""
+    """A method that is a function of C once it is bound, so `with` records no frame of ours."""
 
     def __init__(self, bind: "Callable[[Any], Callable[..., Any]]") -> None:
         self.bind = bind
