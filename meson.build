@@ -2,7 +2,7 @@ project(
   'opscope',
   'c',
   'cpp',
-  version: '0.1.0',
+  version: '0.2.0',
   meson_version: '>=1.0.0',
   default_options: ['cpp_std=c++20', 'c_std=c11', 'buildtype=release', 'warning_level=2', 'b_lundef=false'],
 )

@@ -173,8 +173,8 @@ std::vector<std::string> caveats(const Profile& profile) {
     }
     if (const std::uint64_t outside = time_outside(profile); outside != 0) {
         sentences.push_back(
-            fmt::format("About {} of the elapsed time is in no row: the VM was starting or ending, "
-                        "the profiler was at work, or recording was off.",
+            fmt::format("About {} of the elapsed time is in no row: the VM was starting, ending or "
+                        "between tasks, the profiler was at work, or recording was off.",
                         duration(outside)));
     }
     if (profile.notes.contains("changed_thread") && profile.measured.has(Metric::wait)) {
