@@ -15,7 +15,8 @@ local function loop_floats()
   for _ = 1, 150000 do x, y = x * 0.5 - y * y + 0.1, x * y + 0.2 end
 end
 local function loop_branches()
-  for n = 1, 2000 do
+  for first = 1, 2000 do
+    local n = first
     while n ~= 1 do n = n % 2 == 0 and n // 2 or 3 * n + 1 end
   end
 end
