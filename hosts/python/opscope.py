@@ -78,6 +78,14 @@ class _Region:
             wrapper = wait
         elif inspect.isgeneratorfunction(function):
             wrapper = generate
+        elif inspect.isasyncgenfunction(function):
+            # A wrapper would be a second generator, which the event loop closes beside the first.
+            print(
+                f"opscope: {function.__name__} is an async generator, which the decorator cannot "
+                "record: put a `with` block inside it",
+                file=sys.stderr,
+            )
+            return function
         wrapped: "Function" = functools.wraps(function)(wrapper)
         return wrapped
 

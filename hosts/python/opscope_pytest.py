@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import unittest
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -42,6 +43,10 @@ class Profiler:
                 yield
             return
         body, item.obj = item.obj, self.region(item.obj)
+        case = getattr(body, "__self__", None)
+        if isinstance(case, unittest.TestCase) and inspect.iscoroutinefunction(body):
+            # pytest leaves it to unittest to look up such a method.
+            setattr(case, item.name, item.obj)
         yield
         item.obj = body
 

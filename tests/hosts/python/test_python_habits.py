@@ -104,6 +104,17 @@ def test_a_later_regions_options_hold_or_are_warned_of_once(each_python, first, 
     assert stderr.count(said) == 1 if said else stderr == ""
 
 
+def test_a_decorated_async_generator_stays_one_and_is_warned_of(each_python):
+    script = (
+        "import inspect, opscope\n"
+        "@opscope.profile()\n"
+        "async def rows(): yield 1\n"
+        "assert inspect.isasyncgenfunction(rows)\n"
+    )
+    done = each_python.run(each_python.script(script), env=each_python.direct)
+    assert "rows is an async generator" in done.stderr
+
+
 def test_a_recording_after_pprof_text_says_what_to_do(each_python):
     script = "import opscope\nwith opscope.profile(): pass\nopscope.record()\n"
     assert (
@@ -136,6 +147,10 @@ def test_failing(): assert work(2) == 0
 class Old(unittest.TestCase):
     def setUp(self): in_fixture()
     def test_method(self): work(2)
+class Awaiting(unittest.IsolatedAsyncioTestCase):
+    async def asyncSetUp(self): in_fixture()
+    async def test_coroutine(self): work(2)
+    def test_method(self): work(2)
 """
 )
 
@@ -148,9 +163,9 @@ def test_pytest_records_only_the_bodies_and_so_the_gate_sees_a_regression(sh, sy
         said = system(
             "-m", "pytest", "-p", "opscope_pytest", "--opscope", *flags, env=env, status=1
         ).stdout
-        assert "1 failed, 4 passed" in said and f"opscope report {sh.folder / name}" in said
+        assert "1 failed, 6 passed" in said and f"opscope report {sh.folder / name}" in said
     report = sh.report("new")
-    assert (calls(report, "work"), calls(report, "in_fixture")) == (5, 0)
+    assert (calls(report, "work"), calls(report, "in_fixture")) == (7, 0)
     sh.run("opscope", "diff", "--fail-above", "0", "base", "same")
     sh.run("opscope", "diff", "--fail-above", "3", "base", "new", status=1)
 
