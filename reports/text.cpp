@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <cmath>
 
 namespace opscope::reports {
 namespace {
@@ -153,13 +154,17 @@ std::string duration(std::uint64_t ns) {
         return fmt::format("{} ns", ns);
     }
     constexpr std::array<std::string_view, 3> units{"µs", "ms", "s"};
-    double value = static_cast<double>(ns) / 1000;
+    const auto exact = static_cast<double>(ns);
+    double unit_ns = 1000;
     std::size_t unit = 0;
-    for (; value >= 999.5 && unit + 1 < units.size(); ++unit) {
-        value /= 1000;
+    for (; exact >= 999.5 * unit_ns && unit + 1 < units.size(); ++unit) {
+        unit_ns *= 1000;
     }
+    const double value = exact / unit_ns;
     const int decimals = value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
-    return fmt::format("{:.{}f} {}", value, decimals, units.at(unit));
+    const double last_digit_ns = unit_ns / std::pow(10, decimals);
+    const double rounded = std::round(exact / last_digit_ns) * last_digit_ns;
+    return fmt::format("{:.{}f} {}", rounded / unit_ns, decimals, units.at(unit));
 }
 
 std::string grouped(std::uint64_t count) {
@@ -180,7 +185,7 @@ double share(std::uint64_t part, std::uint64_t whole) {
 }
 
 std::string percent(std::uint64_t part, std::uint64_t whole) {
-    return fmt::format("{:.1f}%", 100 * share(part, whole));
+    return fmt::format("{:.1f}%", std::round(1000 * share(part, whole)) / 10);
 }
 
 } // namespace opscope::reports

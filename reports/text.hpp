@@ -46,7 +46,7 @@ std::size_t width_of(std::string_view text);
 std::string clip_end(std::string_view text, std::size_t width);
 std::string clip_start(std::string_view text, std::size_t width);
 
-/// Three significant digits: `812 ns`, `1.25 ms`, `31.0 s`.
+/// Three significant digits: `812 ns`, `1.25 ms`, `31.0 s`. A half rounds up, as on the HTML page.
 std::string duration(std::uint64_t ns);
 
 /// `1,234,567`.
@@ -58,7 +58,7 @@ std::string counted(std::uint64_t count, std::string_view noun);
 /// From 0 to 1; 0 if there is no whole.
 double share(std::uint64_t part, std::uint64_t whole);
 
-/// `12.5%`.
+/// `12.5%`. A half rounds up, as on the HTML page.
 std::string percent(std::uint64_t part, std::uint64_t whole);
 
 } // namespace opscope::reports

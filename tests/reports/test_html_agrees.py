@@ -163,3 +163,21 @@ def test_a_live_run_of_parrot_leads_to_a_page(sh, page):
     page.click("#hot-functions a", busiest["name"])
     page.click("a.line")
     assert page.figures()["Calls"] == str(busiest["calls"]) and page.table("ops")
+
+
+@pytest.mark.parametrize(
+    "ns, others_ns, expected",
+    [
+        (8_965, 6_965, ("50.0%", "8.97 µs")),
+        (1_125, 14_875, ("6.3%", "1.13 µs")),
+        (100_500, 98_500, ("50.0%", "101 µs")),
+        (12_250_000, 12_248_000, ("50.0%", "12.3 ms")),
+        (7_234_500_000_000, 1, ("100.0%", "7235 s")),
+    ],
+)
+def test_a_half_rounds_up_in_both(sh, page, ns, others_ns, expected):
+    profile = calls(sh, [("half", "a", ns), ("other", "a", others_ns)])
+    (rows,), _ = tables(sh, "report", profile)
+    page.open(profile, at="#functions?q=half")
+    assert [figure_and_share(row, "Self") for row in cells(page, "functions")] == [expected]
+    assert [(row[0], row[1]) for row in rows if any("half" in cell for cell in row)] == [expected]

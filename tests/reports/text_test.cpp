@@ -71,6 +71,14 @@ TEST_CASE("a duration has three digits and rounds up into the next unit") {
     CHECK(duration(7'200'000'000'000) == "7200 s");
 }
 
+TEST_CASE("a half rounds up") {
+    CHECK(duration(1125) == "1.13 µs");
+    CHECK(duration(8965) == "8.97 µs");
+    CHECK(duration(9995) == "10.0 µs");
+    CHECK(duration(999'500) == "1.00 ms");
+    CHECK(percent(1, 16) == "6.3%");
+}
+
 TEST_CASE("counts are grouped and nouns agree with them") {
     CHECK(grouped(999) == "999");
     CHECK(counted(1, "call") == "1 call");

@@ -1,4 +1,4 @@
-// Figures as people read them.
+// Figures as people read them. A half rounds up, as it does in the terminal (reports/text.cpp).
 
 const grouped = new Intl.NumberFormat("en-US");
 const threeDigits = new Intl.NumberFormat("en-US", {
@@ -20,10 +20,12 @@ export function plural(value, noun) {
 }
 
 export function time(ns) {
+  if (ns < 10) return `${Number(ns.toFixed(1))} ns`;
+  const whole = Math.round(ns);
   // From 999.5 of a unit, three digits would round up to 1,000.
-  const unit = timeUnits.find(([size]) => ns >= size * 0.9995);
-  if (unit) return `${threeDigits.format(ns / unit[0])} ${unit[1]}`;
-  return `${Number(ns.toFixed(ns < 10 ? 1 : 0))} ns`;
+  if (whole >= 999.5e9) return `${Math.round(whole / 1e9)} s`;
+  const unit = timeUnits.find(([size]) => whole >= size * 0.9995);
+  return unit ? `${threeDigits.format(whole / unit[0])} ${unit[1]}` : `${whole} ns`;
 }
 
 export function share(part, whole) {
@@ -31,8 +33,8 @@ export function share(part, whole) {
 }
 
 export function percent(part, whole) {
-  const value = 100 * share(part, whole);
-  return value > 0 && value < 0.05 ? "<0.1%" : `${value.toFixed(1)}%`;
+  const tenths = 1000 * share(part, whole);
+  return tenths > 0 && tenths < 0.5 ? "<0.1%" : `${(Math.round(tenths) / 10).toFixed(1)}%`;
 }
 
 export function signed(value, format) {
