@@ -82,11 +82,11 @@ need_node_modules() {
 # from_conda FOLDER PROGRAM PACKAGE...: installs the packages from conda-forge into the folder of that
 # name in the checkout, unless the program is there. Fails if it cannot.
 from_conda() {
-    local folder=$root/$1
+    local folder=$root/$1 output
     if [[ ! -x $folder/bin/$2 ]] && command -v micromamba >/dev/null; then
         echo "Installing ${*:3} into $folder" >&2
-        micromamba create --yes --quiet --prefix "$folder" --channel conda-forge "${@:3}" \
-            </dev/null >/dev/null 2>&1 || true
+        output=$(micromamba create --yes --prefix "$folder" --channel conda-forge "${@:3}" \
+            </dev/null 2>&1) || tail -n 10 <<<"$output" >&2
     fi
     if [[ ! -x $folder/bin/$2 ]]; then
         echo "No $3: micromamba is missing or could not install it." >&2

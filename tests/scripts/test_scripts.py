@@ -91,6 +91,14 @@ def test_ci_fails_when_it_cannot_get_the_other_versions(sh):
     assert re.fullmatch(r"\d+ passed, 5 failed", summary.splitlines()[-1])
 
 
+def test_a_failed_install_from_conda_says_why(sh):
+    script = f"""
+        source "{sh.root}/scripts/common.sh"
+        micromamba() {{ echo "the disk is full"; return 1; }}
+        from_conda build-absent lua lua=5.5"""
+    assert "the disk is full" in sh.run("bash", "-c", script, status=1).stderr
+
+
 @pytest.mark.parametrize(
     "source, header, allowed",
     [
