@@ -22,8 +22,9 @@ export function plural(value, noun) {
 export function time(ns) {
   if (ns < 10) return `${Number(ns.toFixed(1))} ns`;
   const whole = Math.round(ns);
-  // From 999.5 of a unit, three digits would round up to 1,000.
+  // There is no unit above seconds, so they keep all their digits.
   if (whole >= 999.5e9) return `${Math.round(whole / 1e9)} s`;
+  // From 999.5 of a unit, three digits would round up to 1,000.
   const unit = timeUnits.find(([size]) => whole >= size * 0.9995);
   return unit ? `${threeDigits.format(whole / unit[0])} ${unit[1]}` : `${whole} ns`;
 }
